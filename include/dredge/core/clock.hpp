@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <concepts>
+#include <memory>
+
+namespace dredge {
+
+using Duration = std::chrono::milliseconds;
+using Time = std::chrono::sys_time<Duration>;
+
+/// The time policy.
+///
+/// `now()` is the wall-clock time in UTC, and may be called from any thread. It can jump in
+/// either direction. A clock is a cheap handle: copies tell the same time.
+/// `testing::check_clock_laws` checks a model.
+template <class C>
+concept Clock = std::copy_constructible<C> && requires(const C& clock) {
+    { clock.now() } -> std::convertible_to<Time>;
+};
+
+/// The only place where Dredge reads the real time.
+struct SystemClock {
+    [[nodiscard]] static Time now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+};
+
+/// A clock that moves only when told to. Copies move together.
+class ManualClock {
+public:
+    explicit ManualClock(Time start = {})
+        : ticks_(std::make_shared<std::atomic<Duration::rep>>(start.time_since_epoch().count())) {}
+
+    [[nodiscard]] Time now() const { return Time{Duration{ticks_->load()}}; }
+    void set(Time time) const { ticks_->store(time.time_since_epoch().count()); }
+    void advance(Duration step) const { ticks_->fetch_add(step.count()); }
+
+private:
+    std::shared_ptr<std::atomic<Duration::rep>> ticks_;
+};
+
+/// `now - age` for an age that is not negative, stopping at the earliest time rather than wrapping.
+[[nodiscard]] constexpr Time time_before(Time now, Duration age) {
+    return now < Time::min() + age ? Time::min() : now - age;
+}
+
+}  // namespace dredge

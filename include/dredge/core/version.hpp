@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace dredge {
+
+/// The release of Dredge. Both builds read it from this line.
+inline constexpr std::string_view library_version = "0.1.0";
+
+}  // namespace dredge
