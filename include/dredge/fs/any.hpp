@@ -1,0 +1,104 @@
+#pragma once
+
+#include <dredge/core/file_system.hpp>
+
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace dredge {
+
+/// Holds any `FileSystem`, chosen at run time, for the price of one indirect call per operation.
+class AnyFs {
+public:
+    class Writer {
+    public:
+        template <class W>
+        Writer(std::in_place_t /*tag*/, W writer) {
+            const auto shared = std::make_shared<W>(std::move(writer));
+            write_ = [shared](std::string_view bytes) { shared->write(bytes); };
+            commit_ = [shared] { shared->commit(); };
+        }
+
+        void write(std::string_view bytes) { write_(bytes); }
+        void commit() { commit_(); }
+
+    private:
+        std::function<void(std::string_view)> write_;
+        std::function<void()> commit_;
+    };
+
+    template <class Fs>
+        requires(!std::same_as<Fs, AnyFs>)
+    explicit AnyFs(Fs fs) : model_(std::make_shared<Model<Fs>>(std::move(fs))) {
+        static_assert(FileSystem<Fs>);
+    }
+
+    template <class Visit>
+    void list(std::string_view folder, std::string_view from, Visit&& visit) const {
+        model_->list(folder, from, std::ref(visit));
+    }
+
+    [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const { return model_->stat(path); }
+
+    [[nodiscard]] std::string read(std::string_view path, ByteRange range) const { return model_->read(path, range); }
+
+    [[nodiscard]] Writer create(std::string_view path, WriteMode mode) const { return model_->create(path, mode); }
+
+    void move(std::string_view root, std::string_view from, std::string_view to) const { model_->move(root, from, to); }
+
+    [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
+        return model_->remove(root, paths);
+    }
+
+private:
+    using Visitor = std::function<bool(FileInfo&&)>;
+
+    struct Interface {
+        virtual ~Interface() = default;
+        virtual void list(std::string_view folder, std::string_view from, const Visitor& visit) const = 0;
+        [[nodiscard]] virtual std::optional<FileInfo> stat(std::string_view path) const = 0;
+        [[nodiscard]] virtual std::string read(std::string_view path, ByteRange range) const = 0;
+        [[nodiscard]] virtual Writer create(std::string_view path, WriteMode mode) const = 0;
+        virtual void move(std::string_view root, std::string_view from, std::string_view to) const = 0;
+        [[nodiscard]] virtual std::vector<Removal> remove(std::string_view root,
+                                                          std::span<const std::string_view> paths) const = 0;
+    };
+
+    template <class Fs>
+    class Model final : public Interface {
+    public:
+        explicit Model(Fs fs) : fs_(std::move(fs)) {}
+
+        void list(std::string_view folder, std::string_view from, const Visitor& visit) const override {
+            fs_.list(folder, from, visit);
+        }
+        [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override { return fs_.stat(path); }
+        [[nodiscard]] std::string read(std::string_view path, ByteRange range) const override {
+            return fs_.read(path, range);
+        }
+        [[nodiscard]] Writer create(std::string_view path, WriteMode mode) const override {
+            return {std::in_place, fs_.create(path, mode)};
+        }
+        void move(std::string_view root, std::string_view from, std::string_view to) const override {
+            fs_.move(root, from, to);
+        }
+        [[nodiscard]] std::vector<Removal> remove(std::string_view root,
+                                                  std::span<const std::string_view> paths) const override {
+            return fs_.remove(root, paths);
+        }
+
+    private:
+        Fs fs_;
+    };
+
+    std::shared_ptr<const Interface> model_;
+};
+
+}  // namespace dredge

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <dredge/core/detail/random.hpp>
+#include <dredge/core/file_system.hpp>
+#include <dredge/fs/detail/descriptor.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace dredge::detail {
+
+/// Writes to an unnamed file where the system has them, so that even a killed process leaves
+/// nothing behind. Elsewhere it writes to a hidden ".dredge-*.tmp" beside the target.
+class PosixWriter {
+public:
+    PosixWriter(std::string_view path, WriteMode mode)
+        : path_(system_path(path)), mode_(mode), folder_(make_folders(parent_path(path))) {
+#ifdef O_TMPFILE
+        static const bool can_name_descriptors = ::access("/proc/self/fd", X_OK) == 0;
+        if (can_name_descriptors) {
+            file_ = open_at(folder_.get(), ".", O_WRONLY | O_TMPFILE);
+        }
+#endif
+        if (!file_.is_open()) {
+            temporary_ = temporary_name();
+            file_ = open_at(folder_.get(), temporary_, O_WRONLY | O_CREAT | O_EXCL);
+        }
+        if (!file_.is_open()) {
+            throw_system_error("create", path_);
+        }
+    }
+
+    PosixWriter(PosixWriter&&) noexcept = default;
+    PosixWriter(const PosixWriter&) = delete;
+    PosixWriter& operator=(PosixWriter&&) = delete;
+    PosixWriter& operator=(const PosixWriter&) = delete;
+
+    ~PosixWriter() {
+        if (folder_.is_open() && !temporary_.empty()) {
+            ::unlinkat(folder_.get(), temporary_.c_str(), 0);
+        }
+    }
+
+    void write(std::string_view bytes) {
+        while (!bytes.empty()) {
+            const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+            if (written >= 0) {
+                bytes.remove_prefix(static_cast<std::size_t>(written));
+            } else if (errno != EINTR) {
+                file_ = {};  // A file with a hole in it must never be committed.
+                throw_system_error("write", path_);
+            }
+        }
+    }
+
+    void commit() {
+        const Descriptor file = std::move(file_);
+        sync(file, path_);
+        if (!publish(file, std::string(base_name(path_)))) {
+            throw_system_error("create", path_);
+        }
+        temporary_.clear();
+        sync_folder(folder_, path_);
+    }
+
+private:
+    static std::string temporary_name() { return ".dredge-" + random_hex(24) + ".tmp"; }
+
+    bool publish(const Descriptor& file, const std::string& name) {
+        if (temporary_.empty()) {
+            if (link(file, name)) {
+                return true;
+            }
+            if (errno != EEXIST || mode_ == WriteMode::if_absent) {
+                return false;
+            }
+            temporary_ = temporary_name();
+            if (!link(file, temporary_)) {
+                return false;
+            }
+        }
+        if (mode_ == WriteMode::if_absent) {
+            return rename_if_absent(folder_.get(), temporary_, folder_.get(), name);
+        }
+        return ::renameat(folder_.get(), temporary_.c_str(), folder_.get(), name.c_str()) == 0;
+    }
+
+    [[nodiscard]] bool link(const Descriptor& file, const std::string& name) const {
+        const std::string unnamed = "/proc/self/fd/" + std::to_string(file.get());
+        return ::linkat(AT_FDCWD, unnamed.c_str(), folder_.get(), name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    }
+
+    std::string path_;
+    WriteMode mode_;
+    Descriptor folder_;
+    Descriptor file_;
+    std::string temporary_;
+};
+
+}  // namespace dredge::detail

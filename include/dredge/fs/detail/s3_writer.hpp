@@ -1,0 +1,144 @@
+#pragma once
+
+#include <dredge/core/detail/random.hpp>
+#include <dredge/core/file_system.hpp>
+#include <dredge/fs/detail/s3_client.hpp>
+
+#include <aws/core/utils/HashingUtils.h>
+#include <aws/s3/model/AbortMultipartUploadRequest.h>
+#include <aws/s3/model/CompleteMultipartUploadRequest.h>
+#include <aws/s3/model/CreateMultipartUploadRequest.h>
+#include <aws/s3/model/HeadObjectRequest.h>
+#include <aws/s3/model/PutObjectRequest.h>
+#include <aws/s3/model/UploadPartRequest.h>
+
+#include <memory>
+#include <sstream>
+#include <string>
+#include <utility>
+
+namespace dredge::detail {
+
+/// Sends a small file in one request and a large one in parts, holding one part in memory.
+class S3Writer {
+public:
+    S3Writer(std::shared_ptr<Aws::S3::S3Client> client, std::string_view path, WriteMode mode, std::size_t part_bytes)
+        : client_(std::move(client)), path_(path), target_(path), mode_(mode), part_bytes_(part_bytes) {}
+
+    S3Writer(S3Writer&&) noexcept = default;
+    S3Writer(const S3Writer&) = delete;
+    S3Writer& operator=(S3Writer&&) = delete;
+    S3Writer& operator=(const S3Writer&) = delete;
+
+    ~S3Writer() {
+        if (client_ && !upload_id_.empty()) {
+            auto request = target_.request<Aws::S3::Model::AbortMultipartUploadRequest>();
+            client_->AbortMultipartUpload(request.WithUploadId(upload_id_));
+        }
+    }
+
+    void write(std::string_view bytes) {
+        require_unbroken();
+        while (buffer_.size() + bytes.size() > part_bytes_) {
+            const std::size_t room = part_bytes_ - buffer_.size();
+            buffer_ += bytes.substr(0, room);
+            bytes.remove_prefix(room);
+            upload_part();
+        }
+        buffer_ += bytes;
+    }
+
+    void commit() {
+        require_unbroken();
+        if (upload_id_.empty()) {
+            auto request = target_.request<Aws::S3::Model::PutObjectRequest>();
+            request.AddMetadata(writer_key, writer_id_);
+            attach_buffer(request);
+            check_published(client_->PutObject(conditional(request)));
+            return;
+        }
+        upload_part();
+        auto request = target_.request<Aws::S3::Model::CompleteMultipartUploadRequest>();
+        request.WithUploadId(upload_id_).WithMultipartUpload(parts_);
+        check_published(client_->CompleteMultipartUpload(conditional(request)));
+        upload_id_.clear();
+    }
+
+private:
+    static constexpr const char* writer_key = "dredge-writer";
+
+    void require_unbroken() const {
+        if (lost_a_part_) {
+            throw Error(ErrorKind::io, path_, "cannot write: an earlier part of the file failed to upload");
+        }
+    }
+
+    template <class Request>
+    Request& conditional(Request& request) const {
+        return mode_ == WriteMode::if_absent ? request.WithIfNoneMatch("*") : request;
+    }
+
+    template <class Request>
+    void attach_buffer(Request& request) {
+        using Aws::Utils::HashingUtils;
+        request.SetContentType("application/octet-stream");
+        request.SetContentMD5(HashingUtils::Base64Encode(HashingUtils::CalculateMD5(buffer_)));
+        request.SetContentLength(static_cast<long long>(buffer_.size()));
+        request.SetBody(std::make_shared<std::stringstream>(std::exchange(buffer_, {})));
+    }
+
+    void upload_part() {
+        lost_a_part_ = true;
+        if (upload_id_.empty()) {
+            auto request = target_.request<Aws::S3::Model::CreateMultipartUploadRequest>();
+            request.AddMetadata(writer_key, writer_id_);
+            upload_id_ = result_of(client_->CreateMultipartUpload(request), "write", path_).GetUploadId();
+        }
+        const int number = static_cast<int>(parts_.GetParts().size()) + 1;
+        auto request = target_.request<Aws::S3::Model::UploadPartRequest>();
+        attach_buffer(request.WithUploadId(upload_id_).WithPartNumber(number));
+        const auto result = result_of(client_->UploadPart(request), "write", path_);
+        parts_.AddParts(Aws::S3::Model::CompletedPart().WithPartNumber(number).WithETag(result.GetETag()));
+        // S3 allows 10,000 parts, so they grow as the file does.
+        part_bytes_ *= number % 1000 == 0 ? 2 : 1;
+        lost_a_part_ = false;
+    }
+
+    /// When a reply is lost, the retry collides with our own first attempt. The writer's id in the
+    /// object's metadata tells that apart from another writer's file.
+    template <class Outcome>
+    void check_published(const Outcome& outcome) const {
+        if (outcome.IsSuccess()) {
+            return;
+        }
+        const bool taken = is_name_taken(outcome.GetError());
+        if (!taken && outcome.GetError().GetExceptionName() != "NoSuchUpload") {
+            throw_s3_error("write", path_, outcome.GetError());
+        }
+        const auto head = client_->HeadObject(target_.request<Aws::S3::Model::HeadObjectRequest>());
+        if (!head.IsSuccess() && !is_missing_key(head.GetError())) {
+            throw_s3_error("tell whether the write landed", path_, head.GetError());
+        }
+        const auto& metadata = head.GetResult().GetMetadata();
+        if (metadata.contains(writer_key) && metadata.at(writer_key) == writer_id_) {
+            return;
+        }
+        if (taken) {
+            throw Error(ErrorKind::already_exists, path_, "the file already exists");
+        }
+        throw_s3_error("write", path_, outcome.GetError());
+    }
+
+    std::shared_ptr<Aws::S3::S3Client> client_;
+    std::string path_;
+    S3Path target_;
+    WriteMode mode_;
+    std::size_t part_bytes_;
+    std::string writer_id_ = random_hex(32);
+    std::string buffer_;
+    std::string upload_id_;
+    Aws::S3::Model::CompletedMultipartUpload parts_;
+    bool lost_a_part_ = false;
+};
+
+}  // namespace dredge::detail

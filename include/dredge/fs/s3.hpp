@@ -1,0 +1,231 @@
+#pragma once
+
+#include <dredge/core/file_system.hpp>
+#include <dredge/fs/detail/s3_client.hpp>
+#include <dredge/fs/detail/s3_writer.hpp>
+#include <dredge/fs/s3_options.hpp>
+
+#include <aws/s3/model/DeleteObjectRequest.h>
+#include <aws/s3/model/DeleteObjectsRequest.h>
+#include <aws/s3/model/GetObjectRequest.h>
+#include <aws/s3/model/HeadObjectRequest.h>
+#include <aws/s3/model/ListObjectsV2Request.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace dredge {
+
+/// Amazon S3 and compatible stores. Paths are "s3://bucket/key".
+class S3Fs {
+public:
+    explicit S3Fs(const S3Options& options = {})
+        : client_(detail::make_s3_client(options)), part_bytes_(options.part_bytes) {
+        if (part_bytes_ < min_part_bytes) {
+            throw Error(ErrorKind::invalid_argument, "", "S3 needs upload parts of at least 5 MiB");
+        }
+    }
+
+    template <class Visit>
+    void list(std::string_view folder, std::string_view from, Visit&& visit) const {
+        std::string token;
+        do {
+            for (auto& [key, entry] : list_page(folder, from, token)) {
+                if (!key.empty() && key != "/" && key >= from && !visit(std::move(entry))) {
+                    return;
+                }
+            }
+        } while (!token.empty());
+    }
+
+    [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const {
+        const detail::S3Path target(path);
+        if (target.key.empty()) {
+            return std::nullopt;
+        }
+        auto outcome = client_->HeadObject(target.request<Aws::S3::Model::HeadObjectRequest>());
+        if (!outcome.IsSuccess() && detail::is_missing_key(outcome.GetError())) {
+            return std::nullopt;
+        }
+        const auto head = detail::result_of(outcome, "look up", path);
+        return describe(detail::base_name(path), head.GetContentLength(), head.GetLastModified());
+    }
+
+    [[nodiscard]] std::string read(std::string_view path, ByteRange range) const {
+        auto request = detail::S3Path(path).request<Aws::S3::Model::GetObjectRequest>();
+        constexpr std::uint64_t largest = std::uint64_t{1} << 62U;
+        const std::uint64_t first = std::min(range.offset, largest);
+        const std::uint64_t length = std::clamp<std::uint64_t>(range.length, 1, largest);
+        request.SetRange("bytes=" + std::to_string(first) + "-" + std::to_string(first + length - 1));
+        auto outcome = client_->GetObject(request);
+        if (!outcome.IsSuccess() &&
+            outcome.GetError().GetResponseCode() == detail::S3Status::REQUESTED_RANGE_NOT_SATISFIABLE) {
+            return {};
+        }
+        const auto reply = detail::result_of(outcome, "read", path);
+        if (first != 0 && reply.GetContentLength() != 0 && reply.GetContentRange().empty()) {
+            throw Error(ErrorKind::io, path, "cannot read: the store ignored the byte range");
+        }
+        std::string bytes(std::min<std::uint64_t>(reply.GetContentLength(), range.length), '\0');
+        if (!reply.GetBody().read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) {
+            throw Error(ErrorKind::io, path, "cannot read: the reply was cut short");
+        }
+        return bytes;
+    }
+
+    [[nodiscard]] detail::S3Writer create(std::string_view path, WriteMode mode) const {
+        return {client_, path, mode, part_bytes_};
+    }
+
+    /// Copies and then deletes, so the file gets a new modification time. The bytes pass through
+    /// this machine, because compatible stores ignore If-None-Match on a server-side copy.
+    void move(std::string_view root, std::string_view from, std::string_view to) const {
+        detail::require_inside(root, from);
+        detail::require_inside(root, to);
+        const std::string source = join_path(root, from);
+        auto writer = create(join_path(root, to), WriteMode::if_absent);
+        for (std::uint64_t offset = 0;; offset += part_bytes_) {
+            const std::string part = read(source, {.offset = offset, .length = part_bytes_});
+            writer.write(part);
+            if (part.size() < part_bytes_) {
+                break;
+            }
+        }
+        writer.commit();
+        const Removal result = remove(root, {&from, 1}).front();
+        if (result.outcome == Removal::Outcome::failed) {
+            throw Error(ErrorKind::io, source, "copied, but cannot delete the original: " + result.error);
+        }
+    }
+
+    /// S3 reports a missing key as deleted.
+    [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
+        std::vector<Removal> results(paths.size());
+        for (std::size_t first = 0; first < paths.size(); first += keys_per_delete) {
+            const std::size_t count = std::min(keys_per_delete, paths.size() - first);
+            remove_batch(root, paths.subspan(first, count), std::span(results).subspan(first, count));
+        }
+        return results;
+    }
+
+private:
+    static constexpr std::size_t keys_per_delete = 1000;
+    static constexpr std::size_t min_part_bytes = std::size_t{5} << 20U;
+
+    static FileInfo describe(std::string_view name, long long bytes, const Aws::Utils::DateTime& modified) {
+        return {.name = std::string(name),
+                .bytes = static_cast<std::uint64_t>(bytes),
+                .modified = Time{Duration{modified.Millis()}}};
+    }
+
+    /// One page of children, by their keys below the folder. `token` is empty after the last page.
+    std::map<std::string, FileInfo> list_page(std::string_view folder, std::string_view from,
+                                              std::string& token) const {
+        const detail::S3Path target(folder);
+        const std::string prefix = target.key + (target.key.empty() || target.key.ends_with('/') ? "" : "/");
+        Aws::S3::Model::ListObjectsV2Request request;
+        // XML cannot carry every character that a key can.
+        request.WithBucket(target.bucket)
+            .WithPrefix(prefix)
+            .WithDelimiter("/")
+            .WithEncodingType(Aws::S3::Model::EncodingType::url);
+        if (!token.empty()) {
+            request.SetContinuationToken(token);
+        } else if (const std::string start = just_before(from); !start.empty()) {
+            request.SetStartAfter(prefix + start);
+        }
+        const auto reply = detail::result_of(client_->ListObjectsV2(request), "list", folder);
+        const auto below_prefix = [&](std::string key) {
+            if (reply.GetEncodingType() == Aws::S3::Model::EncodingType::url) {
+                std::ranges::replace(key, '+', ' ');
+                key = detail::percent_decode(key);
+            }
+            if (!key.starts_with(prefix)) {
+                throw Error(ErrorKind::io, folder, "cannot list: the store returned a key from another folder");
+            }
+            return key.substr(prefix.size());
+        };
+        std::map<std::string, FileInfo> page;
+        for (const auto& object : reply.GetContents()) {
+            const std::string name = below_prefix(object.GetKey());
+            page[name] = describe(name, object.GetSize(), object.GetLastModified());
+        }
+        for (const auto& child : reply.GetCommonPrefixes()) {
+            const std::string key = below_prefix(child.GetPrefix());
+            page[key] = {.name = key.substr(0, key.size() - 1), .kind = FileKind::folder};
+        }
+        token = reply.GetIsTruncated() ? reply.GetNextContinuationToken() : "";
+        if (reply.GetIsTruncated() && token.empty()) {
+            throw Error(ErrorKind::io, folder, "cannot list: the store cut the listing short and gave no way to go on");
+        }
+        return page;
+    }
+
+    /// S3 starts after a key and we start at one. This key is valid UTF-8 and a little too early.
+    static std::string just_before(std::string_view from) {
+        std::string key(
+            detail::take_while(from, [](char letter) { return letter > ' ' && letter < '\x7F' && letter != '/'; }));
+        if (!key.empty()) {
+            key.pop_back();
+        }
+        return key == "." || key == ".." ? "" : key;
+    }
+
+    void remove_batch(std::string_view root, std::span<const std::string_view> paths,
+                      std::span<Removal> results) const {
+        const detail::S3Path target(root);
+        std::multimap<std::string, Removal*> sent;
+        Aws::S3::Model::Delete batch;
+        for (std::size_t i = 0; i < paths.size(); ++i) {
+            if (auto rejection = detail::reject_if_outside(paths[i])) {
+                results[i] = std::move(*rejection);
+            } else if (paths[i].ends_with('/')) {
+                results[i].outcome = Removal::Outcome::missing;  // A folder goes with its last file.
+            } else if (std::ranges::any_of(paths[i], [](unsigned char byte) { return byte < ' '; })) {
+                // XML would turn a carriage return into a line feed, and so name another key.
+                results[i] = remove_one(join_path(root, paths[i]));
+            } else {
+                const std::string key = join_path(target.key, paths[i]);
+                batch.AddObjects(Aws::S3::Model::ObjectIdentifier().WithKey(key));
+                sent.emplace(key, &results[i]);
+            }
+        }
+        if (sent.empty()) {
+            return;
+        }
+        Aws::S3::Model::DeleteObjectsRequest request;
+        request.WithBucket(target.bucket).WithDelete(batch.WithQuiet(true));
+        // Some compatible stores insist on it.
+        using Aws::Utils::HashingUtils;
+        request.SetAdditionalCustomHeaderValue(
+            "content-md5", HashingUtils::Base64Encode(HashingUtils::CalculateMD5(request.SerializePayload())));
+        const auto outcome = client_->DeleteObjects(request);
+        if (!outcome.IsSuccess()) {
+            for (const auto& [key, result] : sent) {
+                *result = {Removal::Outcome::failed, detail::describe_s3_error(outcome.GetError())};
+            }
+        }
+        for (const auto& error : outcome.GetResult().GetErrors()) {
+            // An error for a key that we did not send leaves every result in doubt.
+            const bool known = sent.contains(error.GetKey());
+            auto [next, end] = known ? sent.equal_range(error.GetKey()) : std::pair{sent.begin(), sent.end()};
+            for (; next != end; ++next) {
+                *next->second = {Removal::Outcome::failed, error.GetCode() + ": " + error.GetMessage()};
+            }
+        }
+    }
+
+    [[nodiscard]] Removal remove_one(std::string_view path) const {
+        const auto outcome = client_->DeleteObject(detail::S3Path(path).request<Aws::S3::Model::DeleteObjectRequest>());
+        return outcome.IsSuccess() ? Removal{}
+                                   : Removal{Removal::Outcome::failed, detail::describe_s3_error(outcome.GetError())};
+    }
+
+    std::shared_ptr<Aws::S3::S3Client> client_;
+    std::size_t part_bytes_;
+};
+
+}  // namespace dredge
