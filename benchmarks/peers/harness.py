@@ -1,0 +1,77 @@
+"""What the comparisons share: running Google Benchmark programs, timing rivals, reporting ratios."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from engines import BUILD
+
+SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+
+
+def benchmark_program(component: str) -> Path:
+    """Builds bench_<component> if need be."""
+    target = f"bench_{component}"
+    subprocess.run(["cmake", "--build", BUILD, "--target", target], check=True, stdout=subprocess.DEVNULL)
+    return BUILD / "benchmarks" / target
+
+
+def run_benchmarks(
+    component: str, pattern: str, settings: Mapping[str, object] | None = None, repetitions: int = 5
+) -> dict[str, dict[str, Any]]:
+    """Each matching benchmark's median run, by name, with its counters and its wall time in "seconds".
+
+    `settings` reach the program as environment variables.
+    """
+    flags = [f"--benchmark_filter={pattern}", f"--benchmark_repetitions={repetitions}", "--benchmark_format=json"]
+    command = [str(benchmark_program(component)), *flags, "--benchmark_enable_random_interleaving=true"]
+    environment = os.environ | {name: str(value) for name, value in (settings or {}).items()}
+    runs: dict[str, list[dict[str, Any]]] = {}
+    for run in json.loads(subprocess.check_output(command, env=environment))["benchmarks"]:
+        if run.get("error_occurred"):
+            raise RuntimeError(f"{run['name']}: {run['error_message']}")
+        if run["run_type"] == "iteration":
+            run["seconds"] = run["real_time"] * SECONDS_PER_UNIT[run["time_unit"]]
+            parts = run["name"].split("/")
+            name = "/".join(part for part in parts if ":" not in part and not part.endswith("_time"))
+            runs.setdefault(name, []).append(run)
+    return {name: sorted(each, key=lambda run: run["seconds"])[len(each) // 2] for name, each in runs.items()}
+
+
+def count_instructions(component: str, pattern: str, function: str) -> int:
+    """The instructions that callgrind counts inside `function` (a glob) during one benchmark iteration."""
+    with tempfile.NamedTemporaryFile("r") as profile:
+        valgrind = ["valgrind", "--tool=callgrind", f"--toggle-collect={function}"]
+        flags = [f"--benchmark_filter={pattern}", "--benchmark_min_time=1x"]
+        command = [*valgrind, f"--callgrind-out-file={profile.name}", str(benchmark_program(component)), *flags]
+        subprocess.run(command, check=True, capture_output=True)
+        return next(int(line.split()[1]) for line in profile if line.startswith(("summary:", "totals:")))
+
+
+def median_seconds(action: Callable[[], object], repetitions: int = 5, setup: Callable[[], object] = list) -> float:
+    """The median wall time of `action`. `setup` runs, untimed, before each repetition."""
+    times = []
+    for _ in range(repetitions):
+        setup()
+        started = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def report(
+    what: str, figure: float, detail: str = "", at_least: float | None = None, at_most: float | None = None
+) -> None:
+    """Prints a figure beside its target. A miss is shown, not raised: a benchmark is not a test."""
+    verdict = ""
+    if at_least is not None:
+        verdict = f"target >= {at_least:g}: {'met' if figure >= at_least else 'MISSED'}"
+    if at_most is not None:
+        verdict = f"target <= {at_most:g}: {'met' if figure <= at_most else 'MISSED'}"
+    print(f"{what:<66} {figure:>10.3f}  {verdict:<24} {detail}", flush=True)

@@ -1,0 +1,40 @@
+# Everything that ./dev needs to build and test Dredge.
+name: dredge
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - cxx-compiler
+  - cmake
+  - ninja
+  - meson
+  - pkg-config
+  - ccache
+  - mold
+  # Libraries
+  - libboost-headers
+  - simdjson
+  - nlohmann_json
+  - libarrow
+  - libarrow-compute
+  - libparquet
+  - libdeflate
+  - zstd
+  - snappy
+  - aws-sdk-cpp
+  - libsqlite
+  - isa-l
+  - xxhash
+  - rocksdb
+  - libutf8proc
+  - cpp-httplib
+  - openssl
+  - zlib
+  - cli11
+  - fmt
+  - indicators
+  # Tests and benchmarks
+  - doctest
+  - benchmark
+  - minio-server

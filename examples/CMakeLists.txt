@@ -1,0 +1,12 @@
+# Each source in a component's folder is a program, which runs as a test with no arguments.
+add_compile_options($<$<CONFIG:Release>:-O0>)
+foreach(component IN LISTS dredge_components)
+  dredge_sources(sources ${component})
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    add_executable(example_${name} ${source})
+    dredge_program(example_${name} ${component})
+    add_dependencies(dredge_checked example_${name})
+    add_test(NAME example_${name} COMMAND example_${name})
+  endforeach()
+endforeach()

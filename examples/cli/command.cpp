@@ -1,0 +1,128 @@
+#include <dredge/core/duration.hpp>
+#include <dredge/core/time.hpp>
+
+#include "command.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <cmath>
+#include <map>
+
+namespace dredge::cli {
+namespace {
+
+std::multimap<std::string, CommandSet::Add>& command_sets() {
+    static std::multimap<std::string, CommandSet::Add> sets;
+    return sets;
+}
+
+}  // namespace
+
+CommandSet::CommandSet(const char* name, Add add) { command_sets().emplace(name, add); }
+
+void CommandSet::add_all(Command& root) {
+    for (const auto& [name, add] : command_sets()) {
+        add(root);
+    }
+}
+
+std::uint64_t parse_size(std::string_view text) {
+    const std::string lowered = detail::lower_case(detail::trim(text));
+    std::string_view unit = lowered;
+    const auto number = detail::take_while(unit, [](char letter) { return detail::is_digit(letter) || letter == '.'; });
+    unit = detail::trim(unit);
+    const bool is_decimal = unit.size() == 2 && unit.ends_with('b');
+    if (!(unit.size() == 3 && detail::take_suffix(unit, "ib"))) {
+        detail::take_suffix(unit, "b");
+    }
+    const auto prefix = std::string_view("kmgtp").find(unit);
+    const auto power = unit.empty() ? 0 : prefix + 1;
+    if (const auto exact = detail::parse_integer<std::uint64_t>(number); exact && unit.empty()) {
+        return *exact;
+    }
+    double value = 0;
+    const auto [stop, error] = std::from_chars(number.begin(), number.end(), value);
+    value *= std::pow(is_decimal ? 1000 : 1024, power);
+    if (error != std::errc{} || stop != number.end() || unit.size() != 1 || power == 0 || value >= 0x1p63) {
+        throw Error(ErrorKind::invalid_argument, "",
+                    detail::in_quotes(text) + " is not a size; write it like 4096 or 8MiB");
+    }
+    return static_cast<std::uint64_t>(value);
+}
+
+Command Command::group(const std::string& name, const std::string& description) {
+    CLI::App* group = app_->get_subcommand_no_throw(name);
+    if (group == nullptr) {
+        group = app_->add_subcommand(name, description)->require_subcommand(1)->footer("");
+    }
+    return {*group, *chosen_};
+}
+
+Command Command::command(const std::string& name, const std::string& description, const std::string& example) {
+    return {*app_->add_subcommand(name, description)->footer("Example:\n  " + example), *chosen_};
+}
+
+Command& Command::argument(const std::string& name, std::string& value, const std::string& help) {
+    app_->add_option(name, value, help)->required()->type_name("");
+    return *this;
+}
+
+Command& Command::arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
+                            bool required) {
+    app_->add_option(name, values, help)->required(required)->type_name("");
+    return *this;
+}
+
+Command& Command::parsed_option(const std::string& flag, const std::string& type, const std::string& help,
+                                std::function<void(const std::string&)> parse) {
+    const auto take = [flag, parse = std::move(parse)](const std::string& text) {
+        try {
+            parse(text);
+        } catch (const Error& error) {
+            throw CLI::ValidationError(flag, error.message());
+        }
+    };
+    app_->add_option_function<std::string>(flag, take, help)->type_name(type);
+    return *this;
+}
+
+Command& Command::option(const std::string& flag, std::optional<std::string>& value, const std::string& help) {
+    return parsed_option(flag, "TEXT", help, [&value](const std::string& text) { value = text; });
+}
+
+Command& Command::option(const std::string& flag, std::optional<std::int64_t>& value, const std::string& help) {
+    return parsed_option(flag, "N", help, [&value](const std::string& text) {
+        value = detail::parse_integer<std::int64_t>(detail::trim(text));
+        if (!value) {
+            throw Error(ErrorKind::invalid_argument, "", detail::in_quotes(text) + " is not a whole number");
+        }
+    });
+}
+
+Command& Command::option(const std::string& flag, std::optional<Duration>& value, const std::string& help) {
+    return parsed_option(flag, "DURATION", help, [&value](const std::string& text) { value = parse_duration(text); });
+}
+
+Command& Command::option(const std::string& flag, std::optional<Time>& value, const std::string& help) {
+    return parsed_option(flag, "TIME", help, [&value](const std::string& text) { value = parse_time(text); });
+}
+
+Command& Command::option(const std::string& flag, std::vector<std::string>& values, const std::string& help) {
+    app_->add_option(flag, values, help)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
+    return *this;
+}
+
+Command& Command::size_option(const std::string& flag, std::optional<std::uint64_t>& value, const std::string& help) {
+    return parsed_option(flag, "SIZE", help, [&value](const std::string& text) { value = parse_size(text); });
+}
+
+Command& Command::flag(const std::string& flag, bool& value, const std::string& help) {
+    app_->add_flag(flag, value, help);
+    return *this;
+}
+
+void Command::run(std::function<void(Console&)> action) {
+    app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+}
+
+}  // namespace dredge::cli

@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# Installs what ./dev needs into a per-user cache, and puts it on PATH. Sourced, with $root set.
+
+: "${root:?}"
+cache=${DREDGE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dredge}
+conda_client=${DREDGE_CONDA-$(command -v micromamba mamba conda | head -n 1 || true)}
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+    printf 'dev: %s\n' "$*" >&2
+    exit 1
+}
+
+# A finished install keeps a copy of the file that it was made from.
+is_installed_from() { cmp -s "$2" "$1/.installed-from"; }
+mark_installed_from() { cp "$2" "$1/.installed-from"; }
+
+conda_environment() {
+    local prefix=$1 recipe=$2
+    is_installed_from "$prefix" "$recipe" && return
+    [[ -n $conda_client ]] || die "this needs micromamba, mamba or conda, to install $recipe"
+    say "Installing $recipe into $prefix"
+    rm -rf "$prefix"
+    "$conda_client" env create --quiet --yes --prefix "$prefix" --file "$recipe" >&2
+    mark_installed_from "$prefix" "$recipe"
+}
+
+# Installs the Debian packages that are missing. Fails if there is no apt, or no right to use it.
+apt_packages() {
+    command -v apt-get >/dev/null || return 1
+    dpkg --status "$@" >/dev/null 2>&1 && return
+    local as_root=()
+    [[ $(id -u) == 0 ]] || as_root=(sudo)
+    say "Installing with apt: $*"
+    "${as_root[@]}" apt-get update -qq &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+}
+
+use_system_toolchain() {
+    apt_packages g++ cmake ninja-build meson pkg-config libboost-dev doctest-dev libbenchmark-dev \
+        nlohmann-json3-dev libsqlite3-dev libisal-dev libxxhash-dev ||
+        say "Could not install system packages; going on with what is here"
+}
+
+use_toolchain() {
+    if [[ -z $conda_client ]]; then
+        say "No micromamba, mamba or conda found: using the system's packages"
+        use_system_toolchain
+        return
+    fi
+    conda_environment "$cache/env" "$root/environment.yml"
+    export PATH=$cache/env/bin:$PATH
+    export CXX=$cache/env/bin/c++ CMAKE_PREFIX_PATH=$cache/env
+    export PKG_CONFIG_PATH=$cache/env/lib/pkgconfig:$cache/env/share/pkgconfig
+    export LDFLAGS="-fuse-ld=mold -L$cache/env/lib -Wl,-rpath,$cache/env/lib"
+    export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root
+}
+
+use_linters() {
+    conda_environment "$cache/lint" "$root/scripts/lint-environment.yml"
+    export DREDGE_LINT_BIN=$cache/lint/bin
+}
+
+# Sets $python. Call it before use_toolchain, whose Python may be too new for the engines' wheels.
+use_python() {
+    local prefix=$cache/python recipe=$root/tests/interop/requirements.txt
+    python=$prefix/bin/python
+    is_installed_from "$prefix" "$recipe" && return
+    say "Installing $recipe into $prefix"
+    python3 -m venv "$prefix"
+    "$python" -m pip install --quiet --disable-pip-version-check --requirement "$recipe"
+    mark_installed_from "$prefix" "$recipe"
+}
+
+use_java() {
+    command -v mvn >/dev/null && command -v javac >/dev/null && return
+    conda_environment "$cache/java" "$root/scripts/java-environment.yml"
+    export JAVA_HOME=$cache/java/lib/jvm PATH=$cache/java/bin:$PATH
+}

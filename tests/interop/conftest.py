@@ -1,0 +1,44 @@
+import os
+import tarfile
+import uuid
+
+import pytest
+
+from engines import CORPUS
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+def skip_without(part):
+    """Under CI, a missing real part is a failure."""
+    if os.environ.get("CI"):
+        pytest.fail(f"CI needs {part}")
+    pytest.skip(f"needs {part}")
+
+
+@pytest.fixture
+def corpus():
+    """The folder of the corpus."""
+    if not CORPUS.is_dir():
+        skip_without(CORPUS)
+    return CORPUS
+
+
+@pytest.fixture
+def unpack_corpus(corpus, tmp_path):
+    """Unpacks one of the corpus archives, and returns where."""
+
+    def unpack(name):
+        with tarfile.open(corpus / f"{name}.tar.gz") as archive:
+            archive.extractall(tmp_path / name, filter="data")
+        return tmp_path / name
+
+    return unpack
+
+
+@pytest.fixture
+def s3_folder():
+    """An unused s3:// folder on the test MinIO."""
+    if "DREDGE_TEST_S3" not in os.environ:
+        skip_without("MinIO")
+    return f"{os.environ['DREDGE_TEST_S3']}/{uuid.uuid4().hex}"

@@ -1,0 +1,50 @@
+"""Starts the dredge command and the reference engines. The benchmarks use it too."""
+
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("DREDGE_BUILD", ROOT / "build"))
+CORPUS = Path(os.environ.get("DREDGE_CORPUS", ROOT.parent / "shared" / "corpus"))
+DREDGE = BUILD / "bin" / "dredge"
+
+
+def run_dredge(*arguments: object, status: int = 0) -> subprocess.CompletedProcess[str]:
+    """Runs the command, and checks its exit status."""
+    result = subprocess.run([DREDGE, *map(str, arguments)], capture_output=True, text=True, check=False)
+    assert result.returncode == status, f"exit {result.returncode}\n{result.stdout}\n{result.stderr}"
+    return result
+
+
+def dredge(*arguments: object, status: int = 0) -> Any:
+    """Runs the command with --json, and returns the document."""
+    return json.loads(run_dredge(*arguments, "--json", status=status).stdout)
+
+
+@functools.cache
+def java_command(project: str) -> list[str]:
+    """Builds tests/interop/java/<project> if it has changed. Append a class name to the result."""
+    source = ROOT / "tests" / "interop" / "java" / project
+    output = BUILD / "java" / project
+    output.mkdir(parents=True, exist_ok=True)
+    listing, stamp = output / "classpath.txt", output / "compiled"
+    pom, sources = source / "pom.xml", sorted(source.glob("*.java"))
+    if not listing.exists() or listing.stat().st_mtime < pom.stat().st_mtime:
+        goal = ["dependency:build-classpath", f"-Dmdep.outputFile={listing}", "-Dmdep.regenerateFile=true"]
+        subprocess.run(["mvn", "--batch-mode", "--quiet", "--file", pom, *goal], check=True)
+    classpath = f"{output}:{listing.read_text().strip()}"
+    if not stamp.exists() or any(stamp.stat().st_mtime < path.stat().st_mtime for path in [listing, *sources]):
+        subprocess.run(["javac", "-proc:none", "-nowarn", "-cp", classpath, "-d", output, *sources], check=True)
+        stamp.touch()
+    return ["java", "-cp", classpath]
+
+
+def duckdb_connection() -> Any:
+    """A DuckDB connection that never downloads an extension."""
+    import duckdb
+
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
