@@ -1,0 +1,94 @@
+#include <dredge/delta/checkpoint.hpp>
+#include <dredge/delta/cleanup.hpp>
+#include <dredge/delta/vacuum.hpp>
+
+#include "command.hpp"
+#include "plans.hpp"
+#include "storage.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace dredge::cli {
+namespace {
+
+void show_checkpoint(const Console& console, const std::string& table, const delta::CheckpointReport& report,
+                     bool applied) {
+    std::ranges::for_each(report.notices, Console::notice);
+    if (console.json) {
+        Plan nothing_deleted;
+        nothing_deleted.root = table;
+        Json document = plan_json(nothing_deleted);
+        document.update({{"applied", applied},
+                         {"version", report.version},
+                         {"needed", report.needed},
+                         {"kind", report.is_v2 ? "v2" : "classic"},
+                         {"actions", report.actions},
+                         {"written", report.written},
+                         {"bytes_written", report.bytes_written}});
+        Console::print(document);
+        return;
+    }
+    Console::heading(table);
+    const auto what = fmt::format("a {} checkpoint of version {} with {} actions", report.is_v2 ? "V2" : "classic",
+                                  report.version, report.actions);
+    if (!report.needed) {
+        Console::line(fmt::format("Version {} already has a sound checkpoint.", report.version));
+    } else if (applied) {
+        Console::line(fmt::format("Wrote {}, {}.", what, format_bytes(report.bytes_written)));
+    } else {
+        Console::line(fmt::format("Would write {}. Add --apply to carry this out.", what));
+    }
+}
+
+void add_maintenance_commands(Command& root) {
+    static std::string table;
+    static bool apply = false;
+    static delta::VacuumOptions options;
+    Command delta = root.group("delta", "Delta Lake tables");
+
+    delta
+        .command("cleanup", "Delete expired log files", "dredge delta cleanup s3://lake/orders --retention 30d --apply")
+        .argument("TABLE", table, "A path or an s3:// URL")
+        .option("--retention", options.retention, "Use this instead of delta.logRetentionDuration")
+        .flag("--apply", apply, "Delete the files, instead of showing the plan")
+        .run([](Console& console) {
+            const auto [fs, path] = open(table);
+            Plan plan = delta::plan_cleanup(fs, SystemClock{}, path, {options.retention, console.threads});
+            apply ? show(console, dredge::apply(fs, std::move(plan), console.apply_options())) : show(console, plan);
+        });
+
+    delta
+        .command("vacuum", "Delete data files that no retained version needs",
+                 "dredge delta vacuum lake/orders --apply")
+        .argument("TABLE", table, "A path or an s3:// URL")
+        .option("--retention", options.retention, "Use this instead of delta.deletedFileRetentionDuration")
+        .flag("--log-only", options.log_only, "Delete only files that the log names; finds no orphans")
+        .flag("--force", options.force, "Allow a retention below the table's")
+        .flag("--apply", apply, "Delete the files, instead of showing the plan")
+        .run([](Console& console) {
+            const auto [fs, path] = open(table);
+            options.threads = console.threads;
+            Plan plan = delta::plan_vacuum(fs, SystemClock{}, path, options);
+            apply ? show(console, delta::apply_vacuum(fs, std::move(plan), console.apply_options()))
+                  : show(console, plan);
+        });
+
+    delta
+        .command("checkpoint", "Write a checkpoint of the latest version",
+                 "dredge delta checkpoint lake/orders --apply")
+        .argument("TABLE", table, "A path or an s3:// URL")
+        .flag("--apply", apply, "Write it, instead of showing the plan")
+        .run([](Console& console) {
+            const auto [fs, path] = open(table);
+            const delta::CheckpointOptions settings{.threads = console.threads};
+            const auto report = apply ? delta::write_checkpoint(fs, SystemClock{}, path, settings)
+                                      : delta::plan_checkpoint(fs, SystemClock{}, path, settings);
+            show_checkpoint(console, path, report, apply);
+        });
+}
+
+const CommandSet delta_maintenance_commands{"delta", add_maintenance_commands};
+
+}  // namespace
+}  // namespace dredge::cli

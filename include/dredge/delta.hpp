@@ -1,0 +1,11 @@
+#pragma once
+
+// Delta Lake. <dredge/delta/log_cleanup.hpp> by itself needs no library; the rest need
+// Parquet, simdjson and nlohmann_json.
+#include <dredge/delta/actions.hpp>
+#include <dredge/delta/checkpoint.hpp>
+#include <dredge/delta/cleanup.hpp>
+#include <dredge/delta/log_cleanup.hpp>
+#include <dredge/delta/snapshot.hpp>
+#include <dredge/delta/vacuum.hpp>
+#include <dredge/delta/versions.hpp>

@@ -1,0 +1,227 @@
+#pragma once
+
+#include <dredge/core/detail/parallel.hpp>
+#include <dredge/delta/detail/expiry.hpp>
+#include <dredge/delta/detail/parquet_actions.hpp>
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace dredge::delta::detail {
+
+/// Whether an error says that a file is damaged or gone, as opposed to out of reach for now.
+inline bool is_damage(const Error& error) {
+    return error.kind() == ErrorKind::corrupt || error.kind() == ErrorKind::not_found;
+}
+
+/// One listing of a table's `_delta_log`.
+class LogListing {
+public:
+    LogListing(std::string_view table, std::vector<FileInfo> entries) : table_(table) {
+        files_.reserve(entries.size());
+        for (FileInfo& entry : entries) {
+            const LogFile& file = files_.emplace_back(std::move(entry));
+            if (file.is(LogKind::commit)) {
+                commits_.push_back(&file);
+            }
+        }
+        checkpoints_ = complete_checkpoints(files_);
+        if (commits_.empty() && checkpoints_.empty()) {
+            throw_not_a_table(table);
+        }
+    }
+    LogListing(const LogListing&) = delete;
+    LogListing& operator=(const LogListing&) = delete;
+    ~LogListing() = default;
+
+    [[nodiscard]] const std::string& table() const { return table_; }
+    [[nodiscard]] std::string path_of(std::string_view name) const { return join_path(table_, in_log(name)); }
+
+    /// Every entry, in name order.
+    [[nodiscard]] const std::vector<LogFile>& files() const { return files_; }
+    [[nodiscard]] const std::vector<const LogFile*>& commits() const { return commits_; }
+    [[nodiscard]] const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
+
+    [[nodiscard]] std::int64_t latest_version() const {
+        return std::max(commits_.empty() ? 0 : commits_.back()->parsed.version,
+                        checkpoints_.empty() ? 0 : checkpoints_.back().version);
+    }
+
+    /// The commits from `first` to `last`, both included, as far as they exist.
+    [[nodiscard]] std::span<const LogFile* const> commits_between(std::int64_t first, std::int64_t last) const {
+        const auto version = [](const LogFile* file) { return file->parsed.version; };
+        const auto begin = std::ranges::lower_bound(commits_, first, {}, version);
+        return {begin, std::ranges::upper_bound(begin, commits_.end(), last, {}, version)};
+    }
+
+    [[nodiscard]] const LogFile* commit(std::int64_t version) const {
+        const auto found = commits_between(version, version);
+        return found.empty() ? nullptr : found.front();
+    }
+
+    /// The highest version from `first` to `last` whose commit is absent.
+    [[nodiscard]] std::optional<std::int64_t> last_gap(std::int64_t first, std::int64_t last) const {
+        auto commits = commits_between(first, last);
+        for (; !commits.empty() && commits.back()->parsed.version == last; --last) {
+            commits = commits.first(commits.size() - 1);
+        }
+        return last >= first ? std::optional(last) : std::nullopt;
+    }
+
+    [[nodiscard]] std::span<const Checkpoint> checkpoints_at(std::int64_t version) const {
+        return std::ranges::equal_range(checkpoints_, version, {}, &Checkpoint::version);
+    }
+
+private:
+    std::string table_;
+    std::vector<LogFile> files_;
+    std::vector<const LogFile*> commits_;
+    std::vector<Checkpoint> checkpoints_;
+};
+
+/// A checkpoint that has been read, sidecars included.
+struct CheckpointActions {
+    std::vector<ActionBatch> batches;
+    TableActions table;
+    std::vector<std::string> sidecars;
+};
+
+/// Lists a table's log once, and reads its files. `_last_checkpoint` is never needed for that.
+template <FileSystem Fs>
+class Log : public LogListing {
+public:
+    Log(const Fs& fs, std::string_view table, std::size_t threads)
+        : LogListing(table, list_folder(fs, join_path(table, delta_mark))), fs_(fs), threads_(threads) {}
+
+    [[nodiscard]] const Fs& fs() const { return fs_; }
+    [[nodiscard]] std::size_t threads() const { return threads_; }
+
+    [[nodiscard]] ActionBatch read_json(const FileInfo& file) const {
+        const std::string path = path_of(file.name);
+        return read_json_actions(read_file(fs_, path), path);
+    }
+
+    /// Throws an error for which `is_damage` holds if the checkpoint cannot be relied on.
+    /// `alongside` is other work for the same threads, whose errors it must keep to itself.
+    [[nodiscard]] CheckpointActions read_checkpoint(const Checkpoint& checkpoint, Reading reading,
+                                                    std::span<const std::function<void()>> alongside = {}) const {
+        CheckpointActions result;
+        read_files(checkpoint.parts, reading, alongside, result);
+        const std::string path = path_of(checkpoint.parts.front().name);
+        for (const ActionBatch& batch : result.batches) {
+            result.table.apply(batch.table);
+            result.sidecars.insert(result.sidecars.end(), batch.sidecars.begin(), batch.sidecars.end());
+            if (batch.checkpoint_version.value_or(checkpoint.version) != checkpoint.version) {
+                batch.fail("the checkpoint says that it is of version " + std::to_string(*batch.checkpoint_version));
+            }
+        }
+        if (!result.table.protocol || !result.table.metadata) {
+            throw Error(ErrorKind::corrupt, path, "the checkpoint lacks the table's protocol or metadata");
+        }
+        if (path.ends_with(".json")) {
+            check_size_against_hint(checkpoint.parts.front());
+        }
+        if (reading != Reading::table_only) {
+            read_files(find_sidecars(result.sidecars), reading, {}, result);
+        }
+        return result;
+    }
+
+    /// Why the checkpoint cannot be relied on, or nothing if every page of it reads.
+    [[nodiscard]] std::optional<std::string> damage_in(const Checkpoint& checkpoint) const {
+        try {
+            static_cast<void>(read_checkpoint(checkpoint, Reading::every_page));
+            return std::nullopt;
+        } catch (const Error& error) {
+            if (!is_damage(error)) {
+                throw;
+            }
+            return error.what();
+        }
+    }
+
+    /// The content of `_last_checkpoint`; an empty object if it is missing or unreadable.
+    [[nodiscard]] nlohmann::json read_hint() const {
+        try {
+            auto hint = nlohmann::json::parse(read_file(fs_, path_of(hint_name)), nullptr, false);
+            return hint.is_object() ? std::move(hint) : nlohmann::json::object();
+        } catch (const Error& error) {
+            if (!is_damage(error)) {
+                throw;
+            }
+            return nlohmann::json::object();
+        }
+    }
+
+private:
+    /// JSON cut at the end of a line still parses. The hint is the only other record of its size.
+    void check_size_against_hint(const FileInfo& file) const {
+        nlohmann::json described = read_hint()["v2Checkpoint"];
+        if (described.is_object() && described["path"] == file.name && described["sizeInBytes"].is_number_unsigned() &&
+            described["sizeInBytes"].get<std::uint64_t>() > file.bytes) {
+            throw Error(ErrorKind::corrupt, path_of(file.name), "the checkpoint is shorter than _last_checkpoint says");
+        }
+    }
+
+    [[nodiscard]] std::vector<FileInfo> find_sidecars(const std::vector<std::string>& names) const {
+        std::vector<FileInfo> found(names.size());
+        parallel_for(names.size(), threads_, [&](std::size_t i) {
+            const std::string name = join_path(sidecar_folder, names[i]);
+            const auto info = stays_inside(name) ? fs_.stat(path_of(name)) : std::nullopt;
+            if (!info) {
+                throw Error(ErrorKind::not_found, path_of(name), "a checkpoint needs this sidecar, and it is missing");
+            }
+            found[i] = {.name = name, .bytes = info->bytes};
+        });
+        return found;
+    }
+
+    void read_files(std::span<const FileInfo> parts, Reading reading, std::span<const std::function<void()>> alongside,
+                    CheckpointActions& result) const {
+        std::vector<std::optional<ParquetFile>> opened(parts.size());
+        parallel_for(parts.size(), threads_, [&](std::size_t i) {
+            if (!parts[i].name.ends_with(".json")) {
+                opened[i].emplace(fs_, path_of(parts[i].name), parts[i].bytes);
+            }
+        });
+        std::vector<std::function<ActionBatch()>> tasks;
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            if (!opened[i]) {
+                tasks.emplace_back([this, &part = parts[i]] { return read_json(part); });
+            }
+            for (int group = 0; opened[i] && group < opened[i]->metadata().num_row_groups(); ++group) {
+                for (const RowGroupPart part : parts_to_read(reading)) {
+                    tasks.emplace_back(
+                        [&file = *opened[i], group, part] { return read_parquet_actions(file, group, part); });
+                }
+            }
+        }
+        const std::size_t first = result.batches.size();
+        result.batches.resize(first + tasks.size());
+        parallel_for(tasks.size() + alongside.size(), threads_, [&](std::size_t i) {
+            if (i < tasks.size()) {
+                result.batches[first + i] = tasks[i]();
+            } else {
+                alongside[i - tasks.size()]();
+            }
+        });
+    }
+
+    static std::vector<RowGroupPart> parts_to_read(Reading reading) {
+        using enum RowGroupPart;
+        if (reading == Reading::table_only) {
+            return {RowGroupPart::table};
+        }
+        return reading == Reading::files ? std::vector{adds, removes, RowGroupPart::table}
+                                         : std::vector{every_page, RowGroupPart::table};
+    }
+
+    Fs fs_;
+    std::size_t threads_;
+};
+
+}  // namespace dredge::delta::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <dredge/core/apply.hpp>
+#include <dredge/core/clock.hpp>
+#include <dredge/delta/detail/checkpoint_frame.hpp>
+#include <dredge/delta/detail/expiry.hpp>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace dredge::delta {
+
+/// Deletes the commits and checkpoints that are older than `retention` and that no unexpired
+/// version needs, as Delta Kernel's `cleanupExpiredLogs` does. Returns how many it deleted.
+///
+/// Like Kernel's, it goes by file names and times and knows no table properties or features; it
+/// needs no library either. `plan_cleanup` is the table-aware form. An unfinished, empty or
+/// truncated checkpoint is never relied on.
+///
+/// Throws `invalid_argument` for a negative retention, `not_found` if there is no log, and `io` if
+/// a listing or a delete fails. Running it again after a failure finishes the job.
+template <FileSystem Fs, Clock C>
+std::size_t cleanup_expired_logs(const Fs& fs, const C& clock, std::string_view table, Duration retention) {
+    const Time cutoff = detail::retention_cutoff(clock.now(), retention);
+    const std::string folder = join_path(table, detail::delta_mark);
+
+    std::vector<detail::LogFile> log;
+    fs.list(folder, detail::first_log_name,
+            [&](FileInfo&& file) { return detail::is_expired(log.emplace_back(std::move(file)), cutoff); });
+    if (log.empty()) {
+        detail::throw_not_a_table(table);
+    }
+
+    const auto is_whole = [&](const detail::Checkpoint& checkpoint) {
+        return detail::has_whole_frames(fs, folder, checkpoint);
+    };
+    const auto first_kept = detail::newest_trusted(detail::expired_checkpoints(log, cutoff), is_whole);
+
+    Plan plan;
+    plan.root = table;
+    plan.stages = detail::superseded_files(log, first_kept.value_or(0));
+    const Receipt receipt = dredge::apply(fs, std::move(plan));
+    if (!receipt.ok()) {
+        const Failure& first = receipt.failed.front();
+        throw Error(ErrorKind::io, join_path(table, first.path),
+                    "cannot delete: " + first.error + " (" + std::to_string(receipt.removed.size()) + " deleted, " +
+                        std::to_string(receipt.failed.size()) + " failed)");
+    }
+    return receipt.removed.size();
+}
+
+}  // namespace dredge::delta
