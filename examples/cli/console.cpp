@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include <bit>
 #include <csignal>
 #include <cstdio>
 #include <thread>
@@ -23,26 +24,34 @@ fmt::text_style style_for(std::FILE* stream, fmt::text_style style) {
     return uses_colour(stream) ? style : fmt::text_style{};
 }
 
-/// Spells out C0 and C1 control characters.
-std::string escaped(std::string_view text) {
-    std::string result;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const auto byte = static_cast<unsigned char>(text[i]);
-        const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
-        if (byte < 0x20 || byte == 0x7F) {
-            result += fmt::format("\\x{:02x}", byte);
-        } else if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {
-            result += fmt::format("\\u{:04x}", next);
-            ++i;
-        } else {
-            result += text[i];
-        }
-    }
-    return result;
-}
-
 std::size_t character_count(std::string_view utf8) {
     return std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+}
+
+/// The length of the printable UTF-8 character that starts `text`, or 0 if there is none.
+std::size_t printable_length(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    if (lead < 0x80) {
+        return lead < 0x20 || lead == 0x7F ? 0 : 1;
+    }
+    const auto length = static_cast<std::size_t>(std::countl_one(lead));
+    if (lead < 0xC2 || length > 4 || length > text.size() || character_count(text.substr(0, length)) != 1) {
+        return 0;
+    }
+    const bool is_c1_control = lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
+    return is_c1_control ? 0 : length;
+}
+
+/// Spells out control characters and stray bytes.
+std::string escaped(std::string_view text) {
+    std::string result;
+    while (!text.empty()) {
+        const std::size_t length = printable_length(text);
+        result +=
+            length == 0 ? fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front())) : text.substr(0, length);
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return result;
 }
 
 int exit_status_for(ErrorKind kind) {

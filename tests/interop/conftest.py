@@ -42,3 +42,12 @@ def s3_folder():
     if "DREDGE_TEST_S3" not in os.environ:
         skip_without("MinIO")
     return f"{os.environ['DREDGE_TEST_S3']}/{uuid.uuid4().hex}"
+
+
+@pytest.fixture(scope="session")
+def kernel():
+    """Delta Kernel, in one JVM for the whole run."""
+    from delta_engines import Kernel
+
+    with Kernel("-XX:TieredStopAtLevel=1") as running:
+        yield running

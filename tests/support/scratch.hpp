@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/clock.hpp>
 #include <dredge/core/detail/random.hpp>
 #include <dredge/core/path.hpp>
 
@@ -15,6 +16,10 @@ namespace dredge::test {
 inline std::optional<std::string> environment(const char* name) {
     const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables meanwhile.
     return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+inline void set_modified(const std::string& path, Time time) {
+    std::filesystem::last_write_time(path, std::chrono::file_clock::from_sys(time));
 }
 
 /// An empty folder that is removed with its contents at the end of the scope.

@@ -20,9 +20,11 @@ class MemoryFs {
 public:
     class Writer;
 
+    MemoryFs() : MemoryFs(SystemClock{}) {}
+
     /// Files are stamped with `clock`'s time when they are committed.
-    template <Clock C = SystemClock>
-    explicit MemoryFs(C clock = {}) : store_(std::make_shared<Store>()) {
+    template <Clock C>
+    explicit MemoryFs(C clock) : store_(std::make_shared<Store>()) {
         store_->now = [clock] { return clock.now(); };
     }
 
