@@ -10,13 +10,15 @@ import time
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from deltalake import write_deltalake
+from deltalake import PostCommitHookProperties, write_deltalake
 
 from delta_engines import KernelError, age, deltalake_rows, open_table, storage_options
 from engines import dredge, run_dredge
 
 
 def write(table, value, mode="append", **options):
+    """Commits two rows, and leaves log cleanup to Dredge."""
+    options["post_commithook_properties"] = PostCommitHookProperties(cleanup_expired_logs=False)
     rows = pa.table({"id": [value, value], "part": ["a b", f"x/{value % 2}%"]})
     write_deltalake(
         str(table), rows, mode=mode, partition_by=["part"], storage_options=storage_options(table), **options

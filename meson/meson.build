@@ -1,0 +1,88 @@
+# Dredge's own programs. Their sources are found by folder, as in the CMake build; after adding a
+# file, run `meson setup --reconfigure`.
+filesystem = import('fs')
+root = meson.project_source_root()
+list_sources = ['sh', '-c', 'for folder; do ls "$folder"/*.cpp 2>/dev/null; done; true', 'sh']
+
+warnings = ['-Wshadow', '-Wconversion', '-Wno-sign-conversion', '-Wno-missing-field-initializers']
+one_unit = ['unity=on', 'unity_size=100']
+test_headers = include_directories('../tests')
+
+# What a component's programs link: itself, and S3 if they may need storage.
+links = {}
+foreach name, component : components
+  links += {name: name in ['core', 'merge'] ? [component] : [component, available.get('s3', [])]}
+endforeach
+
+doctest = dependency('doctest', include_type: 'system')
+doctest_flags = ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DDOCTEST_CONFIG_USE_STD_HEADERS']
+test_main = static_library('test_main', root / 'tests/support/main.cpp', dependencies: [doctest, available['core']],
+                           include_directories: test_headers, cpp_args: doctest_flags)
+
+# Each suite's component, and then its folders.
+foreach name, parts : {
+  'core': ['core', ['core', 'fs', 'testing', 'delta/core']],
+  's3': ['s3', ['fs/s3']],
+  'merge': ['merge', ['merge']],
+  'columnar': ['columnar', ['merge/columnar', 'codec/parquet']],
+  'delta': ['delta', ['delta']],
+  'iceberg': ['iceberg', ['iceberg', 'codec']],
+  'iceberg_rest': ['iceberg_rest', ['iceberg/rest']],
+  'hudi': ['hudi', ['hudi']],
+  'tier': ['tier', ['tier']],
+  'properties': ['properties_server', ['properties']],
+  'lake': ['lake', ['lake']],
+}
+  sources = []
+  foreach folder : parts[1]
+    sources += run_command(list_sources, root / 'tests' / folder, check: true).stdout().strip().split('\n')
+  endforeach
+  if parts[0] in links and sources[0] != ''
+    found = []
+    foreach source : sources
+      found += source == '' ? [] : source
+    endforeach
+    suite = executable('test_' + name, found, link_whole: test_main, dependencies: [doctest, links[parts[0]]],
+                       include_directories: test_headers, cpp_args: warnings + doctest_flags,
+                       override_options: one_unit + ['optimization=g'])
+    test(name, suite, workdir: root, timeout: 900, env: {'AWS_EC2_METADATA_DISABLED': 'true'})
+  endif
+endforeach
+
+google_benchmark = dependency('benchmark', required: false, include_type: 'system')
+benchmark_main = cpp.find_library('benchmark_main', required: false)
+fmt = dependency('fmt', required: false, include_type: 'system')
+has_command = (fmt.found() and 'nlohmann_json' in available and cpp.has_header('CLI/CLI.hpp')
+               and cpp.has_header('indicators/progress_bar.hpp'))
+commands = []
+
+foreach name, dependencies : links
+  sources = {}
+  foreach folder : ['examples', 'benchmarks', 'examples/cli']
+    listing = run_command(list_sources, root / folder / name, check: true).stdout().strip()
+    sources += {folder: listing == '' ? [] : listing.split('\n')}
+  endforeach
+
+  foreach source : sources['examples']
+    example = executable('example_' + filesystem.stem(source), source, dependencies: dependencies,
+                         include_directories: test_headers, cpp_args: warnings, override_options: ['optimization=0'])
+    test('example_' + filesystem.stem(source), example, timeout: 120)
+  endforeach
+
+  if sources['benchmarks'].length() != 0 and google_benchmark.found() and benchmark_main.found()
+    executable('bench_' + name, sources['benchmarks'], dependencies: [dependencies, benchmark_main, google_benchmark],
+               include_directories: test_headers, cpp_args: warnings, override_options: one_unit)
+  endif
+
+  if sources['examples/cli'].length() != 0 and has_command
+    commands += static_library('commands_' + name, sources['examples/cli'], cpp_args: warnings,
+                               dependencies: [dependencies, fmt, available['nlohmann_json']],
+                               include_directories: include_directories('../examples/cli'), override_options: one_unit)
+  endif
+endforeach
+
+if commands.length() != 0
+  listing = run_command(list_sources, root / 'examples/cli', check: true).stdout().strip()
+  executable('dredge', listing.split('\n'), link_whole: commands, cpp_args: warnings, override_options: one_unit,
+             dependencies: [available['core'], available.get('s3', []), fmt, available['nlohmann_json']], install: true)
+endif
