@@ -10,6 +10,8 @@ add_library(dredge_test_main OBJECT support/main.cpp)
 target_link_libraries(dredge_test_main PUBLIC doctest::doctest)
 target_include_directories(dredge_test_main PUBLIC .)
 target_compile_definitions(dredge_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)
+# Under Clang 22 doctest names tests by line number, and those collide in a unity unit.
+target_compile_definitions(dredge_test_main PUBLIC DOCTEST_COUNTER=__COUNTER__)
 dredge_program(dredge_test_main core)
 
 # Tests spend longer compiling than running.

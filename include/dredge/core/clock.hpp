@@ -16,9 +16,9 @@ using Time = std::chrono::sys_time<Duration>;
 /// either direction. A clock is a cheap handle: copies tell the same time.
 /// `testing::check_clock_laws` checks a model.
 template <class C>
-concept Clock = std::copy_constructible<C> && requires(const C& clock) {
+concept Clock = requires(const C& clock) {
     { clock.now() } -> std::convertible_to<Time>;
-};
+} && std::copy_constructible<C>;
 
 /// The only place where Dredge reads the real time.
 struct SystemClock {
