@@ -47,7 +47,8 @@ def run_benchmarks(
 def count_instructions(component: str, pattern: str, function: str) -> int:
     """The instructions that callgrind counts inside `function` (a glob) during one benchmark iteration."""
     with tempfile.NamedTemporaryFile("r") as profile:
-        valgrind = ["valgrind", "--tool=callgrind", f"--toggle-collect={function}"]
+        # Google Benchmark starts itself again to turn address randomisation off.
+        valgrind = ["valgrind", "--tool=callgrind", "--trace-children=yes", f"--toggle-collect={function}"]
         flags = [f"--benchmark_filter={pattern}", "--benchmark_min_time=1x"]
         command = [*valgrind, f"--callgrind-out-file={profile.name}", str(benchmark_program(component)), *flags]
         subprocess.run(command, check=True, capture_output=True)
