@@ -1,0 +1,192 @@
+#pragma once
+
+#include <dredge/codec/detail/json_values.hpp>
+#include <dredge/codec/detail/pipeline.hpp>
+#include <dredge/merge/detail/keys.hpp>
+#include <dredge/merge/detail/layout.hpp>
+
+#include <string>
+#include <vector>
+
+namespace dredge::detail::columnar {
+
+/// How many rows ahead a loop asks for what it will need from memory.
+inline constexpr std::size_t prefetch_distance = 16;
+
+/// Even a short text often lies across two cache lines.
+[[gnu::always_inline]] inline void prefetch_text(std::string_view text) {
+    __builtin_prefetch(text.data());
+    __builtin_prefetch(text.data() + text.size());
+}
+
+enum class BatchRole : std::uint8_t {
+    base,
+    whole,    ///< Whole records: a column that the batch lacks is null.
+    partial,  ///< A column that the batch lacks is left alone.
+    deletes,  ///< Every row is a delete.
+};
+
+/// A batch on its way into a merge.
+struct Input {
+    Batch batch;  ///< Null at the end.
+    BatchRole role = BatchRole::base;
+    std::string file{};
+    std::int64_t first_row = 0;  ///< In `file`, for messages.
+};
+
+using InputCursor = std::function<Input()>;
+
+inline InputCursor inputs_of(const BatchStream& stream, BatchRole role) {
+    return [next = in_small_batches(stream), role, file = stream.name(), rows = std::int64_t{0}]() mutable {
+        Input input{next(), role, file, rows};
+        rows += input.batch ? input.batch->num_rows() : 0;
+        return input;
+    };
+}
+
+enum class Life : std::uint8_t {
+    live,
+    deleted,  ///< A tombstone, which still competes by its ordering value.
+    erased,   ///< Deleted by a record's own function, which leaves nothing to compete with.
+};
+
+inline Cell descend(Cell cell, const ColumnName& name) {
+    for (const std::size_t child : name.path) {
+        cell = cell.child(child);
+    }
+    return cell;
+}
+
+/// An input batch in the merge's own types, with its keys hashed and its deletes found.
+class Chunk {
+public:
+    Chunk(Input input, const Layout& layout) : input_(std::move(input)), layout_(layout) {
+        conform();
+        hash_keys();
+        find_deletes();
+    }
+
+    [[nodiscard]] const Input& input() const { return input_; }
+    [[nodiscard]] std::size_t size() const { return lives_.size(); }
+    [[nodiscard]] const Keys& keys() const { return keys_; }
+    [[nodiscard]] const std::vector<Life>& lives() const { return lives_; }
+    [[nodiscard]] std::vector<Life>& lives() { return lives_; }
+
+    /// Null if the column is absent.
+    [[nodiscard]] const ColumnView* column(std::size_t i) const { return columns_[i]; }
+
+    /// Rethrows what a rule threw, saying which file and key it was about.
+    [[noreturn]] void blame(std::int64_t row, const Error& error) const {
+        std::string key;
+        for (const ColumnName& name : layout_.keys) {
+            key += (key.empty() ? "" : ", ") + name.name + "=";
+            const Cell part = cell(name, row);
+            json_values::append_value(key, *part.column, part.row);
+        }
+        throw Error(error.kind(), input_.file, "for the key " + in_quotes(key) + ", " + error.message());
+    }
+
+private:
+    [[nodiscard]] Cell cell(const ColumnName& name, std::int64_t row) const {
+        return descend({columns_[name.column], row}, name);
+    }
+
+    /// Leaves in `input_` the columns that the batch has, cast.
+    void conform() {
+        arrow::FieldVector fields;
+        arrow::ArrayVector arrays;
+        views_.resize(layout_.columns.size());
+        for (std::size_t i = 0; i < views_.size(); ++i) {
+            const auto& field = layout_.schema->fields()[i];
+            const auto array = input_.batch->GetColumnByName(field->name());
+            columns_.push_back(array || input_.role != BatchRole::partial ? &views_[i] : nullptr);
+            if (array) {
+                fields.push_back(field);
+                arrays.push_back(cast(array, *field));
+                views_[i] = ColumnView(arrays.back()->data());
+            }
+        }
+        input_.batch = arrow::RecordBatch::Make(arrow::schema(fields), input_.batch->num_rows(), arrays);
+    }
+
+    [[nodiscard]] std::shared_ptr<arrow::Array> cast(const std::shared_ptr<arrow::Array>& array,
+                                                     const arrow::Field& field) const {
+        if (array->type()->Equals(field.type())) {
+            return array;
+        }
+        auto result = arrow::compute::Cast(*array, field.type());
+        if (!result.ok()) {
+            throw Error(ErrorKind::invalid_argument, input_.file,
+                        "the column " + in_quotes(field.name()) + " does not fit " + field.type()->ToString() +
+                            ", the type that it shares with the other inputs: " + result.status().message());
+        }
+        return *result;
+    }
+
+    void hash_keys() {
+        const std::int64_t rows = input_.batch->num_rows();
+        std::vector<Cell> parts;
+        for (const ColumnName& key : layout_.keys) {
+            const ColumnView& view = views_[key.column];
+            const bool may_be_null =
+                view.validity != nullptr || view.kind == ColumnView::Kind::null || !key.path.empty();
+            for (std::int64_t row = 0; may_be_null && row < rows; ++row) {
+                if (cell(key, row).is_null()) {
+                    throw Error(ErrorKind::invalid_argument, input_.file,
+                                "the key column " + in_quotes(key.name) + " is null in row " +
+                                    std::to_string(input_.first_row + row + 1));
+                }
+            }
+            parts.push_back(cell(key, 0));
+        }
+        keys_.assign(parts, rows, layout_.keys.size() == 1 && layout_.keys[0].path.empty());
+    }
+
+    void find_deletes() {
+        lives_.assign(static_cast<std::size_t>(input_.batch->num_rows()),
+                      input_.role == BatchRole::deletes ? Life::deleted : Life::live);
+        if (input_.role == BatchRole::base && !layout_.drops_marked_base_rows) {
+            return;
+        }
+        for (const MarkerColumn& marker : layout_.markers) {
+            for (std::size_t row = 0; views_[marker.column.column].data && row < size(); ++row) {
+                if (is_marked(cell(marker.column, static_cast<std::int64_t>(row)), marker.value)) {
+                    lives_[row] = Life::deleted;
+                }
+            }
+        }
+    }
+
+    static bool is_marked(Cell cell, std::string_view marker) {
+        using Kind = ColumnView::Kind;
+        switch (cell.is_null() ? Kind::null : cell.column->kind) {
+            case Kind::boolean: return cell.column->boolean(cell.row) == (marker != "false");
+            case Kind::bytes: return cell.column->bytes(cell.row) == (marker.empty() ? "true" : marker);
+            case Kind::signed_integer:
+                return cell.column->signed_integer(cell.row) == parse_integer<std::int64_t>(marker);
+            default: return false;
+        }
+    }
+
+    Input input_;
+    const Layout& layout_;
+    std::vector<ColumnView> views_;
+    std::vector<const ColumnView*> columns_;
+    Keys keys_;
+    std::vector<Life> lives_;
+};
+
+/// The state of a key: a row of a chunk or, if `cells` is set, a mix of rows that ends with that one.
+struct Version {
+    const Chunk* chunk = nullptr;
+    Cell* cells = nullptr;
+    std::uint32_t row = 0;
+    Life life = Life::live;
+
+    [[nodiscard]] Cell cell(std::size_t column) const {
+        return cells != nullptr ? cells[column] : Cell{chunk->column(column), row};
+    }
+    [[nodiscard]] bool is_delete() const { return life != Life::live; }
+};
+
+}  // namespace dredge::detail::columnar

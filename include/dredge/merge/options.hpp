@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dredge {
+
+/// A name may reach into a struct column, as "source.ts" does.
+struct MergeOptions {
+    std::vector<std::string> key{};
+    /// The ordering columns of `EventTime<>`.
+    std::vector<std::string> order_by{};
+    /// A column that a change lacks keeps its stored value, instead of becoming null.
+    bool partial = false;
+    /// A boolean column that marks deletes, beside the markers that the policy knows.
+    std::optional<std::string> deleted_column{};
+
+    /// Changes and their index are held in memory up to about this size, and spill to disk past it.
+    std::uint64_t memory_budget_bytes = std::uint64_t{2} << 30U;
+    /// A local folder. Empty means the system's temporary folder.
+    std::string spill_folder{};
+    std::size_t threads = 0;
+};
+
+}  // namespace dredge

@@ -1,0 +1,74 @@
+#include <dredge/codec/json_lines.hpp>
+#include <dredge/codec/parquet.hpp>
+#include <dredge/fs/any.hpp>
+#include <dredge/fs/memory.hpp>
+#include <dredge/testing/faulty_fs.hpp>
+
+#include "merge/columnar/tables.hpp"
+#include "support/support.hpp"
+
+namespace dredge::test {
+namespace {
+
+std::shared_ptr<arrow::Table> varied_table() {
+    return table_of(
+        {arrow::field("text", arrow::utf8()), arrow::field("f", arrow::float32()),
+         arrow::field("at", arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")), arrow::field("day", arrow::date32()),
+         arrow::field("cost", arrow::decimal128(9, 2)), arrow::field("raw", arrow::binary()),
+         arrow::field("tags", arrow::map(arrow::utf8(), arrow::list(arrow::int32())))},
+        R"([["a\"\\\n\u0001é", 0.1, -1, 1, "1.50", "hi", [["k", [1, null]]]],
+                        [null, NaN, 86400000000, null, null, null, []], ["", 3, null, null, null, null, null]])");
+}
+
+TEST_CASE("JSON Lines has a form for every value") {
+    const AnyFs fs(MemoryFs{});
+    CHECK(write_json_lines(fs, "out", {"rows", varied_table()}) == 3);
+    CHECK(read_file(fs, "out") ==
+          R"({"text":"a\"\\\n\u0001é","f":0.1,"at":"1969-12-31T23:59:59.999999Z","day":"1970-01-02","cost":"1.50",)"
+          R"("raw":"aGk=","tags":{"k":[1,null]}})"
+          "\n"
+          R"({"text":null,"f":"NaN","at":"1970-01-02T00:00:00.000000Z","day":null,"cost":null,"raw":null,"tags":{}})"
+          "\n"
+          R"({"text":"","f":3.0,"at":null,"day":null,"cost":null,"raw":null,"tags":null})"
+          "\n");
+
+    std::string text;
+    detail::json_values::append_string(text, "\xC0\x80z\xE2\x82");
+    CHECK(text == R"("\ufffd\ufffdz\ufffd\ufffd")");
+}
+
+TEST_CASE("Parquet reads back as written, and damage is an error") {
+    const AnyFs fs(MemoryFs{});
+    CHECK(write_parquet(fs, "out", {"rows", varied_table()}) == 3);
+    CHECK(rows_of(read_parquet(fs, "out")) == rows_of({"rows", varied_table()}));
+
+    std::string bytes = read_file(fs, "out");
+    bytes[bytes.find("a\"\\")] = 'b';
+    write_file(fs, "out", bytes);
+    const BatchStream damaged = read_parquet(fs, "out");
+    CHECK(error_of([&] { rows_of(damaged); }).path() == "out");
+    CHECK(error_of([&] { rows_of(damaged); }).kind() == ErrorKind::corrupt);
+    CHECK_FALSE(damaged.to_reader()->ToTable().ok());
+    CHECK(error_of([&] { (void)read_parquet(fs, "missing"); }).kind() == ErrorKind::not_found);
+}
+
+TEST_CASE("a write that fails at any step leaves the old file") {
+    for (const auto write : {write_parquet<AnyFs>, write_json_lines<AnyFs>}) {
+        const MemoryFs store;
+        const testing::FaultyFs<MemoryFs> counted(store);
+        write(AnyFs(counted), "out", {"rows", varied_table()}, 1);
+        write_file(store, "out", "old");
+        for (std::uint64_t step = 0; step < counted.script().operations(); ++step) {
+            const testing::FaultyFs<MemoryFs> faulty(store);
+            faulty.script().inject(step, testing::Fault::fail);
+            CHECK(error_of([&] { write(AnyFs(faulty), "out", {"rows", varied_table()}, 1); }).kind() == ErrorKind::io);
+        }
+        const BatchStream failing("in", varied_table()->schema(),
+                                  []() -> detail::Batch { throw Error(ErrorKind::corrupt, "in", "bad"); });
+        CHECK(error_of([&] { write(AnyFs(store), "out", failing, 2); }).path() == "in");
+        CHECK(read_file(store, "out") == "old");
+    }
+}
+
+}  // namespace
+}  // namespace dredge::test
