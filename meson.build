@@ -22,6 +22,7 @@ endforeach
 # Then a header, the libraries to link and the flags. The AWS SDK's own flags would turn exceptions off.
 foreach name, parts : {
   'hana': ['boost/hana.hpp', [], []],
+  'boost-unordered': ['boost/unordered/unordered_flat_map.hpp', [], []],
   'snappy': ['snappy.h', ['snappy'], []],
   'httplib': ['httplib.h', ['ssl', 'crypto'], ['-DCPPHTTPLIB_OPENSSL_SUPPORT']],
   'aws-sdk': ['aws/s3/S3Client.h', ['aws-cpp-sdk-s3', 'aws-cpp-sdk-core', 'aws-crt-cpp'], ['-DDREDGE_WITH_S3']],
@@ -45,7 +46,7 @@ foreach name, needs : {
   's3': ['core', 'aws-sdk'],
   'merge': ['core', 'hana'],
   'columnar': ['merge', 'arrow', 'arrow-compute', 'parquet'],
-  'delta': ['core', 'arrow', 'parquet', 'simdjson', 'nlohmann_json'],
+  'delta': ['core', 'arrow', 'parquet', 'simdjson', 'nlohmann_json', 'boost-unordered'],
   'iceberg': ['core'] + avro_needs,
   'iceberg_rest': ['iceberg', 'httplib'],
   'hudi': ['columnar'] + avro_needs,

@@ -27,11 +27,13 @@ def make_log(table: Path, commits: int) -> None:
     age(table, 90)
 
 
+def instructions(name: str) -> int:
+    """Callgrind toggles each thread by itself, so helper threads are counted in a second run."""
+    return sum(count_instructions("core", f"in_memory/{name}/", glob) for glob in (f"*::{name}(*", "*_M_run()*"))
+
+
 def overhead() -> None:
-    ours, same, lean = (
-        count_instructions("core", f"in_memory/{name}/", f"*::{name}(*")
-        for name in ("with_policies", "without_policies", "without_a_plan")
-    )
+    ours, same, lean = map(instructions, ("with_policies", "without_policies", "without_a_plan"))
     report("instructions / the same algorithm with no policies", ours / same, f"{ours:,} / {same:,}", at_most=1.02)
     report("instructions / a loop with no plan, path check or receipt", ours / lean, f"{lean:,}")
 

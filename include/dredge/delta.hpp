@@ -1,7 +1,7 @@
 #pragma once
 
 // Delta Lake. <dredge/delta/log_cleanup.hpp> by itself needs no library; the rest need
-// Parquet, simdjson and nlohmann_json.
+// Parquet, simdjson, nlohmann_json and the Boost headers.
 #include <dredge/delta/actions.hpp>
 #include <dredge/delta/checkpoint.hpp>
 #include <dredge/delta/cleanup.hpp>

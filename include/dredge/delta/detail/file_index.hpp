@@ -6,7 +6,8 @@
 #include <array>
 #include <map>
 #include <string>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
 #include <vector>
 
 namespace dredge::delta::detail {
@@ -26,7 +27,7 @@ struct LoggedFile {
 class FileIndex {
 public:
     FileIndex(std::string_view table, const History& history) : table_(table), history_(&history), paths_(table) {
-        files_.reserve(history.lifetimes.size());
+        by_path_.reserve(history.lifetimes.size());
         needs_.reserve(history.lifetimes.size());
         for (const Lifetime& lifetime : history.lifetimes) {
             for (LoggedFile* file : files_of(*lifetime.file)) {
@@ -50,13 +51,13 @@ public:
 
     /// Safe from several threads while nothing is added.
     LoggedFile* find(std::string_view path) {
-        const auto found = files_.find(path);
-        return found == files_.end() ? nullptr : &found->second;
+        const auto found = by_path_.find(path);
+        return found == by_path_.end() ? nullptr : found->second;
     }
 
     template <class Visit>
     void for_each(Visit visit) {
-        for (auto& [path, file] : files_) {
+        for (LoggedFile& file : files_) {
             visit(file);
         }
     }
@@ -123,13 +124,18 @@ private:
     };
 
     LoggedFile& entry(PlacedPath location) {
-        return files_.try_emplace(location.path, LoggedFile{location}).first->second;
+        LoggedFile*& file = by_path_[location.path];
+        if (file == nullptr) {
+            file = &files_.emplace_back(LoggedFile{location});
+        }
+        return *file;
     }
 
     std::string table_;
     const History* history_;
     TablePaths paths_;
-    std::unordered_map<std::string_view, LoggedFile> files_;
+    std::deque<LoggedFile> files_;
+    boost::unordered_flat_map<std::string_view, LoggedFile*> by_path_;
     std::vector<Need> needs_;
 };
 

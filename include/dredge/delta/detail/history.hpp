@@ -6,7 +6,7 @@
 #include <deque>
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <vector>
 
 namespace dredge::delta::detail {
@@ -174,7 +174,7 @@ private:
         for (; ended_ < history_.lifetimes.size(); ++ended_) {
             history_.lifetimes[ended_].end = std::min(history_.lifetimes[ended_].end, history_.versions.size());
         }
-        live_ = {};
+        live_.clear();
     }
 
     void break_history(std::string problem) {
@@ -190,7 +190,7 @@ private:
     std::vector<std::optional<Error>> commit_errors_;
     std::size_t next_commit_ = 0;
     std::size_t ended_ = 0;  // The lifetimes before this one all have their end.
-    std::unordered_map<FileKey, std::size_t, FileKey::Hash> live_;
+    boost::unordered_flat_map<FileKey, std::size_t, FileKey::Hash> live_;
     std::string problem_;
 };
 

@@ -6,7 +6,7 @@
 #include <exception>
 #include <ranges>
 #include <string>
-#include <unordered_set>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <vector>
 
 namespace dredge::delta::detail {
@@ -41,13 +41,13 @@ inline void mark_superseded(std::span<ActionBatch> checkpoint, std::span<ActionB
     for (const ActionBatch& commit : commits) {
         actions += commit.files.size();
     }
-    std::unordered_set<FileKey, FileKey::Hash> seen(actions * 2);
+    boost::unordered_flat_set<FileKey, FileKey::Hash> seen(actions);
     for (ActionBatch& commit : commits | std::views::reverse) {
         // Order within a commit means nothing. Should one add and remove a key, the file stays.
         for (const FileRole role : {FileRole::add, FileRole::remove, FileRole::change_data}) {
             for (FileAction& file : commit.files) {
                 if (file.role == role) {
-                    file.superseded = role == FileRole::change_data || !seen.emplace(file).second;
+                    file.superseded = role == FileRole::change_data || !seen.insert(FileKey(file)).second;
                 }
             }
         }
