@@ -6,6 +6,8 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/result.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 #include <mutex>
@@ -84,10 +86,19 @@ public:
         if (offset < 0 || length < 0) {
             return arrow::Status::Invalid("the file points at a negative offset or length");
         }
-        const ByteRange range{static_cast<std::uint64_t>(offset), static_cast<std::uint64_t>(length)};
-        std::string bytes;
-        ARROW_RETURN_NOT_OK(fault_->capture([&] { bytes = fs_.read(path_, range); }));
-        return arrow::Buffer::FromString(std::move(bytes));
+        if (length > small_read_bytes || offset > bytes_ - length) {
+            return fetch(offset, length);
+        }
+        const std::scoped_lock lock(mutex_);
+        auto window = std::ranges::find_if(windows_, [&](const Window& each) {
+            return each.bytes && each.offset <= offset && offset + length <= each.offset + each.bytes->size();
+        });
+        if (window == windows_.end()) {
+            ARROW_ASSIGN_OR_RAISE(auto bytes, fetch(offset, window_bytes));
+            window = windows_.begin() + (windows_fetched_++ % windows_.size());
+            *window = {offset, std::move(bytes)};
+        }
+        return arrow::SliceBufferSafe(window->bytes, offset - window->offset, length);
     }
 
     arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t length) override {
@@ -113,6 +124,25 @@ public:
     [[nodiscard]] bool closed() const override { return false; }
 
 private:
+    // Small columns lie side by side. Reading ahead fetches dozens of them in one request.
+    static constexpr std::int64_t small_read_bytes = 64 << 10;
+    static constexpr std::int64_t window_bytes = 256 << 10;
+
+    struct Window {
+        std::int64_t offset = 0;
+        std::shared_ptr<arrow::Buffer> bytes;
+    };
+
+    arrow::Result<std::shared_ptr<arrow::Buffer>> fetch(std::int64_t offset, std::int64_t length) {
+        const ByteRange range{static_cast<std::uint64_t>(offset), static_cast<std::uint64_t>(length)};
+        std::string bytes;
+        ARROW_RETURN_NOT_OK(fault_->capture([&] { bytes = fs_.read(path_, range); }));
+        return arrow::Buffer::FromString(std::move(bytes));
+    }
+
+    std::mutex mutex_;
+    std::array<Window, 8> windows_;
+    std::size_t windows_fetched_ = 0;
     Fs fs_;
     std::string path_;
     std::int64_t bytes_;

@@ -17,7 +17,7 @@ public:
     /// `bytes` is the file's size. A small file is fetched whole, in one request.
     template <FileSystem Fs>
     ParquetFile(const Fs& fs, std::string_view path, std::uint64_t bytes) : path_(path) {
-        constexpr std::uint64_t small_file_bytes = 1U << 20U;
+        constexpr std::uint64_t small_file_bytes = 4U << 20U;
         if (bytes <= small_file_bytes) {
             input_ = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(read_file(fs, path)));
         } else {
