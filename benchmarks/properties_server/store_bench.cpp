@@ -1,0 +1,126 @@
+#include "workload.hpp"
+
+#include <benchmark/benchmark.h>
+
+#include <fstream>
+#include <map>
+#include <memory>
+#include <random>
+
+namespace dredge::properties::bench {
+namespace {
+
+constexpr std::int64_t inserted_records = 200'000;
+
+std::vector<std::vector<Record>> insert_batches() {
+    std::vector<std::vector<Record>> batches;
+    for (std::int64_t first = 0; first < inserted_records; first += batch_records) {
+        batches.push_back(make_batch(first));
+    }
+    return batches;
+}
+
+void insert_into_store(benchmark::State& state) {
+    const test::ScratchFolder folder;
+    Store store(RocksKv(folder.path()), {}, state.range(0) != 0 ? Durability::synced : Durability::buffered);
+    const auto batches = insert_batches();
+    for ([[maybe_unused]] const auto iteration : state) {
+        for (const auto& batch : batches) {
+            store.insert(batch);
+        }
+    }
+    state.counters["records"] = static_cast<double>(store.query({"disk", {"*"}}).size());
+}
+
+/// The floor: the same entries, encoded beforehand, through RocksDB's own interface.
+void insert_into_rocksdb(benchmark::State& state) {
+    const test::ScratchFolder folder;
+    std::vector<KvBatch> batches;
+    for (const auto& records : insert_batches()) {
+        batches.push_back(detail::encode_records(records, {}));
+    }
+    detail::claim_folder(folder.path(), true);
+    std::unique_ptr<rocksdb::DB> db;
+    detail::check_status(rocksdb::DB::Open(detail::rocksdb_options({}), folder / "data", &db), folder.path());
+    rocksdb::WriteOptions options;
+    options.sync = state.range(0) != 0;
+    rocksdb::WriteBatch native;
+    for ([[maybe_unused]] const auto iteration : state) {
+        for (const KvBatch& batch : batches) {
+            native.Clear();
+            batch.for_each(
+                [&](std::string_view key, auto value) { detail::check_status(native.Put(key, *value), ""); });
+            detail::check_status(db->Write(options, &native), folder.path());
+        }
+    }
+    db.reset();
+    state.counters["records"] = static_cast<double>(Store(RocksKv(folder.path())).query({"disk", {"*"}}).size());
+}
+
+/// A compacted store of this many records, made once for the program.
+Store& filled_store(std::int64_t records) {
+    static const test::ScratchFolder folder;
+    static std::map<std::int64_t, std::unique_ptr<Store>> stores;
+    auto& store = stores[records];
+    if (!store) {
+        // Not synced, so that the cost of a delete is not hidden behind that of the disk.
+        store = std::make_unique<Store>(RocksKv(folder / std::to_string(records)), SystemClock{}, Durability::buffered);
+        fill(*store, records);
+    }
+    return *store;
+}
+
+void query_one_entity(benchmark::State& state) {
+    const Store& store = filled_store(state.range(0));
+    static std::mt19937 random(1);
+    for ([[maybe_unused]] const auto iteration : state) {
+        const auto entity = static_cast<std::int64_t>(random()) % (state.range(0) / records_per_entity);
+        if (store.query({"disk", {entity_name(entity)}}).size() != records_per_entity) {
+            state.SkipWithError("a query missed records");
+        }
+    }
+}
+
+void delete_one_entity(benchmark::State& state) {
+    Store& store = filled_store(state.range(0));
+    static std::map<std::int64_t, std::int64_t> deletes_so_far;
+    for ([[maybe_unused]] const auto iteration : state) {
+        // A prime stride visits each entity once, in scattered order.
+        const std::int64_t entity = deletes_so_far[state.range(0)]++ * 611'953 % (state.range(0) / records_per_entity);
+        if (store.remove({"disk", entity_name(entity), {}, false}) != records_per_entity) {
+            state.SkipWithError("a delete missed records");
+        }
+    }
+}
+
+double peak_memory_mib() {
+    std::ifstream status("/proc/self/status");
+    std::string word;
+    double kib = 0;
+    while (status >> word && word != "VmHWM:") {
+    }
+    status >> kib;
+    return kib / 1024;
+}
+
+/// Deletes a tenth of the records, and compacts. Run it alone: the peak is that of the process.
+void compact_store(benchmark::State& state) {
+    Store& store = filled_store(state.range(0));
+    for (std::int64_t entity = 0; entity < state.range(0) / records_per_entity; entity += 10) {
+        store.remove({"disk", entity_name(entity), {}, false});
+    }
+    std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak.
+    for ([[maybe_unused]] const auto iteration : state) {
+        state.counters["markers"] = static_cast<double>(store.compact().markers_removed);
+    }
+    state.counters["peak_mib"] = peak_memory_mib();
+}
+
+BENCHMARK(insert_into_store)->Arg(0)->Arg(1)->Iterations(1)->UseRealTime();
+BENCHMARK(insert_into_rocksdb)->Arg(0)->Arg(1)->Iterations(1)->UseRealTime();
+BENCHMARK(query_one_entity)->Arg(100'000)->Arg(10'000'000)->Iterations(20'000)->UseRealTime();
+BENCHMARK(delete_one_entity)->Arg(100'000)->Arg(10'000'000)->Iterations(1000)->UseRealTime();
+BENCHMARK(compact_store)->Arg(3'000'000)->Arg(10'000'000)->Iterations(1)->UseRealTime();
+
+}  // namespace
+}  // namespace dredge::properties::bench

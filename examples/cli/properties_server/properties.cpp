@@ -1,0 +1,282 @@
+#include <dredge/properties.hpp>
+#include <dredge/properties/server.hpp>
+
+#include "command.hpp"
+#include "console.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace dredge::cli {
+namespace {
+
+using Store = properties::PropertyStore<properties::RocksKv>;
+using OptionalText = std::optional<std::string>;
+
+struct Credentials {
+    std::string user;
+    std::string password;
+};
+
+/// A folder or a server, and how to reach it.
+struct Target {
+    std::string location;
+    OptionalText credentials_file;
+    OptionalText ca_file;
+
+    [[nodiscard]] bool is_server() const {
+        const std::string scheme = detail::lower_case(detail::scheme_of(location));
+        return scheme == "http" || scheme == "https";
+    }
+};
+
+std::string variable(const char* name) {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables.
+    return value == nullptr ? "" : value;
+}
+
+/// The password is empty if none was given.
+Credentials read_credentials(const OptionalText& file) {
+    if (!file) {
+        const std::string user = variable("DREDGE_USER");
+        return {user.empty() ? "dredge" : user, variable("DREDGE_PASSWORD")};
+    }
+    const std::string content = read_file(PosixFs{}, *file, 4096);
+    std::string_view line = content;
+    detail::take_prefix(line, "\xEF\xBB\xBF");
+    line = line.substr(0, line.find_first_of("\r\n"));
+    const auto colon = line.find(':');
+    if (colon == std::string_view::npos || colon == 0 || colon + 1 == line.size()) {
+        throw Error(ErrorKind::invalid_argument, *file, "the first line must be user:password");
+    }
+    return {std::string(line.substr(0, colon)), std::string(line.substr(colon + 1))};
+}
+
+properties::RocksKv open_folder(const std::string& location, bool create) {
+    const detail::Uri uri = detail::parse_uri(location);
+    if (location.empty() || !uri.scheme.empty()) {
+        throw Error(ErrorKind::invalid_argument, location, "a property store needs a local folder");
+    }
+    const bool is_url = !detail::scheme_of(location).empty();
+    return properties::RocksKv(is_url ? detail::percent_decode(uri.path) : location, {.create = create});
+}
+
+Json call_server(const Target& target, const std::string& method, const std::string& route) {
+    const Credentials credentials = read_credentials(target.credentials_file);
+    const detail::Uri uri = detail::parse_uri(target.location);
+    if (credentials.password.empty() || uri.authority.find('@') != std::string::npos) {
+        throw Error(ErrorKind::invalid_argument, "", "set DREDGE_USER and DREDGE_PASSWORD, or give --credentials");
+    }
+    httplib::Client client(uri.scheme + "://" + uri.authority);
+    client.set_basic_auth(credentials.user, credentials.password);
+    client.set_connection_timeout(std::chrono::seconds{10});
+    client.set_read_timeout(std::chrono::hours{24});
+    if (target.ca_file) {
+        client.set_ca_cert_path(*target.ca_file);
+    }
+    const std::string path = (uri.path == "/" ? "" : uri.path) + "/dredge/v1/" + route;
+    const httplib::Result reply = method == "GET" ? client.Get(path) : client.Post(path);
+    if (!reply) {
+        throw Error(ErrorKind::io, target.location, "cannot reach the server: " + httplib::to_string(reply.error()));
+    }
+    if (reply->status == 401) {
+        throw Error(ErrorKind::io, target.location, "the server refused the user name or password");
+    }
+    Json document = Json::parse(reply->body, nullptr, false);
+    if (reply->status != 200 || !document.is_object()) {
+        const std::string cause = document.is_object() ? document.value("error", "") : "it is not a Dredge server";
+        throw Error(reply->status == 400 ? ErrorKind::invalid_argument : ErrorKind::io, target.location,
+                    fmt::format("status {}: {}", reply->status, cause));
+    }
+    return document;
+}
+
+void add_target(Command& command, Target& target) {
+    command.argument("store", target.location, "The store's folder, or the URL of its running server")
+        .option("--credentials", target.credentials_file,
+                "A file of user:password, in place of DREDGE_USER and DREDGE_PASSWORD")
+        .option("--ca-file", target.ca_file, "The certificate to trust for an https:// server");
+}
+
+struct ServeArguments {
+    std::string folder;
+    OptionalText host;
+    std::optional<std::int64_t> port;
+    OptionalText schedule;
+    OptionalText credentials_file;
+    OptionalText certificate_file;
+    OptionalText key_file;
+    std::optional<std::uint64_t> max_body_bytes;
+    bool no_sync = false;
+};
+
+properties::ListenOptions listen_options(const ServeArguments& arguments) {
+    properties::ListenOptions options{.certificate_file = arguments.certificate_file.value_or(""),
+                                      .key_file = arguments.key_file.value_or("")};
+    options.host = arguments.host.value_or(options.host);
+    const std::int64_t port = arguments.port.value_or(arguments.certificate_file ? 8443 : 8088);
+    options.port = static_cast<int>(std::clamp<std::int64_t>(port, -1, 65536));
+    const bool is_loopback = options.host.starts_with("127.") || options.host == "::1" || options.host == "localhost";
+    if (!is_loopback && !arguments.certificate_file) {
+        Console::notice("Without --tls-cert and --tls-key, the password crosses the network in clear.");
+    }
+    return options;
+}
+
+void announce(const Console& console, const std::string& url, const Credentials& credentials, bool generated) {
+    if (console.json) {
+        Json document{{"url", url}, {"user", credentials.user}};
+        if (generated) {
+            document["password"] = credentials.password;
+        }
+        // On one line, so that a supervisor can read it while the server runs.
+        fmt::print("{}\n", properties::detail::json_text(document));
+    } else {
+        Console::line("Listening on " + url);
+        if (generated) {
+            Console::table({{"user", credentials.user}, {"password", credentials.password}});
+            Console::line("This password is shown only once. Set DREDGE_PASSWORD to choose your own.");
+        }
+    }
+    std::fflush(stdout);
+}
+
+void serve(const ServeArguments& arguments, const Console& console) {
+    std::optional<Schedule> schedule;
+    if (detail::lower_case(arguments.schedule.value_or("")) != "off") {
+        schedule.emplace(arguments.schedule.value_or("0 1 * * *"));
+    }
+    Credentials credentials = read_credentials(arguments.credentials_file);
+    const bool generated = credentials.password.empty();
+    if (generated) {
+        credentials.password = detail::random_hex(32);
+    }
+    properties::RouteOptions routes{credentials.user, credentials.password};
+    routes.max_body_bytes = arguments.max_body_bytes.value_or(routes.max_body_bytes);
+    if (routes.max_body_bytes == 0 || routes.max_body_bytes > std::size_t{1} << 30U) {
+        throw Error(ErrorKind::invalid_argument, "", "--max-body must be from 1 byte to 1GiB");
+    }
+
+    const std::stop_token stop = Console::stop_on_signal();
+    Store store(open_folder(arguments.folder, true), {},
+                arguments.no_sync ? properties::Durability::buffered : properties::Durability::synced);
+    const properties::Server server(store, routes, listen_options(arguments));
+    std::jthread compactor;
+    if (schedule) {
+        compactor = store.compact_in_background(
+            *schedule,
+            [](const auto& report) {
+                Console::notice("A compaction freed " + format_bytes(report.bytes_freed()) + ".");
+            },
+            [](const Error& error) { Console::notice(std::string("A compaction failed: ") + error.what()); });
+    }
+    announce(console, server.url(), credentials, generated);
+    while (detail::pause(std::chrono::hours{1}, stop)) {
+    }
+}
+
+void add_serve(Command group) {
+    const auto arguments = std::make_shared<ServeArguments>();
+    group.command("serve", "Serve a store with ATSD's properties API", "dredge properties serve ./store --port 8088")
+        .argument("folder", arguments->folder, "The store's folder; a missing or empty one becomes a new store")
+        .option("--host", arguments->host, "The address to listen on; the default is 127.0.0.1")
+        .option("--port", arguments->port, "The default is 8088, or 8443 with TLS; 0 picks a free one")
+        .option("--compact-schedule", arguments->schedule, "A cron schedule in UTC, or off; the default is '0 1 * * *'")
+        .option("--credentials", arguments->credentials_file,
+                "A file of user:password, in place of DREDGE_USER and DREDGE_PASSWORD")
+        .option("--tls-cert", arguments->certificate_file, "A PEM certificate chain")
+        .option("--tls-key", arguments->key_file, "Its PEM private key")
+        .size_option("--max-body", arguments->max_body_bytes,
+                     "The largest request body, after gzip too; the default is 16MiB")
+        .flag("--no-sync", arguments->no_sync, "Acknowledge before syncing; a power failure can then lose writes")
+        .run([arguments](Console& console) { serve(*arguments, console); });
+}
+
+struct MarkersArguments {
+    Target target;
+    OptionalText type;
+    OptionalText entity;
+    std::optional<std::int64_t> limit;
+};
+
+Json fetch_markers(const MarkersArguments& arguments) {
+    if (arguments.limit.value_or(0) < 0) {
+        throw Error(ErrorKind::invalid_argument, "", "--limit cannot be negative");
+    }
+    const properties::MarkerFilter filter{arguments.type.value_or(""), arguments.entity.value_or(""),
+                                          static_cast<std::size_t>(arguments.limit.value_or(0))};
+    if (!arguments.target.is_server()) {
+        return properties::detail::markers_json(Store(open_folder(arguments.target.location, false)).markers(filter));
+    }
+    return call_server(arguments.target, "GET",
+                       fmt::format("markers?type={}&entity={}&limit={}", httplib::encode_uri_component(filter.type),
+                                   httplib::encode_uri_component(filter.entity), filter.limit));
+}
+
+void show_markers(const Json& markers) {
+    Console::heading(detail::counted(markers.size(), "pending marker"));
+    Rows rows;
+    for (const Json& marker : markers) {
+        std::string key;
+        for (const auto& [name, value] : marker.at("key").items()) {
+            key += (key.empty() ? "" : ";") + name + "=" + value.get<std::string>();
+        }
+        const bool of_entity = marker.at("type").is_null();
+        rows.push_back({of_entity ? "(every type)" : marker.value("type", ""), marker.value("entity", ""), key,
+                        of_entity ? "hides every date" : "hides up to " + marker.value("time", "")});
+    }
+    Console::table(rows);
+}
+
+void add_markers(Command group) {
+    const auto arguments = std::make_shared<MarkersArguments>();
+    Command command = group.command("markers", "List the DELETE markers that await a compaction",
+                                    "dredge properties markers http://127.0.0.1:8088 --type disk");
+    add_target(command, arguments->target);
+    command.option("--type", arguments->type, "Only those that hide this type")
+        .option("--entity", arguments->entity, "Only those of this entity")
+        .option("--limit", arguments->limit, "At most this many")
+        .run([arguments](Console& console) {
+            const Json document = fetch_markers(*arguments);
+            console.json ? Console::print(document) : show_markers(document.at("markers"));
+        });
+}
+
+void compact(const Target& target, const Console& console) {
+    const Json report = target.is_server()
+                            ? call_server(target, "POST", "compact")
+                            : properties::detail::report_json(
+                                  Store(open_folder(target.location, false)).compact(Console::stop_on_signal()));
+    if (console.json) {
+        Console::print(report);
+        return;
+    }
+    const auto figure = [&](const char* name) { return report.at(name).get<std::uint64_t>(); };
+    Console::heading("Freed " + format_bytes(figure("bytes_freed")));
+    Console::table({{"markers removed", std::to_string(figure("markers_removed"))},
+                    {"tag values removed", std::to_string(figure("values_removed"))},
+                    {"now on disk", format_bytes(figure("bytes_after"))}},
+                   "lr");
+}
+
+void add_compact(Command group) {
+    const auto target = std::make_shared<Target>();
+    Command command = group.command("compact", "Remove DELETE markers and the records that they hide",
+                                    "dredge properties compact ./store");
+    add_target(command, *target);
+    command.run([target](Console& console) { compact(*target, console); });
+}
+
+void add_properties(Command& root) {
+    const Command group = root.group("properties", "A property store with DELETE markers and major compaction");
+    add_serve(group);
+    add_markers(group);
+    add_compact(group);
+}
+
+const CommandSet properties_commands{"properties", add_properties};
+
+}  // namespace
+}  // namespace dredge::cli

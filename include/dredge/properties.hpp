@@ -1,0 +1,8 @@
+#pragma once
+
+// The property store on RocksDB. Its HTTP server is <dredge/properties/server.hpp>.
+#include <dredge/properties/dates.hpp>
+#include <dredge/properties/kv.hpp>
+#include <dredge/properties/record.hpp>
+#include <dredge/properties/rocks_kv.hpp>
+#include <dredge/properties/store.hpp>

@@ -1,0 +1,202 @@
+#pragma once
+
+#include <dredge/core/time.hpp>
+#include <dredge/properties/detail/names.hpp>
+#include <dredge/properties/kv.hpp>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+// How records lie in the key-value store. Names and values are never empty and hold no bare NUL,
+// so a row ends at its first two NULs.
+//
+//   row = 'r' type NUL entity NUL (name NUL value NUL)* NUL
+//
+//   row 'd'                       -> the time of the row's marker
+//   row 't' inverted time, name   -> one tag's value, newest first
+//   'e' entity                    -> nothing; the entity is deleted
+//   'f'                           -> the format version
+//
+// Each write has keys of its own, so an insert never has to read.
+namespace dredge::properties::detail {
+
+inline constexpr int format_version = 1;
+inline constexpr std::string_view format_key = "f";
+inline constexpr std::string_view entity_space = "e";
+inline constexpr std::string_view row_space = "r";
+inline constexpr char marker_cell = 'd';
+inline constexpr char tag_cell = 't';
+inline constexpr std::size_t time_bytes = 8;
+
+inline constexpr std::size_t max_fields = 1024;
+inline constexpr std::size_t max_batch_bytes = std::size_t{256} << 20U;
+inline constexpr Time latest_date =
+    std::chrono::sys_days{std::chrono::year{2106} / 2 / 7} + std::chrono::hours{7} - Duration{1};
+
+inline void require_known_format(std::string_view version, std::string_view path) {
+    const auto number = dredge::detail::parse_integer<int>(trim(version));
+    if (!number) {
+        throw Error(ErrorKind::corrupt, path, "the format version of the property store is unreadable");
+    }
+    if (*number != format_version) {
+        throw Error(ErrorKind::unsupported, path,
+                    "the property store has format " + std::to_string(*number) + "; use a newer Dredge");
+    }
+}
+
+[[noreturn]] inline void throw_malformed_entry() {
+    throw Error(ErrorKind::corrupt, "", "the property store holds a malformed entry");
+}
+
+/// The first key after all that start with `prefix`, whose last byte is not 0xFF.
+inline std::string prefix_end(std::string_view prefix) {
+    std::string end(prefix);
+    end.back() = static_cast<char>(static_cast<unsigned char>(end.back()) + 1);
+    return end;
+}
+
+/// Later times sort first.
+inline void append_time(std::string& out, Time time) {
+    const auto bits = ~static_cast<std::uint64_t>(time.time_since_epoch().count());
+    for (std::size_t i = time_bytes; i-- > 0;) {
+        out += static_cast<char>(bits >> (8 * i));
+    }
+}
+
+inline Time read_time(std::string_view bytes) {
+    if (bytes.size() < time_bytes) {
+        throw_malformed_entry();
+    }
+    std::uint64_t bits = 0;
+    for (const char byte : bytes.substr(0, time_bytes)) {
+        bits = (bits << 8U) | static_cast<unsigned char>(byte);
+    }
+    return Time{Duration{static_cast<std::int64_t>(~bits)}};
+}
+
+inline std::string entity_marker_key(std::string_view entity) { return std::string(entity_space).append(entity); }
+
+inline std::string type_prefix(std::string_view type) { return std::string(row_space).append(type) + '\0'; }
+
+inline std::string entity_prefix(std::string_view type, std::string_view entity) {
+    return type_prefix(type).append(entity) + '\0';
+}
+
+inline void append_row(std::string& out, std::string_view type, std::string_view entity, const CleanFields& key) {
+    out.append(row_space).append(type).push_back('\0');
+    out.append(entity).push_back('\0');
+    for (const auto& [name, value] : key) {
+        out.append(name).push_back('\0');
+        for (const char byte : value) {
+            if (byte == '\0' || byte == '\1') {
+                out += '\1';
+                out += static_cast<char>(byte + 1);
+            } else {
+                out += byte;
+            }
+        }
+        out += '\0';
+    }
+    out += '\0';
+}
+
+/// The row that `key`, the key of one of its cells, starts with.
+inline std::string_view row_of(std::string_view key) {
+    const auto end = key.find(std::string_view("\0\0", 2));
+    if (end == std::string_view::npos || end + 2 == key.size()) {
+        throw_malformed_entry();
+    }
+    return key.substr(0, end + 2);
+}
+
+/// The parts of a row, as views of it.
+class RowName {
+public:
+    explicit RowName(std::string_view row) : key_(row.substr(1)) {
+        type = take_part(key_);
+        entity = take_part(key_);
+    }
+
+    [[nodiscard]] Fields key() const {
+        Fields fields;
+        for (std::string_view rest = key_; rest.size() > 1;) {
+            std::string& value = fields.emplace_hint(fields.end(), take_part(rest), "")->second;
+            const std::string_view stored = take_part(rest);
+            for (std::size_t i = 0; i < stored.size(); ++i) {
+                const bool is_escape = stored[i] == '\1' && i + 1 < stored.size();
+                i += is_escape ? 1 : 0;
+                value += static_cast<char>(stored[i] - (is_escape ? 1 : 0));
+            }
+        }
+        return fields;
+    }
+
+    std::string_view type;
+    std::string_view entity;
+
+private:
+    static std::string_view take_part(std::string_view& text) {
+        const std::string_view part = text.substr(0, text.find('\0'));
+        text.remove_prefix(std::min(part.size() + 1, text.size()));
+        return part;
+    }
+
+    std::string_view key_;
+};
+
+/// Turns records into entries, keeping its buffers from one to the next.
+class RecordEncoder {
+public:
+    void add(const Record& record, Time now, KvBatch& batch) {
+        const std::string type = clean_name(record.type, "type");
+        clean_fields(record.key, "key name", key_);
+        clean_fields(record.tags, "tag name", tags_);
+        const Time date = record.date.value_or(now);
+        check(date);
+        if (type == entity_tags_type) {
+            key_.clear();
+        }
+        cell_.clear();
+        append_row(cell_, type, clean_name(record.entity, "entity"), key_);
+        cell_ += tag_cell;
+        append_time(cell_, date);
+        const std::size_t shared = cell_.size();
+        for (const auto& [name, value] : tags_) {
+            cell_.resize(shared);
+            batch.put(cell_.append(name), value);
+            if (batch.bytes() > max_batch_bytes) {
+                throw Error(ErrorKind::limit_exceeded, "", "the batch would store more than 256 MiB; split it");
+            }
+        }
+    }
+
+private:
+    void check(Time date) const {
+        if (tags_.empty()) {
+            reject("tags needs at least one value that is not blank");
+        }
+        if (key_.size() + tags_.size() > max_fields) {
+            reject("a record has at most " + std::to_string(max_fields) + " keys and tags");
+        }
+        if (date < Time{} || date > latest_date) {
+            reject("date " + format_time(date) + " is not between 1970-01-01 and " + format_time(latest_date));
+        }
+    }
+
+    CleanFields key_;
+    CleanFields tags_;
+    std::string cell_;
+};
+
+inline KvBatch encode_records(std::span<const Record> records, Time now) {
+    KvBatch batch;
+    RecordEncoder encoder;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+        for_item(i, [&] { encoder.add(records[i], now, batch); });
+    }
+    return batch;
+}
+
+}  // namespace dredge::properties::detail

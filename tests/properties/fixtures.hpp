@@ -1,0 +1,39 @@
+#pragma once
+
+#include <dredge/core/detail/parallel.hpp>
+#include <dredge/properties.hpp>
+#include <dredge/testing/memory_kv.hpp>
+
+#include "support/support.hpp"
+
+namespace dredge::properties::test {
+
+using namespace dredge::test;
+using testing::MemoryKv;
+using MemoryStore = PropertyStore<MemoryKv, ManualClock>;
+using DiskStore = PropertyStore<RocksKv, ManualClock>;
+
+inline Time at(std::int64_t milliseconds) { return Time{Duration{milliseconds}}; }
+
+inline Record record_at(std::int64_t time, std::string entity = "e", Fields key = {}, Fields tags = {{"n", "v"}}) {
+    return {"t", std::move(entity), std::move(key), std::move(tags), at(time)};
+}
+
+inline Query everything() { return {.type = "t", .entities = {"*"}}; }
+
+inline std::string entities_of(const std::vector<Record>& records) {
+    std::string names;
+    for (const Record& record : records) {
+        names += (names.empty() ? "" : " ") + record.entity;
+    }
+    return names;
+}
+
+/// A store in memory whose clock reads 100 ms.
+struct WithStore {
+    ManualClock clock{at(100)};
+    MemoryKv kv;
+    MemoryStore store{kv, clock};
+};
+
+}  // namespace dredge::properties::test
