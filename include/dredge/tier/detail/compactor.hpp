@@ -1,0 +1,295 @@
+#pragma once
+
+#include <dredge/tier/detail/planner.hpp>
+#include <dredge/tier/detail/transfers.hpp>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace dredge::tier::detail {
+
+/// Adds the packs in `folder` that no commit entered and no running job can still enter.
+/// A name that is not a pack's is left alone.
+template <class S, FileSystem Fs>
+void find_orphans(const S& storage, Place place, const Fs& fs, const std::string& folder,
+                  std::map<std::string, Pack>& orphans) {
+    std::vector<Pack> unowned;
+    const auto look_up = [&] {
+        storage.index.read([&](Sql& sql) {
+            for (const Pack& pack : std::exchange(unowned, {})) {
+                const bool is_known = sql.number("SELECT 1 FROM packs WHERE name = ? AND on_tier = ?", pack.name,
+                                                 place == Place::tier) != 0;
+                if (!is_known && (orphans.size() < max_plan_objects || orphans.contains(pack.name))) {
+                    orphans.try_emplace(pack.name, Pack{.name = pack.name}).first->second.stored += pack.stored;
+                }
+            }
+        });
+    };
+    // The lock is tested before the index is read: once it is free, its job has made its last commit.
+    std::int64_t ended_job = 0;
+    fs.list(folder, "", [&](FileInfo&& file) {
+        const auto token = PackNamer::token_of(file.name);
+        if (token && file.kind == FileKind::file && (*token == ended_job || !storage.index.is_locked(*token))) {
+            ended_job = *token;
+            unowned.push_back({.name = std::move(file.name), .stored = file.bytes});
+        }
+        if (unowned.size() == 1000) {
+            look_up();
+        }
+        return true;
+    });
+    look_up();
+}
+
+/// Plans one compaction when it is made, and can then carry it out.
+template <class S>
+class Compaction {
+public:
+    Compaction(const S& storage, const CompactOptions& options) : storage_(&storage), options_(options) {
+        if (options.min_object_age < Duration{0}) {
+            reject("the minimum object age cannot be negative");
+        }
+        for (const auto& site : storage.tier.sites()) {
+            find_orphans(storage, Place::tier, site.fs, join_path(site.path, storage.identity.id), orphans_);
+        }
+        storage.marks().require_writable();
+        const Time now = storage.clock.now();
+        storage.index.read([&](Sql& sql) {
+            settings_ = read_settings(sql);
+            deletions_ = sql.number("SELECT deletions FROM volume");
+            queued_ = retired_packs(sql, Place::tier, 0, max_plan_objects);
+            choice_ = ObjectChooser(settings_.threshold_percent, options).choose(sql, now);
+        });
+        recalled_by_ = options.force_recall_expiry ? Time::max() : time_before(now, settings_.recall_expiry);
+    }
+
+    [[nodiscard]] CompactionPlan plan() const {
+        CompactionPlan plan;
+        static_cast<Findings&>(plan) = findings();
+        plan.stages = stages();
+        plan.needs_guard = true;
+        CompactionFigures& figures = plan.figures;
+        RewriteCost cost;
+        storage_->index.read([&](Sql& sql) {
+            cost = rewrite_cost(sql, choice_.partly_dead, storage_->identity.object_bytes);
+            figures.bytes_purged = sql.number("SELECT sum(live) FROM extents WHERE recalled <= ?", recalled_by_);
+        });
+        figures.objects_deleted = plan.stages[0].size();
+        figures.objects_rewritten = plan.stages[1].size();
+        figures.objects_written = cost.new_object_bytes.size();
+        std::uint64_t written = 0;
+        for (const std::uint64_t bytes : cost.new_object_bytes) {
+            figures.bytes_moved += bytes;
+            written += storage_->stored_bytes(bytes);
+        }
+        figures.bytes_freed = plan.bytes() - std::min(plan.bytes(), written);
+        // At each site, a new object is written and read back, and each round ends in a batch delete.
+        const std::uint64_t deletes = ((figures.objects_deleted + 999) / 1000) + ((figures.objects_written + 15) / 16);
+        plan.requests = cost.reads + (figures.objects_rewritten * (storage_->tier.scheme().data - 1)) +
+                        (((2 * figures.objects_written) + deletes) * storage_->tier.sites().size());
+        return plan;
+    }
+
+    /// The caller holds the job lock. A failure ends its own phase, and is listed in the receipt.
+    CompactionReceipt run(const JobOptions& job) && {
+        static_cast<Findings&>(receipt_) = findings();
+        for (Stage& stage : stages()) {
+            for (PlannedFile& file : stage) {
+                reasons_.emplace(std::move(file.path), std::move(file.reason));
+            }
+        }
+        // Whatever frees space goes before whatever needs some.
+        attempt([&] { purge_local_data(job); });
+        attempt([&] {
+            delete_whole_objects(job);
+            coalesce(job);
+        });
+        attempt([&] {
+            const bool wants_all = options_.force_recall_expiry || settings_.threshold_percent == 0;
+            tidy_segments(*storage_, wants_all ? 0 : segment_waste_percent, job);
+        });
+        if (receipt_.ok() && !choice_.is_partial) {
+            attempt([&] {
+                storage_->index.write(
+                    [&](Sql& sql) { sql.run("UPDATE volume SET deletions_compacted = ?", deletions_); });
+            });
+        }
+        receipt_.figures.bytes_freed = receipt_.bytes() - std::min(receipt_.bytes(), written_bytes_);
+        return std::move(receipt_);
+    }
+
+private:
+    [[nodiscard]] Findings findings() const {
+        Findings findings{.kind = RootKind::tier, .held = choice_.held};
+        for (const auto& site : storage_->tier.sites()) {
+            findings.root += (findings.root.empty() ? "" : ",") + site.path;
+        }
+        findings.settings.push_back(
+            {"threshold", std::to_string(settings_.threshold_percent) + "%", "the volume's settings"});
+        if (options_.force_recall_expiry) {
+            findings.settings.push_back({"recall expiry", "at once", "forced"});
+        } else {
+            findings.settings.push_back(
+                {"recall expiry", format_duration(settings_.recall_expiry), "the volume's settings"});
+        }
+        if (choice_.is_partial) {
+            findings.notices.emplace_back("One run takes at most 100,000 objects. Run it again for the rest.");
+        }
+        return findings;
+    }
+
+    [[nodiscard]] std::vector<Stage> stages() const {
+        std::vector<Stage> stages(2);
+        const auto add = [&](Stage& stage, const Pack& pack, const char* reason) {
+            stage.push_back({storage_->relative_path(Place::tier, pack.name), pack.stored, reason});
+        };
+        for (const Pack& pack : queued_) {
+            add(stages[0], pack, "queued by an earlier run");
+        }
+        for (const auto& [name, pack] : orphans_) {
+            add(stages[0], pack, "left by a job that did not finish");
+        }
+        for (const Pack& pack : choice_.dead) {
+            add(stages[0], pack, "holds no live data");
+        }
+        for (const Candidate& candidate : choice_.partly_dead) {
+            add(stages[1], candidate.pack, "partly dead; its live data moves to a new object");
+        }
+        return stages;
+    }
+
+    template <class Phase>
+    void attempt(Phase phase) {
+        try {
+            phase();
+        } catch (const Error& error) {
+            if (error.kind() == ErrorKind::cancelled) {
+                receipt_.cancelled = true;
+            } else {
+                receipt_.failed.push_back({"", error.what()});
+            }
+        }
+    }
+
+    void purge_local_data(const JobOptions& job) {
+        check_stop(job.stop);
+        discard_unfinished_writes();
+        Purger purger(*storage_);
+        const std::string query =
+            select_extents(", e.recalled", "extents e",
+                           "(e.recalled, e.id) > (?, ?) AND e.recalled <= ? ORDER BY e.recalled, e.id LIMIT 4096");
+        std::pair<Time, std::int64_t> after{Time::min(), 0};
+        while (true) {
+            std::vector<Extent> page;
+            storage_->index.read([&](Sql& sql) {
+                for (auto rows = sql.query(query, after.first, after.second, recalled_by_); rows.next();) {
+                    after = {rows.time(extent_columns), page.emplace_back(read_extent(rows)).id};
+                }
+            });
+            if (page.empty()) {
+                break;
+            }
+            purger.purge(std::move(page));
+            receipt_.figures.bytes_purged = purger.purged_bytes;
+        }
+        if (purger.kept_bytes != 0) {
+            receipt_.notices.emplace_back(
+                "Some recalled data stays local, because its objects are missing from the tier. Verify with repair.");
+        }
+        drain_segments_or_throw(*storage_);
+    }
+
+    /// The hidden files and the segments of writers that died.
+    void discard_unfinished_writes() const {
+        std::map<std::string, Pack> segments;
+        find_orphans(*storage_, Place::local, storage_->fs, join_path(storage_->folder, segments_folder), segments);
+        std::vector<std::int64_t> writers;
+        storage_->index.read([&](Sql& sql) {
+            for (auto rows = sql.query("SELECT DISTINCT -snapshot FROM files WHERE snapshot < 0"); rows.next();) {
+                writers.push_back(rows.integer(0));
+            }
+        });
+        std::erase_if(writers, [&](std::int64_t token) { return storage_->index.is_locked(token); });
+        if (segments.empty() && writers.empty()) {
+            return;
+        }
+        storage_->index.write([&](Sql& sql) {
+            for (const std::int64_t token : writers) {
+                sql.run("DELETE FROM files WHERE snapshot = ?", -token);
+            }
+            for (const auto& [name, pack] : segments) {
+                retire_orphan(sql, Place::local, pack);
+            }
+        });
+    }
+
+    void delete_whole_objects(const JobOptions& job) {
+        check_stop(job.stop);
+        if (queued_.empty() && orphans_.empty() && choice_.dead.empty()) {
+            return;
+        }
+        storage_->marks().advance([&](Sql& sql) {
+            for (const auto& [name, pack] : orphans_) {
+                retire_orphan(sql, Place::tier, pack);
+            }
+            for (const Pack& pack : choice_.dead) {
+                retire_if_empty(sql, pack.id);
+            }
+        });
+        delete_queued(job, receipt_.figures.objects_deleted);
+    }
+
+    void coalesce(const JobOptions& job) {
+        if (choice_.partly_dead.empty() || stuck_) {
+            return;
+        }
+        std::uint64_t total_bytes = 0;
+        for (const Candidate& candidate : choice_.partly_dead) {
+            total_bytes += candidate.live;
+        }
+        Mover<S> mover(*storage_, Move::coalesce, job, total_bytes, [&] {
+            receipt_.figures.objects_written = mover.totals().packs_written;
+            receipt_.figures.bytes_moved = mover.totals().bytes;
+            written_bytes_ = mover.totals().stored_bytes;
+            delete_queued(job, receipt_.figures.objects_rewritten);
+            if (stuck_) {
+                throw Error(ErrorKind::io, "", "coalescing stopped, because old objects cannot be deleted");
+            }
+        });
+        for (const Candidate& candidate : choice_.partly_dead) {
+            mover.add(storage_->query([&](Sql& sql) { return extents_in_pack(sql, Place::tier, candidate.pack.id); }));
+        }
+        mover.finish();
+    }
+
+    void delete_queued(const JobOptions& job, std::uint64_t& count) {
+        Receipt done = storage_->drain(Place::tier, job.threads);
+        count += done.removed.size();
+        for (PlannedFile& file : done.removed) {
+            file.reason = reasons_.try_emplace(file.path, "queued by an earlier run").first->second;
+            receipt_.removed.push_back(std::move(file));
+        }
+        stuck_ = !done.failed.empty();
+        receipt_.failed.insert(receipt_.failed.end(), done.failed.begin(), done.failed.end());
+    }
+
+    const S* storage_;
+    CompactOptions options_;
+    Settings settings_;
+    std::int64_t deletions_ = 0;
+    Time recalled_by_{};
+    std::map<std::string, Pack> orphans_;
+    std::vector<Pack> queued_;
+    Choice choice_;
+    std::unordered_map<std::string, std::string> reasons_;
+    CompactionReceipt receipt_;
+    std::uint64_t written_bytes_ = 0;
+    bool stuck_ = false;
+};
+
+}  // namespace dredge::tier::detail

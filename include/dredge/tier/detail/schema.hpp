@@ -1,0 +1,151 @@
+#pragma once
+
+#include <dredge/core/schedule.hpp>
+#include <dredge/tier/index.hpp>
+#include <dredge/tier/tier.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace dredge::tier::detail {
+
+inline constexpr int format_version = 1;
+
+// A file is a grid of blocks. A block shows the first `length` bytes of an extent, and zeros after
+// them. An extent never changes, and has a copy in a local pack, in a pack on the tier, or in both;
+// with both it is recalled and unchanged. Users know the packs as segments and objects.
+//
+// A pack is entered only once it is durable, and gains no extents later. So an empty one can never
+// be needed again, and the retired packs are a durable queue of deletes.
+inline constexpr const char* schema = R"(
+CREATE TABLE volume (
+    id TEXT NOT NULL, object_bytes INTEGER NOT NULL, data_shards INTEGER NOT NULL, parity_shards INTEGER NOT NULL,
+    threshold_percent INTEGER, schedule TEXT, recall_expiry INTEGER, offload_age INTEGER, offload_bytes INTEGER,
+    generation INTEGER NOT NULL, nonce TEXT NOT NULL, previous_nonce TEXT NOT NULL,
+    deletions INTEGER NOT NULL DEFAULT 0, deletions_compacted INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE sites (position INTEGER PRIMARY KEY, path TEXT NOT NULL);
+CREATE TABLE snapshots (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, created INTEGER NOT NULL);
+
+-- `snapshot` is 0 for a current file, and minus a writer's token while that writer is still filling it.
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, snapshot INTEGER NOT NULL, name TEXT NOT NULL,
+    bytes INTEGER NOT NULL, modified INTEGER NOT NULL, revision INTEGER NOT NULL DEFAULT 0, UNIQUE (snapshot, name));
+CREATE UNIQUE INDEX files_by_name ON files (name, snapshot);
+
+CREATE TABLE blocks (
+    file INTEGER NOT NULL, number INTEGER NOT NULL, extent INTEGER NOT NULL, length INTEGER NOT NULL,
+    PRIMARY KEY (file, number)) WITHOUT ROWID;
+CREATE INDEX blocks_by_extent ON blocks (extent, length);
+
+-- `checksum` covers `length` bytes, of which some block still shows the first `live`.
+CREATE TABLE extents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, length INTEGER NOT NULL, live INTEGER NOT NULL, checksum INTEGER NOT NULL,
+    local_pack INTEGER, local_offset INTEGER, tier_pack INTEGER, tier_offset INTEGER, recalled INTEGER,
+    CHECK (local_pack IS NOT NULL OR tier_pack IS NOT NULL));
+CREATE INDEX extents_by_local_pack ON extents (local_pack) WHERE local_pack IS NOT NULL;
+CREATE INDEX extents_by_tier_pack ON extents (tier_pack, live) WHERE tier_pack IS NOT NULL;
+CREATE INDEX extents_by_recall ON extents (recalled) WHERE recalled IS NOT NULL;
+
+-- `stored` is the space that the pack takes, parity included.
+CREATE TABLE packs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, on_tier INTEGER NOT NULL, bytes INTEGER NOT NULL,
+    stored INTEGER NOT NULL, created INTEGER NOT NULL, retired INTEGER NOT NULL DEFAULT 0, UNIQUE (name, on_tier));
+CREATE INDEX retired_packs ON packs (on_tier) WHERE retired;
+
+CREATE TRIGGER file_deleted AFTER DELETE ON files BEGIN
+    DELETE FROM blocks WHERE file = old.id;
+    UPDATE volume SET deletions = deletions + 1;
+END;
+CREATE TRIGGER block_deleted AFTER DELETE ON blocks BEGIN
+    DELETE FROM extents WHERE id = old.extent AND NOT EXISTS (SELECT 1 FROM blocks WHERE extent = old.extent);
+    UPDATE extents SET live = (SELECT max(length) FROM blocks WHERE extent = old.extent) WHERE id = old.extent;
+END;
+CREATE TRIGGER block_shortened AFTER UPDATE OF length ON blocks BEGIN
+    UPDATE extents SET live = (SELECT max(length) FROM blocks WHERE extent = old.extent) WHERE id = old.extent;
+END;
+CREATE TRIGGER extent_deleted AFTER DELETE ON extents
+WHEN old.local_pack IS NOT NULL AND NOT EXISTS (SELECT 1 FROM extents WHERE local_pack = old.local_pack) BEGIN
+    UPDATE packs SET retired = 1 WHERE id = old.local_pack;
+END;
+)";
+
+/// What never changes after a volume is made.
+struct Identity {
+    std::string id;
+    std::uint64_t object_bytes = 0;
+    Scheme scheme{};
+
+    /// The size of a block. Several fit an object, so that objects come out nearly full.
+    [[nodiscard]] std::uint64_t block_bytes() const { return std::min<std::uint64_t>(object_bytes / 4, 256 << 10); }
+};
+
+inline void require_known_format(std::int64_t version, std::string_view path) {
+    if (version > format_version) {
+        throw Error(ErrorKind::unsupported, path,
+                    "this has format " + std::to_string(version) + "; use a newer Dredge");
+    }
+    if (version != format_version) {
+        throw Error(ErrorKind::corrupt, path, "the format version is missing or unreadable");
+    }
+}
+
+inline bool is_object_size(std::uint64_t bytes) { return bytes >= (4 << 10) && bytes <= (32 << 20); }
+
+inline Sql::Rows volume_row(Sql& sql, const std::string& columns) {
+    Sql::Rows row = sql.query("SELECT " + columns + " FROM volume");
+    if (!row.next()) {
+        throw Error(ErrorKind::corrupt, "", "the index has lost its description of the volume");
+    }
+    return row;
+}
+
+inline Identity read_identity(Sql& sql, std::string_view folder) {
+    require_known_format(sql.number("PRAGMA user_version"), folder);
+    const Sql::Rows row = volume_row(sql, "id, object_bytes, data_shards, parity_shards");
+    Identity identity{row.text(0), row.size(1), {row.size(2), row.size(3)}};
+    if (!is_object_size(identity.object_bytes) || !dredge::detail::stays_inside(identity.id)) {
+        throw Error(ErrorKind::corrupt, folder, "the index does not describe a valid volume");
+    }
+    return identity;
+}
+
+inline Settings read_settings(Sql& sql) {
+    const Sql::Rows row = volume_row(sql, "threshold_percent, schedule, recall_expiry, offload_age, offload_bytes");
+    return {static_cast<int>(row.integer(0)),
+            row.text(1),
+            Duration{row.integer(2)},
+            {Duration{row.integer(3)}, row.size(4)}};
+}
+
+inline void write_settings(Sql& sql, const Settings& settings) {
+    if (settings.threshold_percent < 0 || settings.threshold_percent > 100) {
+        reject("the threshold must be from 0 to 100 percent");
+    }
+    if (settings.recall_expiry < Duration{0} || settings.rule.min_age < Duration{0}) {
+        reject("an age cannot be negative");
+    }
+    const std::string schedule = settings.schedule == "auto" ? settings.schedule : Schedule(settings.schedule).text();
+    sql.run(
+        "UPDATE volume SET threshold_percent = ?, schedule = ?, recall_expiry = ?, offload_age = ?, offload_bytes = ?",
+        settings.threshold_percent, schedule, settings.recall_expiry.count(), settings.rule.min_age.count(),
+        settings.rule.min_bytes);
+}
+
+inline VolumeStatus read_status(Sql& sql) {
+    const auto total = [&sql](std::string_view query) { return static_cast<std::uint64_t>(sql.number(query)); };
+    VolumeStatus status{
+        .files = total("SELECT count(*) FROM files WHERE snapshot = 0"),
+        .snapshots = total("SELECT count(*) FROM snapshots"),
+        .objects = total("SELECT count(*) FROM packs WHERE on_tier"),
+        .live_bytes = total("SELECT sum(live) FROM extents"),
+        .local_bytes = total("SELECT sum(live) FROM extents WHERE local_pack IS NOT NULL"),
+        .recalled_bytes = total("SELECT sum(live) FROM extents WHERE recalled IS NOT NULL"),
+        .offloaded_bytes = total("SELECT sum(bytes) FROM packs WHERE on_tier"),
+        .tier_bytes = total("SELECT sum(stored) FROM packs WHERE on_tier"),
+        .segment_bytes = total("SELECT sum(stored) FROM packs WHERE NOT on_tier"),
+    };
+    status.stale_bytes = status.offloaded_bytes - total("SELECT sum(live) FROM extents WHERE tier_pack IS NOT NULL");
+    return status;
+}
+
+}  // namespace dredge::tier::detail

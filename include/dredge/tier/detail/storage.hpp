@@ -1,0 +1,220 @@
+#pragma once
+
+#include <dredge/core/apply.hpp>
+#include <dredge/tier/detail/extents.hpp>
+#include <dredge/tier/detail/generation.hpp>
+#include <dredge/tier/detail/locks.hpp>
+
+#include <algorithm>
+#include <exception>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace dredge::tier::detail {
+
+inline constexpr std::string_view segments_folder = "segments";
+
+/// The policies of one volume, and the reading, writing and deleting of its packs.
+template <FileSystem Fs, Tier T, Index I, Clock C>
+struct Storage {
+    Fs fs;
+    std::string folder;
+    T tier;
+    I index;
+    C clock;
+    Identity identity{};
+
+    /// The result of `action(sql)` in a read transaction.
+    template <class Action>
+    [[nodiscard]] auto query(Action action) const {
+        std::invoke_result_t<Action, Sql&> result{};
+        index.read([&](Sql& sql) { result = action(sql); });
+        return result;
+    }
+
+    [[nodiscard]] Marks<T, I> marks() const { return {tier, index, identity.id}; }
+
+    /// Relative to the volume's folder, or to each site.
+    [[nodiscard]] std::string relative_path(Place place, std::string_view name) const {
+        return join_path(place == Place::local ? segments_folder : identity.id, name);
+    }
+
+    /// On a tier with several sites, that at the first.
+    [[nodiscard]] std::string full_path(Place place, std::string_view name) const {
+        return join_path(place == Place::local ? folder : tier.sites().front().path, relative_path(place, name));
+    }
+
+    [[nodiscard]] std::uint64_t stored_bytes(std::uint64_t object_bytes) const {
+        return tier.file_bytes(object_bytes) * tier.sites().size();
+    }
+
+    /// How many threads can each hold a pack, its parity and a read within the memory limit.
+    [[nodiscard]] std::size_t workers(const JobOptions& options) const {
+        constexpr std::uint64_t buffer_bytes = 128 << 20;
+        const std::uint64_t each = (2 * identity.object_bytes) + stored_bytes(identity.object_bytes);
+        return std::min(dredge::detail::thread_count(options.threads), std::max<std::size_t>(buffer_bytes / each, 1));
+    }
+
+    [[nodiscard]] Pack write_pack(Place place, std::string name, std::string_view content) const {
+        if (place == Place::local) {
+            write_file(fs, full_path(place, name), content);
+            return {0, std::move(name), content.size(), content.size()};
+        }
+        tier.put(relative_path(place, name), content);
+        return {0, std::move(name), content.size(), stored_bytes(content.size())};
+    }
+
+    /// Reads `extents`, which `run_length` found to be one run, without checking them.
+    [[nodiscard]] std::string read_run(Place place, std::span<const Extent> extents) const {
+        const Copy& first = extents.front().at(place);
+        const ByteRange range{first.offset, extents.back().at(place).offset + extents.back().length - first.offset};
+        if (!PackNamer::token_of(first.pack_name)) {
+            throw Error(ErrorKind::corrupt, folder, "the index refers to a pack that it does not describe");
+        }
+        if (place == Place::local) {
+            return read_exactly(fs, full_path(place, first.pack_name), range);
+        }
+        return tier.read(relative_path(place, first.pack_name), first.pack_bytes, range);
+    }
+
+    [[nodiscard]] std::string read_copy(Place place, const Extent& extent) const {
+        std::string bytes = read_run(place, {&extent, 1});
+        if (checksum(bytes) != extent.checksum) {
+            throw Error(ErrorKind::corrupt, full_path(place, extent.at(place).pack_name),
+                        "the data at offset " + std::to_string(extent.at(place).offset) +
+                            " does not match its checksum; verify names the files concerned");
+        }
+        return bytes;
+    }
+
+    /// Reads either copy, and follows the extent if a job has moved it. Nothing if it has been deleted.
+    [[nodiscard]] std::optional<std::string> read_following(Extent extent) const {
+        while (true) {
+            std::exception_ptr failure;
+            for (const Place place : {Place::local, Place::tier}) {
+                try {
+                    if (extent.at(place).pack != 0) {
+                        return read_copy(place, extent);
+                    }
+                } catch (const Error&) {
+                    failure = std::current_exception();
+                }
+            }
+            std::optional<Extent> latest = query([&](Sql& sql) { return find_extent(sql, extent.id); });
+            if (!latest) {
+                return std::nullopt;
+            }
+            if (*latest == extent) {
+                std::rethrow_exception(failure);
+            }
+            extent = std::move(*latest);
+        }
+    }
+
+    /// Calls `visit(i, bytes)` in order with the checked content of each extent, reading neighbours
+    /// together. One that was deleted meanwhile may be skipped, and one that was truncated may be short.
+    template <class Visit>
+    void load(std::span<const Extent> extents, Visit visit) const {
+        for (std::size_t next = 0; next < extents.size();) {
+            const Place place = extents[next].nearest();
+            const auto run = extents.subspan(next, run_length(extents.subspan(next), place));
+            const std::optional<std::string> content = try_read_run(place, run);
+            for (const Extent& extent : run) {
+                const std::uint64_t offset = extent.at(place).offset - run.front().at(place).offset;
+                const std::string_view bytes = content ? std::string_view(*content).substr(offset, extent.length) : "";
+                if (content && checksum(bytes) == extent.checksum) {
+                    visit(next, bytes);
+                } else if (const std::optional<std::string> followed = read_following(extent)) {
+                    visit(next, std::string_view(*followed));
+                }
+                ++next;
+            }
+        }
+    }
+
+    /// Nothing on any failure, which reading the extents one by one then explains or works around.
+    [[nodiscard]] std::optional<std::string> try_read_run(Place place, std::span<const Extent> run) const {
+        try {
+            return read_run(place, run);
+        } catch (const Error&) {
+            return std::nullopt;
+        }
+    }
+
+    /// Deletes the retired packs of one place. One that cannot be deleted stays queued.
+    /// The receipt has one entry for each pack, however many sites it is on.
+    [[nodiscard]] Receipt drain(Place place, std::size_t threads = 1) const {
+        constexpr std::size_t page = 1000;
+        Receipt receipt;
+        for (std::int64_t after = 0;;) {
+            std::vector<Pack> packs = query([&](Sql& sql) { return retired_packs(sql, place, after, page); });
+            if (packs.empty()) {
+                return receipt;
+            }
+            after = packs.back().id;
+            const std::set<std::string> kept = delete_packs(place, packs, threads, receipt.failed);
+            std::erase_if(packs, [&](const Pack& pack) {
+                return kept.contains("") || kept.contains(relative_path(place, pack.name));
+            });
+            for (const Pack& pack : packs) {
+                receipt.removed.push_back({relative_path(place, pack.name), pack.stored});
+            }
+            index.write([&](Sql& sql) {
+                for (const Pack& pack : packs) {
+                    sql.run("DELETE FROM packs WHERE id = ? AND retired", pack.id);
+                }
+            });
+        }
+    }
+
+    /// Frees the segments that a committed change emptied. That change stands even if this fails, so
+    /// it never throws: the next compaction deletes what is still queued, or reports why it cannot.
+    void free_segments() const noexcept {
+        try {
+            static_cast<void>(drain(Place::local));
+        } catch (const std::exception&) {
+            return;
+        }
+    }
+
+private:
+    /// Returns the paths that are still there; an empty one stands for all.
+    std::set<std::string> delete_packs(Place place, std::span<const Pack> packs, std::size_t threads,
+                                       std::vector<Failure>& failed) const {
+        Plan plan;
+        plan.needs_guard = place == Place::tier;
+        Stage& stage = plan.stages.emplace_back();
+        for (const Pack& pack : packs) {
+            stage.push_back({relative_path(place, pack.name), pack.stored});
+        }
+        std::set<std::string> kept;
+        const auto delete_at = [&](const auto& site_fs, const std::string& root, const ApplyOptions& options) {
+            plan.root = root;
+            for (Failure& failure : dredge::apply(site_fs, plan, options).failed) {
+                kept.insert(failure.path);
+                failed.push_back({std::move(failure.path), "at " + root + ": " + failure.error});
+            }
+        };
+        if (place == Place::local) {
+            delete_at(fs, folder, {.threads = threads});
+            return kept;
+        }
+        // No commit can revive a retired pack, but another copy of the volume can take over the tier.
+        const Guard guard = [&] {
+            marks().require_writable();
+            return std::vector<std::string>{};
+        };
+        for (const auto& site : tier.sites()) {
+            delete_at(site.fs, site.path, {.threads = threads, .guard = guard});
+        }
+        return kept;
+    }
+};
+
+}  // namespace dredge::tier::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <dredge/core/file_system.hpp>
+#include <dredge/tier/types.hpp>
+
+#include <xxhash.h>
+
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dredge::tier {
+
+/// A folder that holds one file of every object.
+template <FileSystem Fs>
+struct Site {
+    Fs fs;
+    std::string path;
+};
+
+/// How a tier spreads an object: any `data` of its `data + parity` files rebuild it.
+struct Scheme {
+    std::size_t data = 4;
+    std::size_t parity = 2;
+
+    bool operator==(const Scheme&) const = default;
+};
+
+/// The policy that stores immutable objects.
+///
+/// It is a cheap handle, usable from any thread. An object is one file at each of `sites()`, under
+/// the same relative path; the volume lists and deletes those files itself. `bytes` is always the
+/// size of the whole object. Failures are thrown as `Error`. `testing::check_tier_laws` checks a model.
+///
+/// - `put(path, content)` returns once every file is durable and has been read back.
+/// - `read(path, bytes, range)` returns all of a range inside the object, or throws.
+/// - `check(path, bytes, repair)` reports damage that `read` works around, and can mend it.
+/// - `file_bytes(bytes)` is the size of each file.
+/// - `recalls_on_read()` says whether the volume keeps a local copy of what it reads.
+template <class T>
+concept Tier = std::copy_constructible<T> && requires(const T& tier, std::string_view path, std::uint64_t bytes) {
+    requires FileSystem<decltype(tier.sites().front().fs)>;
+    { tier.sites().front().path } -> std::convertible_to<std::string>;
+    { tier.scheme() } -> std::same_as<Scheme>;
+    { tier.recalls_on_read() } -> std::same_as<bool>;
+    { tier.file_bytes(bytes) } -> std::same_as<std::uint64_t>;
+    tier.put(path, path);
+    { tier.read(path, bytes, ByteRange{}) } -> std::same_as<std::string>;
+    { tier.check(path, bytes, true) } -> std::same_as<std::vector<Damage>>;
+};
+
+namespace detail {
+
+using dredge::detail::in_quotes;
+
+[[noreturn]] inline void reject(std::string message) {
+    throw Error(ErrorKind::invalid_argument, "", std::move(message));
+}
+
+inline std::uint64_t checksum(std::string_view bytes, std::uint64_t seed = 0) {
+    return ::XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+template <FileSystem Fs>
+std::string read_exactly(const Fs& fs, const std::string& path, ByteRange range) {
+    std::string bytes = fs.read(path, range);
+    if (bytes.size() != range.length) {
+        throw Error(ErrorKind::corrupt, path, "the file is shorter than it was written");
+    }
+    return bytes;
+}
+
+/// Names are never used twice, so replacing is safe, and lets a client retry a lost reply.
+template <FileSystem Fs>
+void write_and_verify(const Fs& fs, const std::string& path, std::string_view content) {
+    write_file(fs, path, content);
+    if (fs.read(path, {.offset = 0, .length = content.size() + 1}) != content) {
+        throw Error(ErrorKind::io, path, "the file does not read back as it was written; the old copy was kept");
+    }
+}
+
+}  // namespace detail
+}  // namespace dredge::tier
