@@ -3,11 +3,9 @@
 Arguments choose among the parts: inserts, scaling, memory, clients.
 """
 
-import json
-import subprocess
 import sys
 
-from harness import benchmark_program, report, run_benchmarks
+from harness import report, run_benchmarks
 
 COMPONENT = "properties_server"
 
@@ -22,14 +20,9 @@ def inserts() -> None:
 
 
 def scaling() -> None:
-    # In order and in one process: the queries need the records that the deletes then remove.
-    flags = ["--benchmark_filter=one_entity", "--benchmark_repetitions=7", "--benchmark_format=json"]
-    runs = json.loads(subprocess.check_output([str(benchmark_program(COMPONENT)), *flags]))["benchmarks"]
-    assert not any(run.get("error_occurred") for run in runs)
+    run = run_benchmarks(COMPONENT, "use_one_entity", repetitions=1)["use_one_entity"]
     for action in ("query", "delete"):
-        small, large = (
-            run["real_time"] / 1000 for run in runs if run["name"].startswith(action) and run["name"].endswith("median")
-        )
+        small, large = run[f"{action}_small"], run[f"{action}_large"]
         times = f"{large:.1f} us and {small:.1f} us"
         report(f"{action} for one entity, 10,000,000 / 100,000 records", large / small, times, at_most=2)
 

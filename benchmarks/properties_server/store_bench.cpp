@@ -5,7 +5,6 @@
 #include <fstream>
 #include <map>
 #include <memory>
-#include <random>
 
 namespace dredge::properties::bench {
 namespace {
@@ -70,26 +69,37 @@ Store& filled_store(std::int64_t records) {
     return *store;
 }
 
-void query_one_entity(benchmark::State& state) {
-    const Store& store = filled_store(state.range(0));
-    static std::mt19937 random(1);
-    for ([[maybe_unused]] const auto iteration : state) {
-        const auto entity = static_cast<std::int64_t>(random()) % (state.range(0) / records_per_entity);
-        if (store.query({"disk", {entity_name(entity)}}).size() != records_per_entity) {
-            state.SkipWithError("a query missed records");
+constexpr std::int64_t small_store = 100'000;
+constexpr std::int64_t large_store = 10'000'000;
+
+/// The mean microseconds of `action(store, entity)` on each store. The stores take turns, so that a
+/// change in the machine's speed falls on both alike.
+template <class Action>
+void time_on_both(benchmark::State& state, const std::string& name, std::int64_t turns, Action action) {
+    constexpr std::int64_t calls_per_turn = 1000;
+    for (std::int64_t turn = 0; turn < turns; ++turn) {
+        for (const std::int64_t records : {small_store, large_store}) {
+            Store& store = filled_store(records);
+            const auto started = std::chrono::steady_clock::now();
+            for (std::int64_t call = turn * calls_per_turn; call < (turn + 1) * calls_per_turn; ++call) {
+                // A prime stride visits every entity in scattered order before it repeats one.
+                if (action(store, entity_name(call * 611'953 % (records / records_per_entity))) != records_per_entity) {
+                    state.SkipWithError("records are missing");
+                }
+            }
+            const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - started;
+            state.counters[name + (records == small_store ? "_small" : "_large")].value +=
+                taken.count() / static_cast<double>(turns * calls_per_turn);
         }
     }
 }
 
-void delete_one_entity(benchmark::State& state) {
-    Store& store = filled_store(state.range(0));
-    static std::map<std::int64_t, std::int64_t> deletes_so_far;
+void use_one_entity(benchmark::State& state) {
     for ([[maybe_unused]] const auto iteration : state) {
-        // A prime stride visits each entity once, in scattered order.
-        const std::int64_t entity = deletes_so_far[state.range(0)]++ * 611'953 % (state.range(0) / records_per_entity);
-        if (store.remove({"disk", entity_name(entity), {}, false}) != records_per_entity) {
-            state.SkipWithError("a delete missed records");
-        }
+        time_on_both(state, "query", 100,
+                     [](Store& store, const std::string& entity) { return store.query({"disk", {entity}}).size(); });
+        time_on_both(state, "delete", 10,
+                     [](Store& store, const std::string& entity) { return store.remove({"disk", entity, {}, false}); });
     }
 }
 
@@ -118,8 +128,7 @@ void compact_store(benchmark::State& state) {
 
 BENCHMARK(insert_into_store)->Arg(0)->Arg(1)->Iterations(1)->UseRealTime();
 BENCHMARK(insert_into_rocksdb)->Arg(0)->Arg(1)->Iterations(1)->UseRealTime();
-BENCHMARK(query_one_entity)->Arg(100'000)->Arg(10'000'000)->Iterations(20'000)->UseRealTime();
-BENCHMARK(delete_one_entity)->Arg(100'000)->Arg(10'000'000)->Iterations(1000)->UseRealTime();
+BENCHMARK(use_one_entity)->Iterations(1)->UseRealTime();
 BENCHMARK(compact_store)->Arg(3'000'000)->Arg(10'000'000)->Iterations(1)->UseRealTime();
 
 }  // namespace

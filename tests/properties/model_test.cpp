@@ -70,7 +70,7 @@ void check_against_model(const Store& store, const StoreModel& model, bool merge
 }
 
 template <class Open>
-void run_model(unsigned seed, int steps, Open open) {
+void run_model(unsigned seed, int steps, const Open& open) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     const auto pick = [&](const auto& choices) { return choices[random() % choices.size()]; };

@@ -157,7 +157,8 @@ private:
         // Starting each step where the last one ended avoids reading its erasures again. The marker
         // goes only after a step that started at the beginning, and so saw every racing insert.
         std::string resume;
-        for (bool done = false; !done;) {
+        bool done = false;
+        while (!done) {
             step([&](Cursor& cursor, KvBatch& batch) {
                 const bool sees_all = resume.empty();
                 resume = erase_entity_cells(cursor, entity, resume, batch);
