@@ -113,6 +113,18 @@ TEST_CASE_FIXTURE(Rig, "a failed delete is reported, and stays in the queue") {
     CHECK(objects().empty());
 }
 
+TEST_CASE_FIXTURE(Rig, "a tier too full to take a mark is still compacted") {
+    fill(8);
+    erase({0, 1, 2, 3, 4, 5});
+    const std::string dead = first_object();
+    script.on_each([&](Operation operation, std::string_view /*path*/) {
+        return operation == Operation::write && memory.stat(dead) ? Fault::fail : Fault::none;
+    });
+    CHECK(compact().bytes_freed == 6 * block);
+    check_listing();
+    check_files();
+}
+
 TEST_CASE_FIXTURE(Rig, "the sweep spares another volume's objects, and names that it does not know") {
     fill(4);
     const std::string stranger = std::string(dredge::detail::parent_path(first_object())) + "/notes.txt";
@@ -123,6 +135,19 @@ TEST_CASE_FIXTURE(Rig, "the sweep spares another volume's objects, and names tha
     CHECK(compact().objects_deleted == 1);
     CHECK(memory.stat(stranger));
     other.check_files();
+}
+
+TEST_CASE_FIXTURE(Rig, "the sweep takes the temporary files of killed writers, but not those of live ones") {
+    fill(1);
+    const std::string ours(dredge::detail::parent_path(first_object()));
+    memory.put(ours + "/.dredge-mark.tmp", read_file(memory, ours + "/dredge-tier"), clock.now());
+    memory.put(ours + "/.dredge-object.tmp", "half written", clock.now());
+    memory.put("vol/segments/.dredge-segment.tmp", "half written", clock.now());
+    CHECK(volume.compact().removed.at(0).path.ends_with("mark.tmp"));
+    CHECK(memory.stat(ours + "/.dredge-object.tmp"));
+    clock.advance(std::chrono::hours{25});
+    compact();
+    check_listing();
 }
 
 TEST_CASE_FIXTURE(Rig, "a copy of a volume reads, but may not change a tier that has moved on") {

@@ -33,7 +33,7 @@ inline constexpr Scheme warm{4, 2};
 
 /// A volume with its segments in memory, whose every write can be made to fail.
 struct Rig {
-    explicit Rig(Scheme its_scheme = cold, std::optional<Location> site = {})
+    explicit Rig(Scheme its_scheme = cold, const std::optional<Location>& site = {})
         : scheme(its_scheme),
           store(site.value_or(Location{AnyFs(memory), "tier"})),
           volume(TestVolume::create(AnyFs(testing::FaultyFs(memory, script)), "vol", tier(script), index(script), clock,

@@ -12,6 +12,14 @@ bool is_within(const std::string& path, const std::string& folder) {
     return path == folder || path.starts_with(folder.ends_with('/') ? folder : folder + '/');
 }
 
+/// An empty name, as from an unset variable, must not pass for the current files.
+std::string snapshot_name(const std::optional<std::string>& flag) {
+    if (flag && flag->empty()) {
+        throw Error(ErrorKind::invalid_argument, "", "--snapshot needs a name");
+    }
+    return flag.value_or("");
+}
+
 void show_copy(const Console& console, const tier::CopyReport& report) {
     for (const std::string& path : report.skipped) {
         Console::notice("Left out " + path + ", which is a link or a device.");
@@ -64,9 +72,10 @@ struct Get {
             const auto if_single = [&](const tier::FileStatus& file) {
                 to.path = file.name == cleaned ? join_path(to.path, detail::base_name(cleaned)) : to.path;
             };
-            opened.list(name, if_single, snapshot.value_or(""));
+            opened.list(name, if_single, snapshot_name(snapshot));
         }
-        show_copy(console, opened.get(name, to.fs, to.path, snapshot.value_or(""), job_options(console, "Recalling")));
+        show_copy(console,
+                  opened.get(name, to.fs, to.path, snapshot_name(snapshot), job_options(console, "Recalling")));
     }
 };
 
@@ -110,10 +119,10 @@ struct List {
         };
         // A missing name must fail before any of the document is out.
         for (const std::string& name : names) {
-            opened.list(name, [](const tier::FileStatus& /*file*/) {}, snapshot.value_or(""));
+            opened.list(name, [](const tier::FileStatus& /*file*/) {}, snapshot_name(snapshot));
         }
         for (const std::string& name : names.empty() ? std::vector<std::string>{""} : names) {
-            opened.list(name, print, snapshot.value_or(""));
+            opened.list(name, print, snapshot_name(snapshot));
         }
         if (console.json) {
             fmt::print("{}]}}\n", *separator == ',' ? "\n" : separator);

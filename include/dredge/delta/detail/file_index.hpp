@@ -3,11 +3,12 @@
 #include <dredge/delta/detail/history.hpp>
 #include <dredge/delta/detail/table_paths.hpp>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <array>
+#include <deque>
 #include <map>
 #include <string>
-#include <boost/unordered/unordered_flat_map.hpp>
-#include <deque>
 #include <vector>
 
 namespace dredge::delta::detail {

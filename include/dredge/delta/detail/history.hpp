@@ -3,10 +3,11 @@
 #include <dredge/delta/detail/log.hpp>
 #include <dredge/delta/detail/properties.hpp>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <deque>
 #include <optional>
 #include <string>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <vector>
 
 namespace dredge::delta::detail {

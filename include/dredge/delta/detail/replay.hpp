@@ -3,10 +3,11 @@
 #include <dredge/delta/detail/features.hpp>
 #include <dredge/delta/detail/log.hpp>
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include <exception>
 #include <ranges>
 #include <string>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <vector>
 
 namespace dredge::delta::detail {

@@ -13,8 +13,26 @@
 
 namespace dredge::tier::detail {
 
+/// Whether a killed `PosixFs` writer left this file. Such a name has no lock in it, so it must be a
+/// day old, unless it is a generation mark: deleting waits for the lock under which those are written.
+template <FileSystem Fs>
+bool is_abandoned_temporary(const Fs& fs, const std::string& folder, const FileInfo& file, Time now) {
+    if (file.kind != FileKind::file || !file.name.starts_with(".dredge-") || !file.name.ends_with(".tmp")) {
+        return false;
+    }
+    try {
+        return file.modified < time_before(now, std::chrono::days{1}) ||
+               has_checksum(fs.read(join_path(folder, file.name), {.offset = 0, .length = 4096}));
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::not_found) {
+            throw;
+        }
+        return false;
+    }
+}
+
 /// Adds the packs in `folder` that no commit entered and no running job can still enter.
-/// A name that is not a pack's is left alone.
+/// A name that Dredge did not make is left alone.
 template <class S, FileSystem Fs>
 void find_orphans(const S& storage, Place place, const Fs& fs, const std::string& folder,
                   std::map<std::string, Pack>& orphans) {
@@ -36,6 +54,8 @@ void find_orphans(const S& storage, Place place, const Fs& fs, const std::string
         const auto token = PackNamer::token_of(file.name);
         if (token && file.kind == FileKind::file && (*token == ended_job || !storage.index.is_locked(*token))) {
             ended_job = *token;
+            unowned.push_back({.name = std::move(file.name), .stored = file.bytes});
+        } else if (is_abandoned_temporary(fs, folder, file, storage.clock.now())) {
             unowned.push_back({.name = std::move(file.name), .stored = file.bytes});
         }
         if (unowned.size() == 1000) {
@@ -233,15 +253,28 @@ private:
         if (queued_.empty() && orphans_.empty() && choice_.dead.empty()) {
             return;
         }
-        storage_->marks().advance([&](Sql& sql) {
+        const Transaction enqueue = [&](Sql& sql) {
             for (const auto& [name, pack] : orphans_) {
                 retire_orphan(sql, Place::tier, pack);
             }
             for (const Pack& pack : choice_.dead) {
                 retire_if_empty(sql, pack.id);
             }
-        });
-        delete_queued(job, receipt_.figures.objects_deleted);
+        };
+        try {
+            storage_->marks().advance(enqueue);
+        } catch (const Error&) {
+            // A full tier has no room even for a mark, until what is committed to the queue has gone.
+            // The guard on deleting still stops a copy of the volume.
+            delete_queued(job, receipt_.figures.objects_deleted);
+            for (const PlannedFile& file : receipt_.removed) {
+                orphans_.erase(std::string(dredge::detail::base_name(file.path)));
+            }
+            storage_->marks().advance(enqueue);
+        }
+        if (!stuck_) {
+            delete_queued(job, receipt_.figures.objects_deleted);
+        }
     }
 
     void coalesce(const JobOptions& job) {

@@ -34,6 +34,10 @@ inline std::string with_checksum(std::string_view text) {
     return std::string(text) + "checksum " + std::to_string(checksum(text)) + "\n";
 }
 
+inline bool has_checksum(std::string_view text) {
+    return text == with_checksum(text.substr(0, text.rfind("checksum ")));
+}
+
 inline std::string mark_text(std::int64_t generation, const std::string& nonce) {
     return with_checksum(format_line() + "generation " + std::to_string(generation) + "\nnonce " + nonce + "\n");
 }
@@ -58,7 +62,7 @@ struct Generation {
         if (text == mark_text(count - 1, previous_nonce)) {
             return MarkState::behind;
         }
-        if (text != with_checksum(text.substr(0, text.rfind("checksum ")))) {
+        if (!has_checksum(text)) {
             return MarkState::damaged;
         }
         require_known_format(take_numbered_line(text, format_heading), path);
