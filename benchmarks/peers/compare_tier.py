@@ -1,0 +1,162 @@
+"""Offload, recall and compaction against a plain durable copy, and compaction beside restic prune.
+
+Arguments choose among the parts: cold, warm, prune, planning. The data takes about 20 GiB for a while.
+DREDGE_BENCH_DATA names a folder in which the generated files are kept from one run to the next.
+"""
+
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from engines import DREDGE, dredge
+from harness import report, run_benchmarks
+
+FILES, TOTAL_BYTES, MIB = 50_000, 4 << 30, 1 << 20
+REPETITIONS = int(os.environ.get("DREDGE_BENCH_REPETITIONS", "3"))
+
+
+def make_files(folder: Path) -> list[str]:
+    """Incompressible files of log-normal sizes, from bytes to tens of megabytes. Returns their names."""
+    rng = random.Random(1)
+    weights = [rng.lognormvariate(0, 1.8) for _ in range(FILES)]
+    scale = TOTAL_BYTES / sum(weights)
+    names = [f"{number // 500:03}/{number:05}" for number in range(FILES)]
+    if not (folder / names[-1]).exists():
+        for name, weight in zip(names, weights, strict=True):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(os.urandom(round(weight * scale)))
+    return names
+
+
+def doomed(names: list[str]) -> list[str]:
+    return random.Random(2).sample(names, FILES * 2 // 5)
+
+
+def timed(*command: object) -> tuple[float, float, str]:
+    """Seconds, peak MiB and output of a program that starts with nothing left to write back."""
+    os.sync()
+    started = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, output
+    return time.perf_counter() - started, usage.ru_maxrss / 1024, output
+
+
+def copy_seconds(sources: list[Path], target: Path, limit: int) -> float:
+    """The floor: the first `limit` bytes of files that are already packed, by one cp a core and one sync."""
+    chosen, size = [], 0
+    for source in sources:
+        if size < limit:
+            chosen.append(source)
+            size += source.stat().st_size
+    target.mkdir()
+    copy = 'printf "%s\\0" "$@" | xargs -0 -n 16 -P "$(nproc)" cp --reflink=never -t "$target"'
+    script = f'target=$1; shift; {copy} && sync -f "$target"'
+    seconds = timed("sh", "-c", script, "copy", target, *chosen)[0]
+    shutil.rmtree(target)
+    return seconds * limit / size
+
+
+class Comparison:
+    """Collects the timings of one tier's jobs, each beside a copy of as many bytes."""
+
+    def __init__(self, work: Path) -> None:
+        self.work = work
+        self.runs: dict[str, list[tuple[float, float, float]]] = {}
+
+    def job(self, label: str, size: int, sources: list[Path], *arguments: object) -> None:
+        floor = copy_seconds(sources, self.work / "copy", size)
+        seconds, peak, output = timed(DREDGE, "tier", *arguments, "--json")
+        assert json.loads(output)["bytes_moved" if label == "compaction" else "bytes"] == size
+        self.runs.setdefault(label, []).append((floor, seconds, peak))
+
+    def show(self, kind: str) -> None:
+        for label, runs in self.runs.items():
+            floor, seconds, peak = (statistics.median(column) for column in zip(*runs, strict=True))
+            times = f"{seconds:.2f} s against {floor:.2f} s"
+            report(f"{kind} {label}, rate / durable copy", floor / seconds, times, at_least=0.7)
+            report(f"{kind} {label}, peak MiB", peak, at_most=256)
+
+
+def compare_jobs(kind: str, source: Path, names: list[str], work: Path) -> None:
+    comparison = Comparison(work)
+    for _ in range(REPETITIONS):
+        volume, sites = work / "run" / "vol", [work / "run" / f"site{n}" for n in range(6 if kind == "warm" else 1)]
+        dredge("tier", "create", volume, f"--{kind}", ",".join(map(str, sites)))
+        total = dredge("tier", "put", volume, source, ".")["bytes"]
+        segments = sorted((volume / "segments").iterdir())
+        comparison.job("offload", total, segments, "offload", volume, "--all")
+        objects = sorted(path for site in sites for path in site.glob("*/1*"))
+        comparison.job("recall", total, objects, "recall", volume)
+        dredge("tier", "offload", volume, "--all")
+        dredge("tier", "rm", volume, *doomed(names))
+        dredge("tier", "config", volume, "--threshold", "0")
+        moved = dredge("tier", "compact", volume)["bytes_moved"]
+        comparison.job("compaction", moved, objects, "compact", volume, "--apply")
+        assert dredge("tier", "verify", volume)["ok"]
+        shutil.rmtree(work / "run")
+    comparison.show(kind)
+
+
+def compare_prune(source: Path, names: list[str], work: Path) -> None:
+    """Both sides store everything, lose the same files, and reclaim all of the waste."""
+    if not shutil.which("restic"):
+        print("restic is not on PATH, so the comparison with it is left out")
+        return
+    os.environ |= {"RESTIC_PASSWORD": "bench", "RESTIC_REPOSITORY": str(work / "restic")}
+    restic = ["restic", "--quiet", "--cache-dir", str(work / "cache"), "--compression", "off", "--pack-size", "8"]
+    gone = set(doomed(names))
+    (work / "kept").write_text("".join(f"{source / name}\n" for name in names if name not in gone))
+    for words in (["init"], ["backup", source], ["backup", "--files-from-verbatim", work / "kept"]):
+        timed(*restic, *words)
+    timed(*restic, "forget", "--keep-last", "1", "--group-by", "")
+    packs = set((work / "restic" / "data").glob("*/*"))
+    dredge("tier", "create", work / "vol", "--cold", work / "cold")
+    dredge("tier", "put", work / "vol", source, ".")
+    dredge("tier", "offload", work / "vol", "--all")
+    dredge("tier", "rm", work / "vol", *gone)
+    dredge("tier", "config", work / "vol", "--threshold", "0")
+
+    theirs = timed(*restic, "prune", "--max-unused", "0")[0]
+    ours, _, output = timed(DREDGE, "tier", "compact", work / "vol", "--apply", "--json")
+    sizes = {pack: pack.stat().st_size for pack in (work / "restic" / "data").glob("*/*")}
+    left = dredge("tier", "status", work / "vol")["tier_bytes"]
+    assert abs(sum(sizes.values()) / left - 1) < 0.01
+    rewritten = sum(size for pack, size in sizes.items() if pack not in packs)
+    report("restic prune, seconds (it also encrypts)", theirs, f"{rewritten / MIB:,.0f} MiB rewritten")
+    report("dredge tier compact, seconds", ours, f"{json.loads(output)['bytes_moved'] / MIB:,.0f} MiB rewritten")
+
+
+def compare_planning() -> None:
+    runs = run_benchmarks("tier", "plan_compaction")
+    small, large = (runs[f"plan_compaction/{extents}"]["seconds"] for extents in (100_000, 1_000_000))
+    report(
+        "planning time, 1,000,000 / 100,000 extents (10 is linear)", large / small, f"{large:.3f} s and {small:.3f} s"
+    )
+
+
+def main(parts: list[str]) -> None:
+    for part in parts:
+        if part == "planning":
+            compare_planning()
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(os.environ.get("DREDGE_BENCH_DATA", Path(folder) / "source"))
+            names = make_files(source)
+            if part == "prune":
+                compare_prune(source, names, Path(folder))
+            else:
+                compare_jobs(part, source, names, Path(folder))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["cold", "warm", "prune", "planning"])
