@@ -24,7 +24,7 @@ public:
 
     /// Files are stamped with `clock`'s time when they are committed.
     template <Clock C>
-    explicit MemoryFs(C clock) : store_(std::make_shared<Store>()) {
+    explicit MemoryFs(const C& clock) : store_(std::make_shared<Store>()) {
         store_->now = [clock] { return clock.now(); };
     }
 
