@@ -1,0 +1,124 @@
+#pragma once
+
+#include <dredge/core/file_system.hpp>
+#include <dredge/core/roots.hpp>
+#include <dredge/iceberg/detail/common.hpp>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Deciding from names and the version hint which metadata file is the current one.
+namespace dredge::iceberg::detail {
+
+inline constexpr std::string_view hint_name = "version-hint.text";
+
+/// "v3" for "v3.metadata.json", "v3.gz.metadata.json" or "v3.metadata.json.gz".
+constexpr std::string_view metadata_stem(std::string_view name) {
+    take_suffix(name, ".gz");
+    take_suffix(name, ".metadata.json");
+    take_suffix(name, ".gz");
+    return name;
+}
+
+/// The N of a path table's "vN".
+inline std::optional<std::uint64_t> path_version(std::string_view name) {
+    std::string_view stem = metadata_stem(name);
+    return take_prefix(stem, "v") ? parse_integer<std::uint64_t>(stem) : std::nullopt;
+}
+
+/// The N of a catalog's "NNNNN-uuid".
+inline std::optional<std::uint64_t> catalog_serial(std::string_view name) {
+    const std::string_view digits = take_while(name, is_digit);
+    return name.starts_with('-') ? parse_integer<std::uint64_t>(digits) : std::nullopt;
+}
+
+/// The metadata files of one folder.
+struct MetadataNames {
+    using Numbered = std::map<std::uint64_t, std::vector<std::string>>;
+
+    Numbered versions{};
+    Numbered serials{};
+    std::vector<std::string> others{};
+    /// The stem or the number in the version hint; empty if there is none.
+    std::string hint{};
+};
+
+template <FileSystem Fs>
+MetadataNames list_metadata_names(const Fs& fs, std::string_view folder) {
+    MetadataNames names;
+    bool has_hint = false;
+    fs.list(folder, "", [&](FileInfo&& entry) {
+        has_hint = has_hint || entry.name == hint_name;
+        if (entry.kind == FileKind::folder || !is_iceberg_metadata_name(entry.name) || entry.name.starts_with('.')) {
+            return true;
+        }
+        if (const auto version = path_version(entry.name)) {
+            names.versions[*version].push_back(std::move(entry.name));
+        } else if (const auto serial = catalog_serial(entry.name)) {
+            names.serials[*serial].push_back(std::move(entry.name));
+        } else {
+            names.others.push_back(std::move(entry.name));
+        }
+        return true;
+    });
+    try {
+        const std::string text = has_hint ? fs.read(join_path(folder, hint_name), {.length = 1024}) : "";
+        names.hint = metadata_stem(base_name(trim(text)));
+    } catch (const Error& error) {
+        // Writers delete the hint before they replace it.
+        if (error.kind() != ErrorKind::not_found) {
+            throw;
+        }
+    }
+    return names;
+}
+
+/// The files that could be the current one. If there are several, the last updated is taken.
+struct Candidates {
+    std::vector<std::string> names{};
+    /// Why the choice is a guess; empty if it is not.
+    std::string doubt{};
+};
+
+/// Like every path-table writer, it goes up from the hint until a number is missing.
+inline Candidates newest_version(const MetadataNames& names) {
+    const auto hinted =
+        names.hint.starts_with('v') ? path_version(names.hint) : parse_integer<std::uint64_t>(names.hint);
+    const auto& [highest, highest_names] = *names.versions.rbegin();
+    std::uint64_t version = hinted && names.versions.contains(*hinted) ? *hinted : highest;
+    while (version != highest && names.versions.contains(version + 1)) {
+        ++version;
+    }
+    Candidates found{names.versions.at(version)};
+    if (version != highest) {
+        found.doubt = "the version hint leads to " + found.names[0] + ", but " + highest_names[0] +
+                      " exists after a gap; correct the hint or remove the stray file";
+    } else if (found.names.size() > 1) {
+        found.doubt = "both " + found.names[0] + " and " + found.names[1] + " exist; remove the one that is not wanted";
+    }
+    return found;
+}
+
+inline Candidates current_candidates(const MetadataNames& names) {
+    Candidates found = names.versions.empty() ? Candidates{} : newest_version(names);
+    const auto add_hinted_or_all = [&](const std::vector<std::string>& equals) {
+        const auto hinted = std::ranges::find(equals, names.hint, metadata_stem);
+        const bool is_hinted = hinted != equals.end();
+        found.names.insert(found.names.end(), is_hinted ? hinted : equals.begin(),
+                           is_hinted ? hinted + 1 : equals.end());
+        found.doubt =
+            "the names of its metadata files show that a catalog owns the table, and only the catalog knows which is "
+            "current; name the table as NAMESPACE.TABLE with --catalog URL";
+    };
+    if (!names.serials.empty()) {
+        add_hinted_or_all(names.serials.rbegin()->second);
+    } else if (names.versions.empty()) {
+        add_hinted_or_all(names.others);
+    }
+    return found;
+}
+
+}  // namespace dredge::iceberg::detail

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <dredge/iceberg/metadata.hpp>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dredge::iceberg::detail {
+
+inline bool same_store(const Uri& left, const Uri& right) {
+    return left.scheme == right.scheme && left.authority == right.authority;
+}
+
+/// The rest of `file`'s path, if it lies below `folder`.
+inline std::optional<std::string_view> path_below(const Uri& folder, const Uri& file) {
+    std::string_view rest = file.path;
+    const bool is_below = same_store(folder, file) && take_prefix(rest, folder.path) &&
+                          (folder.path == "/" || take_prefix(rest, "/")) && stays_inside(rest);
+    return is_below ? std::optional{rest} : std::nullopt;
+}
+
+/// Maps the paths that a table records to where its files are now.
+class PathMap {
+public:
+    PathMap() = default;
+
+    PathMap(std::string_view root, const Metadata& metadata)
+        : root_(root),
+          root_uri_(parse_uri(root)),
+          prefix_(std::string(without_final_slashes(metadata.location)) + "/"),
+          homes_{parse_uri(metadata.location)},
+          is_moved_(homes_[0] != root_uri_) {
+        if (!is_moved_) {
+            return;
+        }
+        // Paths need not start with the location; the manifest lists show where else the table was.
+        for (const Snapshot& snapshot : metadata.snapshots) {
+            std::string_view folder = parent_path(snapshot.manifest_list);
+            if (take_suffix(folder, "/metadata") && std::ranges::count(homes_, parse_uri(folder)) == 0) {
+                homes_.push_back(parse_uri(folder));
+            }
+        }
+        homes_.push_back(root_uri_);
+    }
+
+    [[nodiscard]] bool is_moved() const { return is_moved_; }
+
+    /// The path relative to the table's folder, if the file is inside it. The result is a view of
+    /// `recorded` or of `scratch`.
+    [[nodiscard]] std::optional<std::string_view> relative(std::string_view recorded, std::string& scratch) const {
+        if (std::string_view rest = recorded; take_prefix(rest, prefix_) && stays_inside(rest)) {
+            return rest;
+        }
+        const Uri uri = parse_uri(recorded);
+        for (const Uri& home : homes_) {
+            if (const auto rest = path_below(home, uri)) {
+                return scratch = *rest;
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::string resolve(std::string_view recorded) const {
+        // In an object store a doubled slash is part of the key, so only the scheme is respelled.
+        if (!is_moved_ && !root_uri_.scheme.empty() && same_store(parse_uri(recorded), root_uri_)) {
+            return root_uri_.scheme + std::string(recorded.substr(scheme_of(recorded).size()));
+        }
+        std::string scratch;
+        if (const auto inside = relative(recorded, scratch)) {
+            return join_path(root_, *inside);
+        }
+        const Uri uri = parse_uri(recorded);
+        if (is_moved_) {
+            // Folders beside a moved table are taken to have moved with it.
+            const Uri parent{homes_[0].scheme, homes_[0].authority, std::string(parent_path(homes_[0].path))};
+            if (const auto rest = path_below(parent, uri); rest && parent.path.size() > 1) {
+                return join_path(parent_path(root_), *rest);
+            }
+        }
+        return same_store(uri, root_uri_) ? spelled(uri) : std::string(recorded);
+    }
+
+    /// A location as file systems take it.
+    static std::string spelled(const Uri& uri) {
+        return uri.scheme.empty() ? uri.path : uri.scheme + "://" + uri.authority + uri.path;
+    }
+
+private:
+    std::string root_;
+    Uri root_uri_;
+    std::string prefix_;
+    /// The folders whose content is now in the table's folder. The first is the recorded location.
+    std::vector<Uri> homes_;
+    bool is_moved_ = false;
+};
+
+}  // namespace dredge::iceberg::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <dredge/core/clock.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace dredge::iceberg {
+
+struct ReadOptions {
+    std::size_t threads = 0;  ///< 0 is one for each core.
+    /// Whether a manifest list with fewer files than its snapshot's summary counts as cut short.
+    /// Turn it off only for a table whose summaries are known to be wrong.
+    bool check_totals = true;
+};
+
+/// A ref's own setting beats these, and these beat the table's `history.expire.*` properties.
+struct ExpiryOptions {
+    std::optional<Duration> older_than{};
+    /// The snapshots that each branch keeps whatever their age, its head included.
+    std::optional<std::int64_t> keep_last{};
+    /// Also expires these, whatever their age. One that a remaining ref points at is `refused`.
+    std::vector<std::int64_t> snapshot_ids{};
+    ReadOptions read{};
+};
+
+struct OrphanOptions {
+    /// 3 days by default. Age is all that protects the files of a write in progress.
+    std::optional<Duration> older_than{};
+    /// Allows an age under 24 hours.
+    bool force = false;
+    ReadOptions read{};
+};
+
+}  // namespace dredge::iceberg

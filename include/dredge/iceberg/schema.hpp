@@ -1,0 +1,88 @@
+#pragma once
+
+#include <dredge/iceberg/transform.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace dredge::iceberg {
+
+namespace detail {
+
+inline std::string joined(std::span<const std::string> parts, std::string_view separator) {
+    std::string text;
+    for (const std::string& part : parts) {
+        text += &part == parts.data() ? "" : separator;
+        text += part;
+    }
+    return text;
+}
+
+}  // namespace detail
+
+/// A field at any depth.
+struct Column {
+    std::int32_t id = 0;
+    /// From the top level down. Lists and maps add "element", "key" and "value".
+    std::vector<std::string> path{};
+    Type type{};
+    bool required = false;  ///< It and all that contains it are never null.
+    bool repeated = false;  ///< It is inside a list or a map.
+
+    [[nodiscard]] std::string name() const { return detail::joined(path, "."); }
+};
+
+struct Schema {
+    std::int32_t id = 0;
+    /// Every field, each before those that it contains.
+    std::vector<Column> columns{};
+
+    [[nodiscard]] const Column* column(std::int32_t column_id) const {
+        const auto found = std::ranges::find(columns, column_id, &Column::id);
+        return found == columns.end() ? nullptr : &*found;
+    }
+};
+
+struct PartitionField {
+    std::int32_t id = 0;
+    std::string name{};
+    std::int32_t source_id = 0;
+    Transform transform{};
+    Type type{};  ///< Of the partition value.
+};
+
+struct PartitionSpec {
+    std::int32_t id = 0;
+    std::vector<PartitionField> fields{};
+
+    [[nodiscard]] bool is_partitioned() const {
+        return std::ranges::any_of(
+            fields, [](const PartitionField& field) { return field.transform.kind != Transform::Kind::none; });
+    }
+};
+
+/// A partition value as people know it: "1992-02" for a month, not 265.
+[[nodiscard]] inline std::string format_value(const PartitionField& field, const Value& value) {
+    using detail::floor_divide;
+    const auto* count = std::get_if<std::int64_t>(&value);
+    if (count == nullptr || !std::in_range<std::int32_t>(*count)) {
+        return format_value(field.type, value);
+    }
+    if (field.transform.kind == Transform::Kind::year) {
+        return std::to_string(1970 + *count);
+    }
+    if (field.transform.kind == Transform::Kind::month) {
+        const auto years = floor_divide<std::int64_t>(*count, 12);
+        return std::to_string(1970 + years) + "-" + detail::zero_padded(*count - (years * 12) + 1, 2);
+    }
+    if (field.transform.kind == Transform::Kind::hour) {
+        const auto days = floor_divide<std::int64_t>(*count, 24);
+        return detail::format_temporal(TypeKind::date, days) + "-" + detail::zero_padded(*count - (days * 24), 2);
+    }
+    return format_value(field.type, value);
+}
+
+}  // namespace dredge::iceberg
