@@ -1,0 +1,12 @@
+#pragma once
+
+// Apache Iceberg: metadata, scan planning, snapshot expiry and orphan removal.
+// The REST catalog needs an HTTP library, so include <dredge/iceberg/rest_catalog.hpp> by name.
+#include <dredge/iceberg/catalog.hpp>
+#include <dredge/iceberg/expire.hpp>
+#include <dredge/iceberg/filter.hpp>
+#include <dredge/iceberg/manifests.hpp>
+#include <dredge/iceberg/orphans.hpp>
+#include <dredge/iceberg/path_catalog.hpp>
+#include <dredge/iceberg/scan.hpp>
+#include <dredge/iceberg/table.hpp>
