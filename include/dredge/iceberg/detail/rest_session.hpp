@@ -1,0 +1,224 @@
+#pragma once
+
+#include <dredge/iceberg/detail/json_fields.hpp>
+#include <dredge/iceberg/rest_options.hpp>
+
+#include <httplib.h>
+
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+// HTTP for the REST catalog: authentication, retries, and keeping secrets out of errors.
+namespace dredge::iceberg::detail {
+
+inline std::string percent_encode(std::string_view text) {
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    std::string encoded;
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if (is_letter(letter) || is_digit(letter) || letter == '-' || letter == '_' || letter == '.' || letter == '~') {
+            encoded += letter;
+        } else {
+            encoded += {'%', digits[byte >> 4U], digits[byte & 0xFU]};
+        }
+    }
+    return encoded;
+}
+
+constexpr bool is_visible_ascii(std::string_view text) {
+    return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter < '\x7f'; });
+}
+
+struct HttpUrl {
+    std::string origin;  ///< Scheme, host and port.
+    std::string path;
+
+    /// The message does not quote a bad URL, which may hold a password.
+    static HttpUrl parse(std::string_view text) {
+        const std::string scheme = lower_case(scheme_of(text));
+        std::string_view rest = without_final_slashes(text).substr(scheme.size());
+        const bool is_http = (scheme == "http" || scheme == "https") && take_prefix(rest, "://");
+        const std::string_view host = take_while(rest, [](char letter) { return letter != '/'; });
+        if (!is_http || host.empty() || text.find_first_of("@?#") != std::string_view::npos ||
+            !is_visible_ascii(text)) {
+            throw Error(ErrorKind::invalid_argument, "",
+                        "a catalog's URL is like https://host:8181/path, with no user, password or query");
+        }
+        return {scheme + "://" + std::string(host), std::string(rest)};
+    }
+
+    [[nodiscard]] std::string text() const { return origin + path; }
+};
+
+struct Reply {
+    int status = 0;    ///< 0 if none came.
+    std::string body;  ///< Without a reply, what went wrong.
+    bool is_final = false;
+
+    [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+    [[nodiscard]] bool may_be_transient() const {
+        return (status == 0 && !is_final) || status == 408 || status == 429 || status >= 500;
+    }
+};
+
+/// Safe to use from several threads. Redirects are not followed, so a token reaches no other host.
+class RestSession {
+public:
+    static constexpr std::size_t max_reply_bytes = std::size_t{1} << 30U;
+
+    explicit RestSession(RestOptions options)
+        : options_(std::move(options)),
+          oauth_(options_.oauth_url.empty() ? HttpUrl::parse(HttpUrl::parse(options_.url).text() + "/v1/oauth/tokens")
+                                            : HttpUrl::parse(options_.oauth_url)) {
+        const std::string secret = options_.credential.substr(options_.credential.find(':') + 1);
+        secrets_ = {secret, percent_encode(secret)};
+        set_token(options_.token);
+    }
+
+    /// Retries what may pass, and throws on any reply but a success.
+    Json get(const HttpUrl& url) {
+        const Reply reply = with_retries([&] { return authorized(url, nullptr); });
+        if (!reply.ok()) {
+            fail(reply.status == 404 ? ErrorKind::not_found : ErrorKind::io, url, reply);
+        }
+        return parse_json_document(reply.body, url.text(), "the catalog's reply");
+    }
+
+    Reply post_once(const HttpUrl& url, const Json& body) {
+        const std::string text = body.dump();
+        return authorized(url, &text);
+    }
+
+    [[noreturn]] void fail(ErrorKind kind, const HttpUrl& url, const Reply& reply) {
+        std::string message =
+            reply.status == 0 ? "no reply: " + reply.body : "the server answered " + std::to_string(reply.status);
+        if (const std::string said = scrubbed(server_message(reply)); !said.empty()) {
+            message += ": " + in_quotes(said);
+        }
+        if (reply.status == 401 || reply.status == 403) {
+            message += "; check the catalog's token or credential";
+        }
+        throw Error(kind, url.text(), message);
+    }
+
+private:
+    /// Only the field meant for people is shown: the rest of a body may echo the request.
+    static std::string server_message(const Reply& reply) {
+        constexpr std::size_t longest = 1 << 20;
+        const Json body = reply.body.size() > longest ? Json() : Json::parse(reply.body, nullptr, false);
+        if (!body.is_object() || !body.contains("error")) {
+            return "";
+        }
+        const Json& error = body["error"];
+        const Json& message = error.is_object() && error.contains("message") ? error["message"] : error;
+        return message.is_string() ? message.get<std::string>() : "";
+    }
+
+    std::string scrubbed(std::string text) {
+        const std::scoped_lock lock(mutex_);
+        for (const std::string& secret : secrets_) {
+            for (auto at = text.find(secret); !secret.empty() && at != std::string::npos;
+                 at = text.find(secret, at + 3)) {
+                text.replace(at, secret.size(), "***");
+            }
+        }
+        return text;
+    }
+
+    template <class Send>
+    Reply with_retries(Send send) const {
+        Reply reply = send();
+        for (int attempt = 1; attempt < options_.max_attempts && reply.may_be_transient(); ++attempt) {
+            std::this_thread::sleep_for(Duration{50 << std::min(attempt, 8)});
+            reply = send();
+        }
+        return reply;
+    }
+
+    /// A 401 means that the request had no effect, so it is safe to renew the token and send again.
+    Reply authorized(const HttpUrl& url, const std::string* body) {
+        const auto send_with_token = [&] {
+            httplib::Headers headers{{"Accept", "application/json"},
+                                     {"X-Iceberg-Access-Delegation", "vended-credentials"}};
+            if (const std::string bearer = token(); !bearer.empty()) {
+                headers.emplace("Authorization", "Bearer " + bearer);
+            }
+            return send(url, headers, body, "application/json");
+        };
+        const bool can_renew = options_.token.empty() && !options_.credential.empty();
+        if (can_renew && token().empty()) {
+            renew_token();
+        }
+        Reply reply = send_with_token();
+        if (can_renew && (reply.status == 401 || reply.status == 419)) {
+            renew_token();
+            reply = send_with_token();
+        }
+        return reply;
+    }
+
+    void renew_token() {
+        const std::string& credential = options_.credential;
+        const auto colon = credential.find(':');
+        const std::string form =
+            "grant_type=client_credentials&scope=" + percent_encode(options_.oauth_scope) +
+            (colon == std::string::npos ? "" : "&client_id=" + percent_encode(credential.substr(0, colon))) +
+            "&client_secret=" + percent_encode(credential.substr(colon + 1));
+        const Reply reply = with_retries([&] { return send(oauth_, {}, &form, "application/x-www-form-urlencoded"); });
+        if (!reply.ok()) {
+            fail(ErrorKind::io, oauth_, reply);
+        }
+        const std::string url = oauth_.text();
+        const Json granted = parse_json_document(reply.body, url, "the token server's reply");
+        set_token(Fields(granted, url).text("access_token"));
+    }
+
+    std::string token() {
+        const std::scoped_lock lock(mutex_);
+        return token_;
+    }
+
+    void set_token(std::string_view token) {
+        token = trim(token);
+        if (!is_visible_ascii(token)) {
+            throw Error(ErrorKind::invalid_argument, "", "the catalog's token holds a space or a control character");
+        }
+        const std::scoped_lock lock(mutex_);
+        token_ = secrets_.emplace_back(token);
+    }
+
+    /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
+    Reply send(const HttpUrl& url, const httplib::Headers& headers, const std::string* body, const char* type) const {
+        httplib::Client client(url.origin);
+        client.set_path_encode(false);
+        client.set_payload_max_length(max_reply_bytes);
+        client.set_connection_timeout(std::min<Duration>(options_.timeout, std::chrono::seconds{10}));
+        client.set_read_timeout(options_.timeout);
+        client.set_write_timeout(options_.timeout);
+        client.enable_server_certificate_verification(true);
+        if (!options_.ca_file.empty()) {
+            client.set_ca_cert_path(options_.ca_file);
+        }
+        auto result = body == nullptr ? client.Get(url.path, headers) : client.Post(url.path, headers, *body, type);
+        if (result) {
+            return {result->status, std::move(result->body)};
+        }
+        const httplib::Error error = result.error();
+        const bool is_distrust = error == httplib::Error::SSLServerVerification ||
+                                 error == httplib::Error::SSLLoadingCerts ||
+                                 error == httplib::Error::SSLServerHostnameVerification;
+        return {0, httplib::to_string(error) + (is_distrust ? "; name the certificates to trust with --ca-file" : ""),
+                is_distrust};
+    }
+
+    RestOptions options_;
+    HttpUrl oauth_;
+    std::mutex mutex_;
+    std::string token_;
+    std::vector<std::string> secrets_;
+};
+
+}  // namespace dredge::iceberg::detail
