@@ -53,7 +53,7 @@ foreach name, needs : {
   'tier': ['core', 'sqlite3', 'libisal', 'libxxhash'],
   'properties': ['core', 'rocksdb', 'libutf8proc'],
   'properties_server': ['properties', 'httplib', 'zlib', 'simdjson', 'nlohmann_json'],
-  'lake': ['delta', 'iceberg_rest', 'hudi'],
+  'lake': ['delta', 'iceberg', 'hudi'],
 }
   links = []
   missing = []

@@ -95,7 +95,7 @@ dredge_component(hudi columnar simdjson nlohmann_json deflate zstd snappy)
 dredge_component(tier core sqlite isal xxhash)
 dredge_component(properties core rocksdb utf8proc)
 dredge_component(properties_server properties httplib zlib simdjson nlohmann_json)
-dredge_component(lake delta iceberg_rest hudi)
+dredge_component(lake delta iceberg hudi)
 
 target_include_directories(dredge::core INTERFACE "${dredge_include_dir}")
 target_compile_features(dredge::core INTERFACE cxx_std_20)

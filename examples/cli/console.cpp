@@ -86,18 +86,6 @@ std::stop_source start_signal_relay() {
 
 }  // namespace
 
-std::string format_bytes(std::uint64_t bytes) {
-    if (bytes < 1024) {
-        return fmt::format("{} B", bytes);
-    }
-    double size = static_cast<double>(bytes) / 1024;
-    std::string_view prefixes = "KMGT";
-    for (; size >= 1023.95 && prefixes.size() > 1; prefixes.remove_prefix(1)) {
-        size /= 1024;
-    }
-    return fmt::format("{:.1f} {}iB", size, prefixes.front());
-}
-
 void Console::print(const Json& document) {
     fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/apply.hpp>
+#include <dredge/core/size.hpp>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -15,9 +16,6 @@ namespace dredge::cli {
 
 using Json = nlohmann::ordered_json;
 using Rows = std::vector<std::vector<std::string>>;
-
-/// "512 B", "1.5 KiB", up to TiB.
-std::string format_bytes(std::uint64_t bytes);
 
 /// The flags that every command takes, and all output. Text is escaped here, so that no name from a
 /// table can move the cursor or forge a line.

@@ -9,6 +9,6 @@
 #include <dredge/core/path.hpp>
 #include <dredge/core/plan.hpp>
 #include <dredge/core/roots.hpp>
-#include <dredge/core/size_spread.hpp>
+#include <dredge/core/size.hpp>
 #include <dredge/core/time.hpp>
 #include <dredge/core/version.hpp>

@@ -100,7 +100,7 @@ TEST_CASE("a version with a sound checkpoint is left alone, and a plan writes no
 }
 
 TEST_CASE("a damaged checkpoint is replaced, and stale Hadoop checksums go with it") {
-    DeltaTable table;
+    DeltaTable table(v2_policy, {"v2Checkpoint"});
     table.append();
     const Paths companions{"_delta_log/._last_checkpoint.crc",
                            "_delta_log/.00000000000000000001.checkpoint.parquet.crc"};
@@ -133,6 +133,25 @@ TEST_CASE("statistics survive a table that keeps them only as a struct") {
 
     table.commit({DeltaTable::metadata(Json::object(), {"p"})});
     CHECK(mentions(*checkpoint_rows(table, table.checkpoint().at(0), "add").begin(), stats));
+}
+
+TEST_CASE("nothing is published if the checkpoint being copied is replaced by one in another order") {
+    DeltaTable table;
+    DeltaTable reordered;
+    table.commit({DeltaTable::add("a"), DeltaTable::add("b")});
+    reordered.commit({DeltaTable::add("b"), DeltaTable::add("a")});
+    const std::string path = table.checkpoint().at(0);
+    table.commit({table.remove("a")});
+    const testing::FaultyFs racing(table.fs);
+    racing.script().on_each([&](testing::Operation operation, std::string_view /*path*/) {
+        if (operation == testing::Operation::create) {
+            table.put(path, reordered.content(reordered.checkpoint().at(0)));
+        }
+        return testing::Fault::none;
+    });
+    CHECK(error_of([&] { delta::write_checkpoint(AnyFs(racing), table.clock, table.root); }).kind() ==
+          ErrorKind::conflict);
+    CHECK_FALSE(table.has(log_file(2, "checkpoint.parquet")));
 }
 
 TEST_CASE("a checkpoint that loses the race to another writer leaves theirs") {

@@ -130,6 +130,17 @@ TEST_CASE("cleanup never relies on a damaged checkpoint") {
     SUBCASE("a spoilt page that replay does not read") { spoil(table, written.at(0), "987654321"); }
     SUBCASE("an empty top file") { table.put(written.at(1), ""); }
     SUBCASE("a damaged twin") { table.put(log_file(2, "checkpoint.parquet"), "PAR1 not really PAR1"); }
+    SUBCASE("a top file without its checkpointMetadata") {
+        const std::string lines = table.content(written.at(1));
+        table.erase("_delta_log/_last_checkpoint");
+        table.put(written.at(1), lines.substr(lines.find('\n') + 1));
+    }
+    SUBCASE("a top file without its sidecar line") {
+        const auto lines = table.content(written.at(1));
+        table.erase("_delta_log/_last_checkpoint");
+        table.put(written.at(1), lines.substr(0, lines.find('\n')) + lines.substr(lines.find("\n{\"protocol")));
+    }
+    SUBCASE("fewer files than the version checksum says") { table.put(log_file(2, "crc"), R"({"numFiles":3})"); }
     SUBCASE("a top file shorter than the hint says") {
         Json hint = Json::parse(table.content("_delta_log/_last_checkpoint"));
         hint["v2Checkpoint"]["sizeInBytes"] = 100'000;

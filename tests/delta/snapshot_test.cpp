@@ -40,7 +40,8 @@ TEST_CASE("a missing, empty or stale hint is harmless") {
     const std::string stale = table.content("_delta_log/_last_checkpoint");
     table.append();
     table.checkpoint();
-    for (const std::string& hint : {stale, std::string(), std::string(R"({"version":99})")}) {
+    for (const std::string& hint :
+         {stale, std::string(), std::string(R"({"version":99})"), R"({"version":)" + std::string(500'000, '[')}) {
         table.put("_delta_log/_last_checkpoint", hint);
         CHECK(table.live().size() == 2);
     }
@@ -59,6 +60,21 @@ TEST_CASE("a damaged checkpoint falls back to older history, if there is any") {
     const Error error = error_of([&] { return table.live(); });
     CHECK(error.kind() == ErrorKind::corrupt);
     CHECK(error.path() == table.at(path));
+}
+
+TEST_CASE("a damaged column name makes a checkpoint damaged, not smaller") {
+    for (const char* column : {"\3add", "\4path", "\13storageType"}) {
+        DeltaTable table;
+        table.append(2);
+        const std::string path = table.checkpoint().at(0);
+        table.erase("_delta_log/_last_checkpoint");
+        std::string bytes = table.content(path);
+        bytes[bytes.find(column) + 1] ^= 1;
+        table.put(path, bytes);
+        const delta::Snapshot snapshot = delta::load_snapshot(table.fs, table.root);
+        CHECK(snapshot.files.size() == 2);
+        CHECK(snapshot.notices.size() == 1);
+    }
 }
 
 TEST_CASE("a storage failure is not mistaken for a damaged checkpoint") {

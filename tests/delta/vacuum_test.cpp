@@ -155,6 +155,37 @@ TEST_CASE("vacuum deletes nothing if any commit is unreadable") {
     CHECK(error_of([&] { return table.vacuum(); }).path() == table.at(log_file(1)));
 }
 
+TEST_CASE("whenever another cleaner trims the log during planning, no live file is planned") {
+    for (std::uint64_t step = 0; step < 20; ++step) {
+        DeltaTable table;
+        table.append(3);
+        table.clock.advance(days{90});
+        const testing::FaultyFs racing(table.fs);
+        std::uint64_t seen = 0;
+        racing.script().on_each([&](testing::Operation /*operation*/, std::string_view /*path*/) {
+            if (seen++ == step) {
+                table.checkpoint();
+                CHECK(dredge::apply(table.fs, table.cleanup({.retention = days{0}})).removed.size() == 3);
+            }
+            return testing::Fault::none;
+        });
+        try {
+            CHECK(delta::plan_vacuum(AnyFs(racing), table.clock, table.root, {.threads = 1}).file_count() == 0);
+        } catch (const Error& error) {
+            CHECK((error.kind() == ErrorKind::conflict || error.kind() == ErrorKind::not_found));
+        }
+    }
+}
+
+TEST_CASE("vacuum refuses a log whose newest commits are missing") {
+    DeltaTable table;
+    table.append(2);
+    SUBCASE("as the hint shows") { table.erase(table.checkpoint().at(0)); }
+    SUBCASE("as a version checksum shows") { table.put(log_file(2, "crc")); }
+    table.erase(log_file(2));
+    CHECK(error_of([&] { return table.vacuum(); }).kind() == ErrorKind::refused);
+}
+
 TEST_CASE("a restore that races a vacuum keeps its files") {
     DeltaTable table;
     table.append();

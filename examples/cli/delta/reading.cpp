@@ -1,4 +1,4 @@
-#include <dredge/core/size_spread.hpp>
+#include <dredge/core/size.hpp>
 #include <dredge/delta/snapshot.hpp>
 #include <dredge/delta/versions.hpp>
 

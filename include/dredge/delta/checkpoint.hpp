@@ -63,12 +63,20 @@ private:
         return policy == "v2" && has_feature(replay.protocol(), "v2Checkpoint");
     }
 
+    [[nodiscard]] std::string classic_name() const { return version_prefix(report_.version) + ".checkpoint.parquet"; }
+
+    /// Left in place, a damaged one would trip readers up. Every table allows a classic checkpoint.
+    [[nodiscard]] bool replaces_classic() const {
+        return std::ranges::any_of(damaged_,
+                                   [&](const Checkpoint* old) { return old->parts.front().name == classic_name(); });
+    }
+
     /// Copying reads columns that replay does not, so damage can come to light only now.
     bool try_from_newest_checkpoint(bool write) {
         const Replay replay = Replayer<Fs>(log_, report_.version, Reading::files).avoiding(damaged_).run();
         require_maintainable(log_.table(), replay.protocol());
         const CheckpointContent content(log_.table(), replay, now_);
-        report_.is_v2 = asks_for_v2(replay);
+        report_.is_v2 = asks_for_v2(replay) && !replaces_classic();
         report_.actions = content.actions() + (report_.is_v2 ? 2 : 0);
         try {
             if (write) {
@@ -106,9 +114,9 @@ private:
             return;
         }
         hint["sizeInBytes"] = report_.bytes_written;
-        const nlohmann::json current = log_.read_hint()["version"];
-        const bool is_newer = current.is_number_integer() && current.get<std::int64_t>() > report_.version &&
-                              log_.fs().stat(log_.path_of(version_prefix(current.get<std::int64_t>()) + ".json"));
+        const std::int64_t current = log_.read_hint().version.value_or(0);
+        const bool is_newer =
+            current > report_.version && log_.fs().stat(log_.path_of(version_prefix(current) + ".json"));
         if (!is_newer) {
             remove_companion(hint_name);
             write_file(log_.fs(), log_.path_of(hint_name), hint.dump());
@@ -117,9 +125,8 @@ private:
 
     /// False if another writer published this checkpoint first.
     bool publish_classic(const CheckpointContent& content, const CheckpointLayout& layout) {
-        const std::string name = version_prefix(report_.version) + ".checkpoint.parquet";
-        const bool replaces =
-            std::ranges::any_of(damaged_, [&](const Checkpoint* old) { return old->parts.front().name == name; });
+        const std::string name = classic_name();
+        const bool replaces = replaces_classic();
         if (replaces) {
             remove_companion(name);
         }

@@ -37,6 +37,15 @@ inline Time vacuum_cutoff(const Replay& latest, const VacuumOptions& options, Ti
     return cutoff;
 }
 
+/// `latest` must have its files if it started from a checkpoint.
+template <FileSystem Fs>
+Plan plan_vacuum(const Log<Fs>& log, const Replay& latest, Time now, const VacuumOptions& options) {
+    Plan plan = start_plan(log, latest);
+    const Time cutoff = vacuum_cutoff(latest, options, now, plan);
+    const History history = HistoryReader<Fs>(log, now).read();
+    return VacuumPlanner<Fs>(log, latest, history, std::move(plan), cutoff, options.log_only).plan();
+}
+
 }  // namespace detail
 
 /// Plans the removal of data files that no version within the retention needs. It keeps hidden
@@ -51,10 +60,7 @@ template <FileSystem Fs, Clock C>
     const detail::Log<Fs> log(fs, table, options.threads);
     const detail::Replay latest =
         detail::replay_latest(log, log.checkpoints().empty() ? detail::Reading::table_only : detail::Reading::files);
-    Plan plan = detail::start_plan(log, latest);
-    const Time cutoff = detail::vacuum_cutoff(latest, options, now, plan);
-    const detail::History history = detail::HistoryReader<Fs>(log, now).read();
-    return detail::VacuumPlanner<Fs>(log, latest, history, std::move(plan), cutoff, options.log_only).plan();
+    return detail::plan_vacuum(log, latest, now, options);
 }
 
 /// Carries out a vacuum's plan. Between rounds of deletes it reads the commits made since the plan,

@@ -118,6 +118,7 @@ struct ActionBatch {
     std::optional<int> row_group;  ///< Absent for JSON.
 
     std::vector<FileAction> files;
+    std::size_t other_rows = 0;  ///< Of a row group, with actions that are not among `files`.
     TableActions table;
     std::vector<std::string> sidecars;  ///< File names in `_sidecars`.
     std::optional<std::int64_t> checkpoint_version;

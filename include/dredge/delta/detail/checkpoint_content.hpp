@@ -49,19 +49,25 @@ public:
     void write_file_actions(const Fs& fs, File& file) const {
         std::vector<const Source*> json;
         std::size_t json_rows = 0;
+        std::size_t copied = 0;
         for (const Source& source : sources_) {
             if (source.row_group) {
-                copy_row_group(fs, source, file);
+                copied += copy_row_group(fs, source, file);
                 continue;
             }
             json.push_back(&source);
             json_rows += source.keep.size();
             if (json_rows >= rows_per_chunk) {
-                copy_json(fs, std::exchange(json, {}), file);
+                copied += copy_json(fs, std::exchange(json, {}), file);
                 json_rows = 0;
             }
         }
-        copy_json(fs, json, file);
+        copied += copy_json(fs, json, file);
+        // Another writer may replace a checkpoint with one that has the same rows in another order.
+        if (copied != fingerprint_) {
+            throw Error(ErrorKind::conflict, sources_.front().path,
+                        "the log changed while the checkpoint was being written; run again");
+        }
     }
 
 private:
@@ -103,11 +109,33 @@ private:
         source.keep[file.row] = 1;
         (file.role == FileRole::add ? source.has_adds : source.has_removes) = true;
         adds_ += file.role == FileRole::add ? 1 : 0;
+        fingerprint_ += fingerprint(file.role, file.path);
+        fingerprint_ +=
+            file.deletion_vector == nullptr ? 0 : fingerprint(file.role, file.deletion_vector->path_or_inline);
         ++actions_;
     }
 
+    static std::size_t fingerprint(FileRole role, std::string_view text) {
+        return text.empty() ? 0 : std::hash<std::string_view>{}(text) * (role == FileRole::add ? 1 : 3);
+    }
+
+    /// A sum over the files that the rows name, which does not depend on their order.
+    static std::size_t fingerprint(const CheckpointRows& rows) {
+        std::size_t sum = 0;
+        for (const FileRole role : {FileRole::add, FileRole::remove}) {
+            const std::string action = role == FileRole::add ? "add" : "remove";
+            for (const char* field : {".path", ".deletionVector.pathOrInlineDv"}) {
+                for (const std::string_view text : rows.columns[leaf_index(action + field)].texts) {
+                    sum += fingerprint(role, text);
+                }
+            }
+        }
+        return sum;
+    }
+
+    /// This and `copy_row_group` return the fingerprint of what they copied.
     template <FileSystem Fs, class File>
-    static void copy_json(const Fs& fs, const std::vector<const Source*>& sources, File& file) {
+    static std::size_t copy_json(const Fs& fs, const std::vector<const Source*>& sources, File& file) {
         std::vector<CheckpointRows> pieces(sources.size());
         Tasks tasks;
         for (std::size_t i = 0; i < sources.size(); ++i) {
@@ -121,17 +149,19 @@ private:
                 };
                 for_each_json_line(read_file(fs, source.path), source.path, add_if_kept);
                 piece = std::move(shredder).finish();
-                if (std::cmp_not_equal(piece.count, std::ranges::count(source.keep, 1))) {
-                    throw Error(ErrorKind::conflict, source.path,
-                                "the file changed while the checkpoint was being written");
-                }
             });
         }
-        file.add_row_group(pieces, tasks);
+        std::size_t copied = 0;
+        file.add_row_group(pieces, tasks, [&] {
+            for (const CheckpointRows& piece : pieces) {
+                copied += fingerprint(piece);
+            }
+        });
+        return copied;
     }
 
     template <FileSystem Fs, class File>
-    void copy_row_group(const Fs& fs, const Source& source, File& file) const {
+    std::size_t copy_row_group(const Fs& fs, const Source& source, File& file) const {
         const ParquetFile input(fs, source.path, fs.stat(source.path).value_or(FileInfo{}).bytes);
         const auto reader = input.guarded([&] { return input.open_columns(); });
         const auto group = input.guarded([&] { return reader->RowGroup(*source.row_group); });
@@ -145,6 +175,7 @@ private:
         }
         std::vector<char> keep = source.keep;
         keep.resize(std::max<std::size_t>(keep.size(), group->metadata()->num_rows()));
+        std::size_t copied = 0;
         StructStats struct_stats(input, *source.row_group, columns_);
         for (std::size_t first = 0; first < source.keep.size(); first += rows_per_chunk) {
             const auto flags = std::span(keep).subspan(first, std::min(rows_per_chunk, keep.size() - first));
@@ -161,11 +192,23 @@ private:
             }
             file.add_row_group(pieces, tasks, [&] {
                 fill_absent_columns(readers, piece);
+                require_whole_maps(piece, source.path);
+                copied += fingerprint(piece);
                 input.guarded([&] {
                     struct_stats.fill(piece.columns[leaf_index("add.stats")], piece.columns[leaf_index("add.path")],
                                       first, flags);
                 });
             });
+        }
+        return copied;
+    }
+
+    static void require_whole_maps(const CheckpointRows& piece, std::string_view path) {
+        for (std::size_t i = 0; i < piece.columns.size(); ++i) {
+            if (checkpoint_leaves()[i].shape == LeafShape::map_key &&
+                piece.columns[i].repetition != piece.columns[i + 1].repetition) {
+                throw Error(ErrorKind::corrupt, path, "a map's keys do not match its values");
+            }
         }
     }
 
@@ -192,6 +235,7 @@ private:
     std::vector<Source> sources_;
     std::uint64_t adds_ = 0;
     std::uint64_t actions_ = 0;
+    std::size_t fingerprint_ = 0;
 };
 
 }  // namespace dredge::delta::detail

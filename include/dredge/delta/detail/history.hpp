@@ -33,7 +33,8 @@ struct History {
     std::deque<ActionBatch> batches;
     /// Every removal since this time is among the batches. Checkpoints drop older ones.
     Time removals_known_since = Time::min();
-    std::optional<Error> damaged_commit;
+    /// A listed commit that is damaged, or that another cleaner has since removed.
+    std::optional<Error> unreadable_commit;
 };
 
 template <FileSystem Fs>
@@ -103,9 +104,7 @@ private:
             break_history("commit " + std::to_string(version) + " is gone");
         } else if (const std::size_t index = next_commit_++; commit_errors_[index]) {
             break_history("commit " + std::to_string(version) + " is damaged: " + commit_errors_[index]->message());
-            if (commit_errors_[index]->kind() == ErrorKind::corrupt) {
-                history_.damaged_commit = commit_errors_[index];
-            }
+            history_.unreadable_commit = commit_errors_[index];
         } else {
             entry.in_commit_timestamp = history_.batches[index].in_commit_timestamp;
             if (problem_.empty()) {

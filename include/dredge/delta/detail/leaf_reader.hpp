@@ -41,6 +41,8 @@ public:
             check_type(*schema.Column(*index));
             map_levels(*schema.Column(*index));
             reader_ = group.Column(*index);
+        } else if (leaf.shape == LeafShape::map_value && find_column(schema, {.path = leaf.path})) {
+            throw parquet::ParquetException(leaf.path.back() + " is not a map");
         }
     }
 

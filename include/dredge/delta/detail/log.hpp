@@ -1,22 +1,17 @@
 #pragma once
 
 #include <dredge/core/detail/parallel.hpp>
+#include <dredge/delta/detail/checkpoint_evidence.hpp>
 #include <dredge/delta/detail/expiry.hpp>
 #include <dredge/delta/detail/parquet_actions.hpp>
 
 #include <algorithm>
-#include <deque>
 #include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace dredge::delta::detail {
-
-/// Whether an error says that a file is damaged or gone, as opposed to out of reach for now.
-inline bool is_damage(const Error& error) {
-    return error.kind() == ErrorKind::corrupt || error.kind() == ErrorKind::not_found;
-}
 
 /// One listing of a table's `_delta_log`.
 class LogListing {
@@ -88,6 +83,14 @@ struct CheckpointActions {
     std::vector<ActionBatch> batches;
     TableActions table;
     std::vector<std::string> sidecars;
+
+    [[nodiscard]] std::uint64_t live_files() const {
+        std::uint64_t count = 0;
+        for (const ActionBatch& batch : batches) {
+            count += std::ranges::count(batch.files, FileRole::add, &FileAction::role);
+        }
+        return count;
+    }
 };
 
 /// Lists a table's log once, and reads its files. `_last_checkpoint` is never needed for that.
@@ -122,11 +125,16 @@ public:
         if (!result.table.protocol || !result.table.metadata) {
             throw Error(ErrorKind::corrupt, path, "the checkpoint lacks the table's protocol or metadata");
         }
-        if (path.ends_with(".json")) {
-            check_size_against_hint(checkpoint.parts.front());
+        const bool is_uuid_named = checkpoint.parts.size() == 1 && !path.ends_with(".checkpoint.parquet") &&
+                                   parse_log_name(base_name(path)).parts == 0;
+        if (is_uuid_named && std::ranges::none_of(result.batches, [](const ActionBatch& batch) {
+                return batch.checkpoint_version.has_value();
+            })) {
+            throw Error(ErrorKind::corrupt, path, "the V2 checkpoint lacks its checkpointMetadata");
         }
         if (reading != Reading::table_only) {
             read_files(find_sidecars(result.sidecars), reading, {}, result);
+            check_against_hint(checkpoint, result);
         }
         return result;
     }
@@ -134,7 +142,7 @@ public:
     /// Why the checkpoint cannot be relied on, or nothing if every page of it reads.
     [[nodiscard]] std::optional<std::string> damage_in(const Checkpoint& checkpoint) const {
         try {
-            static_cast<void>(read_checkpoint(checkpoint, Reading::every_page));
+            check_against_version(checkpoint, read_checkpoint(checkpoint, Reading::every_page));
             return std::nullopt;
         } catch (const Error& error) {
             if (!is_damage(error)) {
@@ -144,26 +152,43 @@ public:
         }
     }
 
-    /// The content of `_last_checkpoint`; an empty object if it is missing or unreadable.
-    [[nodiscard]] nlohmann::json read_hint() const {
-        try {
-            auto hint = nlohmann::json::parse(read_file(fs_, path_of(hint_name)), nullptr, false);
-            return hint.is_object() ? std::move(hint) : nlohmann::json::object();
-        } catch (const Error& error) {
-            if (!is_damage(error)) {
-                throw;
-            }
-            return nlohmann::json::object();
+    [[nodiscard]] Evidence read_hint() const { return read_evidence(fs_, path_of(hint_name)); }
+
+private:
+    /// JSON cut at the end of a line still parses, so only other files can tell that it is short.
+    void check_against_hint(const Checkpoint& checkpoint, const CheckpointActions& actions) const {
+        const FileInfo& file = checkpoint.parts.front();
+        const Evidence hint = read_hint();
+        const bool lacks_files = hint.version == checkpoint.version && hint.live_files > actions.live_files();
+        if (lacks_files || (hint.v2_name == file.name && hint.v2_bytes > file.bytes)) {
+            throw Error(ErrorKind::corrupt, path_of(file.name), "the checkpoint holds less than _last_checkpoint says");
         }
     }
 
-private:
-    /// JSON cut at the end of a line still parses. The hint is the only other record of its size.
-    void check_size_against_hint(const FileInfo& file) const {
-        nlohmann::json described = read_hint()["v2Checkpoint"];
-        if (described.is_object() && described["path"] == file.name && described["sizeInBytes"].is_number_unsigned() &&
-            described["sizeInBytes"].get<std::uint64_t>() > file.bytes) {
-            throw Error(ErrorKind::corrupt, path_of(file.name), "the checkpoint is shorter than _last_checkpoint says");
+    /// A checkpoint has as many files as its version's checksum, and at least as many as its commit adds.
+    void check_against_version(const Checkpoint& checkpoint, const CheckpointActions& actions) const {
+        const std::string path = path_of(checkpoint.parts.front().name);
+        const std::string checksum = version_prefix(checkpoint.version) + ".crc";
+        if (std::ranges::binary_search(files(), checksum, {}, &FileInfo::name) &&
+            read_evidence(fs_, path_of(checksum)).live_files > actions.live_files()) {
+            throw Error(ErrorKind::corrupt, path, "the checkpoint has fewer files than " + checksum + " says");
+        }
+        const LogFile* own_commit = commit(checkpoint.version);
+        const ActionBatch committed = own_commit == nullptr ? ActionBatch{} : read_json(*own_commit);
+        if (std::cmp_greater(std::ranges::count(committed.files, FileRole::add, &FileAction::role),
+                             actions.live_files())) {
+            throw Error(ErrorKind::corrupt, path, "the checkpoint has fewer files than its own commit adds");
+        }
+    }
+
+    /// Otherwise a column whose name is damaged would read as a table with fewer files.
+    static void require_an_action_in_each_row(const ParquetFile& file, std::span<const ActionBatch> batches) {
+        std::uint64_t actions = 0;
+        for (const ActionBatch& batch : batches) {
+            actions += batch.source == file.path() ? batch.files.size() + batch.other_rows : 0;
+        }
+        if (std::cmp_less(actions, file.metadata().num_rows())) {
+            throw Error(ErrorKind::corrupt, file.path(), "some of its rows hold no action that Delta defines");
         }
     }
 
@@ -209,6 +234,11 @@ private:
                 alongside[i - tasks.size()]();
             }
         });
+        for (const std::optional<ParquetFile>& file : opened) {
+            if (file && reading != Reading::table_only) {
+                require_an_action_in_each_row(*file, std::span(result.batches).subspan(first));
+            }
+        }
     }
 
     static std::vector<RowGroupPart> parts_to_read(Reading reading) {
@@ -217,7 +247,7 @@ private:
             return {RowGroupPart::table};
         }
         return reading == Reading::files ? std::vector{adds, removes, RowGroupPart::table}
-                                         : std::vector{every_page, RowGroupPart::table};
+                                         : std::vector{every_page, adds, removes, RowGroupPart::table};
     }
 
     Fs fs_;

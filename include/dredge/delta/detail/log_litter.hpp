@@ -109,6 +109,9 @@ private:
             for (const Checkpoint& checkpoint : log_->checkpoints()) {
                 if (checkpoint.version >= first_kept_) {
                     const CheckpointActions actions = log_->read_checkpoint(checkpoint, Reading::table_only);
+                    if (actions.sidecars.empty() && log_->damage_in(checkpoint)) {
+                        return std::nullopt;
+                    }
                     names.insert(actions.sidecars.begin(), actions.sidecars.end());
                 }
             }

@@ -20,7 +20,7 @@ inline constexpr std::size_t rows_per_chunk = 1U << 16U;
 enum class Reading : std::uint8_t {
     table_only,  ///< No file actions, and no sidecars.
     files,
-    every_page,  ///< No file actions are kept, but every column is decoded to prove that it can be.
+    every_page,  ///< As `files`, and every other column is decoded to prove that it can be.
 };
 
 /// The next row of a leaf as JSON. A map's keys, or its values, come as an array.
@@ -111,7 +111,7 @@ inline void read_table_actions(parquet::RowGroupReader& group, ActionBatch& batc
         }
         rest = rest.subspan(count);
     }
-    for_each_json_line(std::move(lines), batch.source, JsonActionReader(batch));
+    batch.other_rows = for_each_json_line(std::move(lines), batch.source, JsonActionReader(batch));
 }
 
 /// Reads the adds, or the removes, of a row group.
@@ -125,6 +125,11 @@ public:
               "deletionVector.offset", "deletionVector.cardinality"}) {
             leaves_.push_back(&leaf_named(action + field));
             readers_.emplace_back(group, *leaves_.back());
+        }
+        const bool has_vectors =
+            find_column(*group.metadata()->schema(), {.path = {leaves_[path]->action(), "deletionVector"}}).has_value();
+        if (has_vectors && !(readers_[vector_type].exists() && readers_[vector_path].exists())) {
+            throw parquet::ParquetException("deletion vectors lack their storageType or pathOrInlineDv");
         }
     }
 
@@ -190,6 +195,9 @@ private:
 };
 
 inline void decode_every_page(parquet::RowGroupReader& group) {
+    for (const Leaf& leaf : checkpoint_leaves()) {
+        static_cast<void>(LeafReader(group, leaf));  // It checks the column's type.
+    }
     constexpr int batch_slots = 4096;
     std::vector<std::int16_t> definition(batch_slots);
     std::vector<std::int16_t> repetition(batch_slots);

@@ -15,8 +15,6 @@
 
 namespace dredge::delta::detail {
 
-inline constexpr std::string_view orphan_reason = "in no version of the log";
-
 template <FileSystem Fs>
 class VacuumPlanner {
 public:
@@ -48,9 +46,6 @@ public:
         return std::move(plan_);
     }
 
-    /// After `plan`, it knows which files exist.
-    [[nodiscard]] const FileIndex& index() const { return index_; }
-
 private:
     struct Candidate {
         PlannedFile file;
@@ -64,14 +59,34 @@ private:
     };
 
     void require_whole_history() const {
-        if (history_->damaged_commit) {
-            throw Error(*history_->damaged_commit);
+        const std::optional<Error>& unreadable = history_->unreadable_commit;
+        if (unreadable && unreadable->kind() == ErrorKind::corrupt) {
+            throw Error(*unreadable);
         }
+        if (unreadable || !history_->versions.back().problem.empty()) {
+            throw Error(ErrorKind::conflict, log_->table(),
+                        "another cleaner changed the log while it was being read; run again");
+        }
+        require_end_of_log();
         if (cutoff_ < history_->removals_known_since) {
             throw Error(ErrorKind::refused, log_->table(),
                         "the retention reaches back to " + format_time(cutoff_) +
                             ", but the log has forgotten the files removed before " +
                             format_time(history_->removals_known_since) + "; use a shorter retention");
+        }
+    }
+
+    /// After a partial copy, the files of the commits that are not there would look like orphans.
+    void require_end_of_log() const {
+        std::int64_t named = log_->read_hint().version.value_or(0);
+        for (const LogFile& file : log_->files()) {
+            named = std::max(named, file.is(LogKind::staged_commit) ? 0 : file.parsed.version);
+        }
+        const std::string next = log_->path_of(version_prefix(latest_->version + 1) + ".json");
+        if (named > latest_->version && !log_->fs().stat(next)) {
+            throw Error(
+                ErrorKind::refused, next,
+                "this commit is missing, although other files in the log speak of version " + std::to_string(named));
         }
     }
 
@@ -188,7 +203,7 @@ private:
             return "change data older than the retention";
         }
         if (logged == nullptr) {
-            return std::string(orphan_reason);
+            return "in no version of the log";
         }
         return logged->is_vector ? "deletion vector replaced before the retention"
                                  : "removed from the table before the retention";

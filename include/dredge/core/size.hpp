@@ -2,10 +2,26 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace dredge {
+
+/// "512 B", "1.5 KiB", up to TiB.
+[[nodiscard]] inline std::string format_bytes(std::uint64_t bytes) {
+    if (bytes < 1024) {
+        return std::to_string(bytes) + " B";
+    }
+    double size = static_cast<double>(bytes) / 1024;
+    std::string_view prefixes = "KMGT";
+    for (; size >= 1023.95 && prefixes.size() > 1; prefixes.remove_prefix(1)) {
+        size /= 1024;
+    }
+    const auto tenths = std::llround(size * 10);
+    return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + " " + prefixes.front() + "iB";
+}
 
 /// How many files fall in each band of sizes.
 struct SizeSpread {
