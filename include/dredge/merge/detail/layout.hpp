@@ -129,7 +129,8 @@ struct MarkerColumn {
 
 struct Layout {
     std::shared_ptr<arrow::Schema> schema;
-    std::vector<ColumnName> columns;  ///< Every column of `schema`.
+    std::shared_ptr<arrow::Schema> output;  ///< The first so many columns of `schema`.
+    std::vector<ColumnName> columns;        ///< Every column of `schema`.
     std::vector<ColumnName> keys;
     std::vector<ColumnName> reads;  ///< The policy's `Reads`, in their order.
     std::vector<ColumnName> order_by;

@@ -240,7 +240,7 @@ inline Batch splice(const Layout& layout, const Chunk* base, const Edits& edits)
     const ColumnView nulls;
     arrow::ArrayDataVector columns;
     std::vector<Cell> cells;
-    for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    for (std::size_t i = 0; i < layout.output->fields().size(); ++i) {
         const ColumnView& stored = base != nullptr ? *base->column(i) : nulls;
         // A row that replaces another has the same key.
         cells.resize(base != nullptr && layout.is_key(i) ? 0 : edits.versions.size());
@@ -251,7 +251,7 @@ inline Batch splice(const Layout& layout, const Chunk* base, const Edits& edits)
         columns.push_back(is_untouched ? stored.data
                                        : Splice(stored, edits, cells).run(layout.schema->fields()[i]->type()));
     }
-    return arrow::RecordBatch::Make(layout.schema, edits.output_rows(), std::move(columns));
+    return arrow::RecordBatch::Make(layout.output, edits.output_rows(), std::move(columns));
 }
 
 }  // namespace dredge::detail::columnar

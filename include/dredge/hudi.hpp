@@ -1,0 +1,5 @@
+#pragma once
+
+// Reading Apache Hudi tables. Nothing here writes to one.
+#include <dredge/hudi/read.hpp>
+#include <dredge/hudi/table.hpp>

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <dredge/codec/detail/column_view.hpp>
+#include <dredge/hudi/detail/avro_columns.hpp>
+
+#include <arrow/array/util.h>
+#include <arrow/compute/cast.h>
+
+#include <string>
+
+namespace dredge::hudi::detail {
+
+/// Brings a column that an older file wrote to the table's present type.
+class Promotion {
+    using Data = std::shared_ptr<arrow::ArrayData>;
+
+public:
+    /// Both are for messages.
+    Promotion(std::string_view path, std::string_view column) : path_(path), column_(column) {}
+
+    [[nodiscard]] Data operator()(const Data& data, const ArrowType& type) const {
+        if (data->type->id() == arrow::Type::NA) {
+            return nulls(type, data->length);
+        }
+        if (!arrow::is_nested(type->id())) {
+            return data->type->Equals(type) ? data : promote_values(data, type);
+        }
+        if (data->type->id() != type->id()) {
+            return (*this)(cast(data, same_shape(data->type, *type), false), type);
+        }
+        const Data promoted = data->Copy();
+        promoted->type = type;
+        promoted->child_data.clear();
+        const bool is_struct = type->id() == arrow::Type::STRUCT;
+        for (const auto& field : type->fields()) {
+            const int index =
+                is_struct ? static_cast<const arrow::StructType&>(*data->type).GetFieldIndex(field->name()) : 0;
+            promoted->child_data.push_back(index < 0 ? nulls(field->type(), data->offset + data->length)
+                                                     : (*this)(data->child_data[index], field->type()));
+        }
+        return promoted;
+    }
+
+private:
+    [[nodiscard]] Data nulls(const ArrowType& type, std::int64_t length) const {
+        return unwrap(arrow::MakeArrayOfNull(type, length), path_)->data();
+    }
+
+    /// A writer that stores its Arrow schema may have used another kind of list.
+    [[nodiscard]] ArrowType same_shape(const ArrowType& from, const arrow::DataType& to) const {
+        if (to.id() != arrow::Type::LIST || !arrow::is_list(from->id())) {
+            refuse(*from, to);
+        }
+        return arrow::list(from->field(0));
+    }
+
+    [[nodiscard]] Data promote_values(const Data& data, const ArrowType& type) const {
+        const arrow::Type::type from = dredge::detail::plain_type(dredge::detail::storage_type(data->type))->id();
+        const arrow::Type::type to = type->id();
+        if (from == arrow::Type::FLOAT && to == arrow::Type::DOUBLE) {
+            // Hudi goes through the decimal digits, so that 1.1f becomes 1.1.
+            return cast(cast(data, arrow::utf8(), false), type, false);
+        }
+        const bool is_text = arrow::is_base_binary_like(from) || from == arrow::Type::FIXED_SIZE_BINARY;
+        const bool is_allowed = from == to || (is_text && arrow::is_base_binary_like(to)) ||
+                                (arrow::is_integer(from) && (arrow::is_numeric(to) || to == arrow::Type::STRING)) ||
+                                (arrow::is_decimal(from) && arrow::is_decimal(to));
+        if (!is_allowed) {
+            refuse(*data->type, *type);
+        }
+        return cast(data, type, arrow::is_floating(to));
+    }
+
+    [[nodiscard]] Data cast(const Data& data, const ArrowType& type, bool may_round) const {
+        auto result = arrow::compute::Cast(data, type, arrow::compute::CastOptions(!may_round));
+        if (!result.ok()) {
+            throw Error(ErrorKind::corrupt, path_,
+                        "the column " + dredge::detail::in_quotes(column_) +
+                            " does not fit the table's schema: " + result.status().message());
+        }
+        return result->array();
+    }
+
+    [[noreturn]] void refuse(const arrow::DataType& from, const arrow::DataType& to) const {
+        throw Error(ErrorKind::unsupported, path_,
+                    "the column " + dredge::detail::in_quotes(column_) + " holds " + from.ToString() +
+                        ", and changing that to the table's " + to.ToString() + " is not supported");
+    }
+
+    std::string_view path_;
+    std::string_view column_;
+};
+
+}  // namespace dredge::hudi::detail

@@ -1,0 +1,223 @@
+#pragma once
+
+#include <dredge/hudi/detail/columns.hpp>
+#include <dredge/hudi/detail/delete_block.hpp>
+#include <dredge/hudi/detail/slice_logs.hpp>
+#include <dredge/hudi/read_options.hpp>
+#include <dredge/merge/detail/engine.hpp>
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace dredge::hudi::detail {
+
+namespace columnar = dredge::detail::columnar;
+using dredge::detail::BatchCursor;
+
+/// One read of a table: turns each file group into batches. Several threads use it at once.
+class Scan : public std::enable_shared_from_this<Scan> {
+public:
+    /// Without a `rule`, logs are ignored.
+    Scan(AnyFs fs, Table table, std::shared_ptr<const columnar::Rule> rule, ReadOptions options, TableSchema& schema)
+        : fs_(std::move(fs)),
+          table_(std::move(table)),
+          options_(std::move(options)),
+          plain_(schema, options_.columns, table_.path),
+          merged_(plain_) {
+        std::erase_if(table_.file_groups, [&](const FileGroup& group) {
+            return !group.current.base && (!rule || group.current.logs.empty());
+        });
+        // With few file groups, the threads go inside each.
+        threads_per_group_ = std::max<std::size_t>(
+            1, dredge::detail::thread_count(options_.threads) / std::max<std::size_t>(1, group_count()));
+        const auto has_logs = [](const FileGroup& group) { return !group.current.logs.empty(); };
+        if (rule && std::ranges::any_of(table_.file_groups, has_logs)) {
+            plan_merge(std::move(rule), schema);
+        }
+    }
+
+    [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return plain_.output(); }
+    [[nodiscard]] std::size_t group_count() const { return table_.file_groups.size(); }
+
+    [[nodiscard]] BatchCursor read_group(std::size_t group) const {
+        const FileSlice& slice = table_.file_groups[group].current;
+        std::vector<SliceBlock> blocks = job_ ? blocks_of(slice) : std::vector<SliceBlock>();
+        if (blocks.empty()) {
+            return [self = shared_from_this(), base = read_base(slice, plain_)]() -> Batch {
+                const Batch batch = base().batch;
+                return batch ? self->plain_.to_output(*batch) : nullptr;
+            };
+        }
+        return columnar::run_merge(job_, read_base(slice, merged_), read_changes(std::move(blocks)));
+    }
+
+    /// What `read_group` would merge, base first. It lets a benchmark measure reading alone.
+    [[nodiscard]] std::pair<columnar::InputCursor, columnar::InputCursor> inputs_of_group(std::size_t group) const {
+        const FileSlice& slice = table_.file_groups[group].current;
+        return {read_base(slice, merged_), read_changes(blocks_of(slice))};
+    }
+
+private:
+    void plan_merge(std::shared_ptr<const columnar::Rule> rule, TableSchema& schema) {
+        const Config& config = table_.config;
+        MergeOptions options{.key = {plan_key(schema)}, .threads = threads_per_group_};
+        arrow::FieldVector delete_fields{merged_.find(options.key[0])};
+        for (const std::string& name : config.ordering_fields) {
+            if (rule->mode() != MergeMode::commit_time && merged_.keep(schema, name)) {
+                options.order_by.push_back(name);
+                delete_fields.push_back(merged_.find(name));
+            }
+        }
+        delete_schema_ = arrow::schema(delete_fields);
+        for (const std::string_view name : rule->reads()) {
+            merged_.keep(schema, std::string(name));
+        }
+        for (const DeleteMarker& marker : rule->markers()) {
+            merged_.keep(schema, std::string(marker.field));
+        }
+        const std::string marker_field(config.property(
+            {"hoodie.record.merge.property.hoodie.payload.delete.field", "hoodie.payload.delete.field"}));
+        const std::string marker(config.property(
+            {"hoodie.record.merge.property.hoodie.payload.delete.marker", "hoodie.payload.delete.marker"}));
+        const bool has_marker = !marker.empty() && merged_.keep(schema, marker_field);
+
+        columnar::Layout layout = columnar::make_layout(merged_.schema(), *rule, options, table_.path);
+        if (has_marker) {
+            layout.markers.push_back({*columnar::find_column(*layout.schema, marker_field), marker});
+        }
+        layout.output = merged_.output();
+        layout.drops_marked_base_rows = false;
+        job_ = std::make_shared<columnar::Job>(columnar::Job{std::move(layout), std::move(rule), std::move(options)});
+    }
+
+    /// Returns the name of the key column.
+    std::string plan_key(TableSchema& schema) {
+        const Config& config = table_.config;
+        if (config.populates_meta_fields) {
+            merged_.keep(schema, "_hoodie_record_key");
+            return "_hoodie_record_key";
+        }
+        // Only for these types is it certain that a delete block spells a key as we do.
+        const auto is_usable = [&](const std::string& name) {
+            const auto id = merged_.keep(schema, name) ? merged_.find(name)->type()->id() : arrow::Type::NA;
+            return arrow::is_integer(id) || id == arrow::Type::STRING;
+        };
+        if (config.key_fields.empty() || !std::ranges::all_of(config.key_fields, is_usable)) {
+            throw Error(
+                ErrorKind::unsupported, table_.path,
+                "merging logs without meta columns needs hoodie.table.recordkey.fields that are strings or integers");
+        }
+        const auto generator = config.property({"hoodie.table.keygenerator.type", "hoodie.table.keygenerator.class"});
+        if (config.key_fields.size() == 1 &&
+            dredge::detail::lower_case(generator).find("complex") != std::string::npos) {
+            key_prefix_ = config.key_fields[0] + ":";  // Some releases write this, and some do not.
+        }
+        merged_.derive_key(config.key_fields);
+        return Projection::derived_key;
+    }
+
+    [[nodiscard]] std::vector<SliceBlock> blocks_of(const FileSlice& slice) const {
+        return blocks_to_apply(fs_, table_, slice, [&](const std::string& notice) {
+            const std::scoped_lock lock(notice_mutex_);
+            if (options_.on_notice) {
+                options_.on_notice(notice);
+            }
+        });
+    }
+
+    [[nodiscard]] columnar::InputCursor read_base(const FileSlice& slice, const Projection& projection) const {
+        if (!slice.base) {
+            return [] { return columnar::Input{}; };
+        }
+        const std::string path = join_path(table_.path, slice.base->path);
+        const auto file = std::make_shared<dredge::detail::ParquetFile>(fs_, path, slice.base->bytes);
+        const BatchStream batches =
+            dredge::detail::read_parquet_columns(file, projection.schema().get(), threads_per_group_);
+        return
+            [self = shared_from_this(), &projection, next = columnar::inputs_of(batches, columnar::BatchRole::base)] {
+                columnar::Input input = next();
+                input.batch = input.batch ? projection.conform(*input.batch, input.file) : nullptr;
+                return input;
+            };
+    }
+
+    /// Decodes a few blocks at a time, and lets go of each file's bytes once its blocks are done.
+    [[nodiscard]] columnar::InputCursor read_changes(std::vector<SliceBlock> blocks) const {
+        return [self = shared_from_this(), blocks = std::move(blocks), next = std::size_t{0},
+                ready = std::deque<columnar::Input>()]() mutable {
+            while (ready.empty() && next < blocks.size()) {
+                std::vector<std::vector<columnar::Input>> decoded(
+                    std::min(self->threads_per_group_, blocks.size() - next));
+                dredge::detail::parallel_for(decoded.size(), decoded.size(), [&](std::size_t i) {
+                    decoded[i] = self->decode(std::exchange(blocks[next + i], {}));
+                });
+                next += decoded.size();
+                for (auto& inputs : decoded) {
+                    std::ranges::move(inputs, std::back_inserter(ready));
+                }
+            }
+            columnar::Input input;
+            if (!ready.empty()) {
+                input = std::move(ready.front());
+                ready.pop_front();
+            }
+            return input;
+        };
+    }
+
+    [[nodiscard]] std::vector<columnar::Input> decode(const SliceBlock& source) const {
+        using columnar::BatchRole;
+        const LogBlock& block = source.block;
+        const std::string& path = source.file->path;
+        std::vector<columnar::Input> inputs;
+        const auto add = [&](const Batch& batch) {
+            const bool is_deletes = block.type == BlockType::deletes;
+            const BatchRole role = block.header(Header::is_partial) == "true" ? BatchRole::partial : BatchRole::whole;
+            if (batch->num_rows() > 0) {
+                inputs.push_back(
+                    {is_deletes ? batch : merged_.conform(*batch, path), is_deletes ? BatchRole::deletes : role, path});
+            }
+        };
+        if (block.type == BlockType::deletes) {
+            add(read_delete_block(block, delete_schema_, key_prefix_, path));
+        } else if (block.type == BlockType::avro) {
+            const avro::Schema schema(block.header(Header::schema), path);
+            AvroColumns columns(schema.root().without_null(), *merged_.schema(), path);
+            for_each_avro_record(block, path, [&](std::string_view record) {
+                columns.append(record);
+                if (columns.rows() == dredge::detail::max_batch_rows) {
+                    add(columns.finish());
+                }
+            });
+            add(columns.finish());
+        } else if (block.type == BlockType::parquet) {
+            const auto file =
+                std::make_shared<dredge::detail::ParquetFile>(std::make_shared<arrow::Buffer>(block.content), path);
+            const BatchStream batches = dredge::detail::read_parquet_columns(file, merged_.schema().get(), 1);
+            while (const Batch batch = batches.next()) {
+                add(batch);
+            }
+        } else {
+            const std::string type =
+                block.type == BlockType::hfile ? "HFile" : std::to_string(static_cast<std::uint32_t>(block.type));
+            throw Error(ErrorKind::unsupported, path, "log blocks of type " + type + " are not supported");
+        }
+        return inputs;
+    }
+
+    AnyFs fs_;
+    Table table_;
+    ReadOptions options_;
+    Projection plain_;   ///< For a slice with nothing to merge.
+    Projection merged_;  ///< The same, and what merging needs.
+    std::size_t threads_per_group_ = 1;
+    columnar::SharedJob job_;  ///< Null if no slice has logs to merge.
+    std::shared_ptr<arrow::Schema> delete_schema_;
+    std::string key_prefix_;
+    mutable std::mutex notice_mutex_;
+};
+
+}  // namespace dredge::hudi::detail
