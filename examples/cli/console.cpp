@@ -54,15 +54,6 @@ std::string escaped(std::string_view text) {
     return result;
 }
 
-int exit_status_for(ErrorKind kind) {
-    switch (kind) {
-        case ErrorKind::invalid_argument: return 2;
-        case ErrorKind::refused:
-        case ErrorKind::unsupported: return 3;
-        default: return 1;
-    }
-}
-
 // A signal handler may post a semaphore but not request a stop, so a thread passes it on.
 sem_t signal_seen;
 
@@ -85,6 +76,19 @@ std::stop_source start_signal_relay() {
 }
 
 }  // namespace
+
+int exit_status_for(ErrorKind kind) {
+    switch (kind) {
+        case ErrorKind::invalid_argument: return 2;
+        case ErrorKind::refused:
+        case ErrorKind::unsupported: return 3;
+        default: return 1;
+    }
+}
+
+Json error_json(const Error& error) {
+    return {{"kind", to_string(error.kind())}, {"message", error.message()}, {"path", error.path()}};
+}
 
 void Console::print(const Json& document) {
     fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -122,7 +126,7 @@ void Console::notice(std::string_view text) {
 void Console::fail(const Error& error) {
     exit_status = exit_status_for(error.kind());
     if (json) {
-        print({{"error", {{"kind", to_string(error.kind())}, {"message", error.message()}, {"path", error.path()}}}});
+        print({{"error", error_json(error)}});
         return;
     }
     const auto style = style_for(stderr, fmt::fg(fmt::terminal_color::red));

@@ -17,6 +17,9 @@ namespace dredge::cli {
 using Json = nlohmann::ordered_json;
 using Rows = std::vector<std::vector<std::string>>;
 
+[[nodiscard]] int exit_status_for(ErrorKind kind);
+[[nodiscard]] Json error_json(const Error& error);
+
 /// The flags that every command takes, and all output. Text is escaped here, so that no name from a
 /// table can move the cursor or forge a line.
 class Console {

@@ -94,6 +94,32 @@ void print_with(Json document, const Json& extra) {
     Console::print(document);
 }
 
+void show_receipt(Console& console, const Receipt& receipt, const Json& extra, std::string_view verb) {
+    show_notices(receipt);
+    console.exit_status = receipt.ok() ? console.exit_status : 1;
+    if (console.json) {
+        print_with(receipt_json(receipt), extra);
+        return;
+    }
+    const auto files = detail::counted(receipt.removed.size(), "file");
+    show_findings(console, receipt, {&receipt.removed, 1},
+                  fmt::format("{} {}, {}", verb, files, format_bytes(receipt.bytes())));
+    if (!receipt.failed.empty()) {
+        constexpr std::size_t most_failures = 10;
+        Console::heading(detail::counted(receipt.failed.size(), "failure") + "; running again is safe");
+        Rows rows;
+        for (const Failure& failure : receipt.failed) {
+            if (console.verbose || rows.size() < most_failures) {
+                rows.push_back({failure.path, failure.error});
+            }
+        }
+        Console::table(rows);
+    }
+    if (receipt.cancelled) {
+        Console::line("Stopped before the end. Run it again to finish.");
+    }
+}
+
 }  // namespace
 
 std::string format_versions(const std::vector<std::int64_t>& versions) {
@@ -140,28 +166,18 @@ void show(Console& console, const Plan& plan, const Json& extra) {
 }
 
 void show(Console& console, const Receipt& receipt, const Json& extra) {
-    show_notices(receipt);
-    console.exit_status = receipt.ok() ? 0 : 1;
-    if (console.json) {
-        print_with(receipt_json(receipt), extra);
-        return;
-    }
-    const auto files = detail::counted(receipt.removed.size(), "file");
-    show_findings(console, receipt, {&receipt.removed, 1},
-                  fmt::format("Deleted {}, {}", files, format_bytes(receipt.bytes())));
-    if (!receipt.failed.empty()) {
-        constexpr std::size_t most_failures = 10;
-        Console::heading(detail::counted(receipt.failed.size(), "failure") + "; running again is safe");
-        Rows rows;
-        for (const Failure& failure : receipt.failed) {
-            if (console.verbose || rows.size() < most_failures) {
-                rows.push_back({failure.path, failure.error});
-            }
-        }
-        Console::table(rows);
-    }
-    if (receipt.cancelled) {
-        Console::line("Stopped before the end. Run it again to finish.");
+    show_receipt(console, receipt, extra, "Deleted");
+}
+
+void show_trash_advice(const std::string& run) {
+    Console::line("The space is still in use until 'dredge trash empty'. To put the files back: dredge undo ROOT " +
+                  run);
+}
+
+void show_trashed(Console& console, const Receipt& receipt, const std::string& run) {
+    show_receipt(console, receipt, {{"trashed", true}, {"freed_bytes", 0}, {"run", run}}, "Moved to the trash:");
+    if (!console.json && !receipt.removed.empty()) {
+        show_trash_advice(run);
     }
 }
 

@@ -20,4 +20,8 @@ void show(Console& console, const Plan& plan);
 void show(Console& console, const Receipt& receipt, const Json& extra);
 void show(Console& console, const Receipt& receipt);
 
+/// The receipt of a run that moved its files to the trash, and so freed nothing.
+void show_trashed(Console& console, const Receipt& receipt, const std::string& run);
+void show_trash_advice(const std::string& run);
+
 }  // namespace dredge::cli

@@ -2,7 +2,7 @@
 #include <dredge/delta/cleanup.hpp>
 #include <dredge/delta/vacuum.hpp>
 
-#include "command.hpp"
+#include "cleaner.hpp"
 #include "plans.hpp"
 #include "storage.hpp"
 
@@ -41,50 +41,58 @@ void show_checkpoint(const Console& console, const std::string& table, const del
     }
 }
 
+Cleaner cleanup_of(const Location& table, const delta::CleanupOptions& options) {
+    const auto plan = [=] { return delta::plan_cleanup(table.fs, SystemClock{}, table.path, options); };
+    const auto run = [=](const AnyFs& fs, const ApplyOptions& how) { return dredge::apply(fs, plan(), how); };
+    return {lake::Job::cleanup, {.retention = options.retention}, "", table.fs, plan, run};
+}
+
+Cleaner vacuum_of(const Location& table, const delta::VacuumOptions& options) {
+    const auto plan = [=] { return delta::plan_vacuum(table.fs, SystemClock{}, table.path, options); };
+    const auto run = [=](const AnyFs& fs, const ApplyOptions& how) { return delta::apply_vacuum(fs, plan(), how); };
+    const lake::JobSettings settings{
+        .retention = options.retention, .force = options.force, .log_only = options.log_only};
+    return {lake::Job::vacuum, settings, "", table.fs, plan, run};
+}
+
 void add_maintenance_commands(Command& root) {
     static std::string table;
-    static bool apply = false;
+    static CleanerFlags flags;
     static delta::VacuumOptions options;
     Command delta = root.group("delta", "Delta Lake tables");
 
-    delta
-        .command("cleanup", "Delete expired log files", "dredge delta cleanup s3://lake/orders --retention 30d --apply")
-        .argument("TABLE", table, "A path or an s3:// URL")
-        .option("--retention", options.retention, "Use this instead of delta.logRetentionDuration")
-        .flag("--apply", apply, "Delete the files, instead of showing the plan")
-        .run([](Console& console) {
-            const auto [fs, path] = open(table);
-            Plan plan = delta::plan_cleanup(fs, SystemClock{}, path, {options.retention, console.threads});
-            apply ? show(console, dredge::apply(fs, std::move(plan), console.apply_options())) : show(console, plan);
-        });
+    Command cleanup = delta.command("cleanup", "Delete expired log files",
+                                    "dredge delta cleanup s3://lake/orders --retention 30d --apply");
+    cleanup.argument("TABLE", table, "A path or an s3:// URL")
+        .option("--retention", options.retention, "Use this instead of delta.logRetentionDuration");
+    flags.add_to(cleanup);
+    cleanup.run([](Console& console) {
+        run_cleaner(console, flags, cleanup_of(open(table), {options.retention, console.threads}));
+    });
 
-    delta
-        .command("vacuum", "Delete data files that no retained version needs",
-                 "dredge delta vacuum lake/orders --apply")
-        .argument("TABLE", table, "A path or an s3:// URL")
+    Command vacuum = delta.command("vacuum", "Delete data files that no retained version needs",
+                                   "dredge delta vacuum lake/orders --apply");
+    vacuum.argument("TABLE", table, "A path or an s3:// URL")
         .option("--retention", options.retention, "Use this instead of delta.deletedFileRetentionDuration")
         .flag("--log-only", options.log_only, "Delete only files that the log names; finds no orphans")
-        .flag("--force", options.force, "Allow a retention below the table's")
-        .flag("--apply", apply, "Delete the files, instead of showing the plan")
-        .run([](Console& console) {
-            const auto [fs, path] = open(table);
-            options.threads = console.threads;
-            Plan plan = delta::plan_vacuum(fs, SystemClock{}, path, options);
-            apply ? show(console, delta::apply_vacuum(fs, std::move(plan), console.apply_options()))
-                  : show(console, plan);
-        });
+        .flag("--force", options.force, "Allow a retention below the table's");
+    flags.add_to(vacuum);
+    vacuum.run([](Console& console) {
+        options.threads = console.threads;
+        run_cleaner(console, flags, vacuum_of(open(table), options));
+    });
 
     delta
         .command("checkpoint", "Write a checkpoint of the latest version",
                  "dredge delta checkpoint lake/orders --apply")
         .argument("TABLE", table, "A path or an s3:// URL")
-        .flag("--apply", apply, "Write it, instead of showing the plan")
+        .flag("--apply", flags.apply, "Write it, instead of showing the plan")
         .run([](Console& console) {
             const auto [fs, path] = open(table);
             const delta::CheckpointOptions settings{.threads = console.threads};
-            const auto report = apply ? delta::write_checkpoint(fs, SystemClock{}, path, settings)
-                                      : delta::plan_checkpoint(fs, SystemClock{}, path, settings);
-            show_checkpoint(console, path, report, apply);
+            const auto report = flags.apply ? delta::write_checkpoint(fs, SystemClock{}, path, settings)
+                                            : delta::plan_checkpoint(fs, SystemClock{}, path, settings);
+            show_checkpoint(console, path, report, flags.apply);
         });
 }
 

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <dredge/delta/checkpoint.hpp>
+#include <dredge/delta/cleanup.hpp>
+#include <dredge/delta/vacuum.hpp>
+#include <dredge/iceberg/expire.hpp>
+#include <dredge/iceberg/orphans.hpp>
+#include <dredge/lake/jobs.hpp>
+#include <dredge/lake/tables.hpp>
+#include <dredge/lake/trash.hpp>
+
+#include <functional>
+#include <string>
+
+namespace dredge::lake::detail {
+
+/// Any `Clock`, so that the jobs of every format are compiled once.
+struct AnyClock {
+    std::function<Time()> now;
+};
+
+template <Clock C>
+AnyClock any_clock(const C& clock) {
+    return {[clock] { return Time{clock.now()}; }};
+}
+
+/// Plans and runs single jobs on one table.
+class JobRunner {
+public:
+    JobRunner(Access access, std::string path, AnyClock clock, std::size_t threads)
+        : access_(std::move(access)), path_(std::move(path)), clock_(std::move(clock)), threads_(threads) {}
+
+    [[nodiscard]] Plan plan(Job job, const JobSettings& settings) const {
+        const AnyFs& fs = access_.fs;
+        switch (job) {
+            case Job::vacuum:
+                return delta::plan_vacuum(fs, clock_, path_,
+                                          {settings.retention, settings.force, settings.log_only, threads_});
+            case Job::cleanup: return delta::plan_cleanup(fs, clock_, path_, {settings.retention, threads_});
+            case Job::expire:
+                return iceberg::plan_expiry(fs, clock_, access_.catalog, access_.name, expiry_options(settings));
+            case Job::orphans:
+                return iceberg::plan_orphan_removal(fs, clock_, access_.catalog, access_.name,
+                                                    orphan_options(settings));
+            case Job::checkpoint: break;
+        }
+        return {{.root = path_}};
+    }
+
+    /// Plans again, and deletes what is also in `approved`. With a `trash_run`, it moves instead.
+    [[nodiscard]] Receipt run(const JobPlan& approved, const std::string& trash_run, ApplyOptions options) const {
+        options.threads = threads_;
+        options.approved = &approved.plan;
+        const JobSettings& settings = approved.settings;
+        if (approved.job == Job::checkpoint) {
+            const auto report = delta::write_checkpoint(access_.fs, clock_, path_, {threads_});
+            return {{.root = path_, .version = report.version, .notices = report.notices}};
+        }
+        if (format_of(approved.job) == RootKind::delta) {
+            Plan fresh = plan(approved.job, settings);
+            keep_only_approved(fresh, approved.plan);
+            const AnyFs fs = deleting_through(fresh, trash_run);
+            return approved.job == Job::vacuum ? delta::apply_vacuum(fs, std::move(fresh), options)
+                                               : dredge::apply(fs, std::move(fresh), options);
+        }
+        const iceberg::Table table = access_.catalog.load(access_.name);
+        if (parse_uri(table.root()) != parse_uri(path_)) {
+            throw Error(ErrorKind::refused, path_,
+                        "the table has moved to " + in_quotes(table.root()) + " since the plan");
+        }
+        Plan journalled = approved.plan;
+        journalled.settings = {{"metadata file", table.metadata_file(), ""}};
+        const AnyFs fs = table.is_guess() ? access_.fs : deleting_through(journalled, trash_run);
+        if (approved.job == Job::expire) {
+            return iceberg::expire_snapshots(fs, clock_, access_.catalog, access_.name, expiry_options(settings),
+                                             options);
+        }
+        return iceberg::remove_orphans(fs, clock_, access_.catalog, access_.name, orphan_options(settings), options);
+    }
+
+private:
+    [[nodiscard]] AnyFs deleting_through(const Plan& plan, const std::string& trash_run) const {
+        return trash_run.empty() ? access_.fs : open_trash(access_.fs, plan, trash_run, clock_.now());
+    }
+
+    [[nodiscard]] iceberg::ExpiryOptions expiry_options(const JobSettings& settings) const {
+        return {settings.retention, settings.keep_last, settings.snapshot_ids, {.threads = threads_}};
+    }
+
+    [[nodiscard]] iceberg::OrphanOptions orphan_options(const JobSettings& settings) const {
+        return {settings.retention, settings.force, {.threads = threads_}};
+    }
+
+    Access access_;
+    std::string path_;
+    AnyClock clock_;
+    std::size_t threads_;
+};
+
+}  // namespace dredge::lake::detail

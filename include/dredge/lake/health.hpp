@@ -1,0 +1,59 @@
+#pragma once
+
+#include <dredge/core/size.hpp>
+#include <dredge/lake/jobs.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dredge::lake {
+
+struct Advice {
+    std::string finding;
+    std::string command;  ///< For a POSIX shell, with every name quoted. Empty if Dredge cannot help.
+};
+
+/// One commit, snapshot or instant.
+struct HistoryPoint {
+    Time time{};
+    bool readable = true;
+};
+
+struct Health {
+    std::string name{};
+    /// What a sweep would do now. Its `bytes()` are the table's reclaimable bytes.
+    TablePlan plan{};
+
+    std::uint64_t live_files = 0;
+    std::uint64_t live_bytes = 0;
+    std::uint64_t history_bytes = 0;  ///< Data that only earlier versions need.
+    std::uint64_t orphan_bytes = 0;   ///< Data that no version needs, whatever its age.
+    std::uint64_t trash_bytes = 0;
+    std::uint64_t missing_files = 0;  ///< Files of the latest version that are not there.
+    SizeSpread sizes{};               ///< Of the live files.
+
+    std::uint64_t log_files = 0;  ///< Delta's log, Iceberg's metadata or Hudi's timeline.
+    std::uint64_t log_bytes = 0;
+    std::vector<HistoryPoint> history{};  ///< Oldest first.
+    std::vector<Advice> advice{};
+
+    /// The time from which every version reads. Nothing if the latest does not.
+    [[nodiscard]] std::optional<Time> readable_since() const {
+        const auto broken =
+            std::find_if(history.rbegin(), history.rend(), [](const HistoryPoint& point) { return !point.readable; });
+        return broken == history.rbegin() ? std::nullopt : std::optional(broken.base()->time);
+    }
+
+    /// The log's size over the time that it covers, counted as a day at least.
+    [[nodiscard]] std::uint64_t log_bytes_per_day() const {
+        const auto days =
+            history.empty()
+                ? 0
+                : std::chrono::floor<std::chrono::days>(history.back().time).time_since_epoch().count() -
+                      std::chrono::floor<std::chrono::days>(history.front().time).time_since_epoch().count();
+        return log_bytes / static_cast<std::uint64_t>(std::max<std::int64_t>(1, days));
+    }
+};
+
+}  // namespace dredge::lake

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <dredge/lake/trash.hpp>
+
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace dredge::lake {
+
+struct UndoOptions {
+    /// Also restores Delta commits whose file times will be wrong, and time travel by date with them.
+    bool reset_commit_times = false;
+    std::size_t threads = 0;
+    std::stop_token stop{};
+};
+
+/// What undoing a run did in one table. Whatever is held or failed is still in the trash.
+struct UndoReceipt {
+    std::string table{};
+    std::vector<PlannedFile> restored{};
+    std::vector<Held> held{};
+    std::vector<Failure> failed{};
+    /// For an Iceberg expiry, the metadata file from which the expired snapshots read again.
+    std::string metadata_file{};
+};
+
+namespace detail {
+
+class Undo {
+public:
+    Undo(AnyFs fs, RunContents contents, const UndoOptions& options)
+        : fs_(std::move(fs)), contents_(std::move(contents)), options_(&options) {
+        receipt_.table = contents_.table;
+        receipt_.metadata_file = contents_.metadata_file;
+    }
+
+    UndoReceipt run() && {
+        try {
+            restore_all();
+        } catch (const Error& error) {
+            receipt_.failed.push_back({"", error.what()});
+        }
+        std::ranges::sort(receipt_.restored, {}, &PlannedFile::path);
+        return std::move(receipt_);
+    }
+
+private:
+    void restore_all() {
+        // Data, then checkpoints, then commits: a version never reappears before what it needs.
+        std::array<Stage, 3> stages;
+        for (const PlannedFile& file : contents_.files) {
+            const bool is_log = file.path.starts_with(std::string(delta_mark) + "/");
+            stages.at(is_log ? 1 + static_cast<std::size_t>(is_delta_commit(file.path)) : 0).push_back(file);
+        }
+        const bool holds_log =
+            !options_->reset_commit_times &&
+            std::ranges::any_of(stages[2], [&](const PlannedFile& commit) { return would_lose_its_time(commit); });
+        restore(stages[0]);
+        for (const Stage& stage : std::span(stages).subspan(1)) {
+            if (holds_log) {
+                hold_all(
+                    stage,
+                    "log files whose commit times this store cannot restore, so that time travel by date would answer "
+                    "wrongly; add --reset-commit-times to restore them anyway");
+            } else if (!receipt_.failed.empty()) {
+                hold_all(stage, "not tried: an earlier step failed");
+            } else {
+                restore(stage);
+            }
+        }
+        if (receipt_.held.empty() && receipt_.failed.empty()) {
+            discard(contents_.journals);
+        }
+        prune_folders(fs_, contents_);
+    }
+
+    [[nodiscard]] std::string in_trash(const PlannedFile& file) const { return trashed_path(contents_.run, file.path); }
+
+    [[nodiscard]] bool would_lose_its_time(const PlannedFile& commit) const {
+        const std::string path = join_path(contents_.table, in_trash(commit));
+        const auto original = contents_.commit_times.find(commit.path);
+        const bool keeps_time = scheme_of(contents_.table) != "s3" && original != contents_.commit_times.end() &&
+                                fs_.stat(path).value_or(FileInfo{}).modified == original->second;
+        if (keeps_time) {
+            return false;
+        }
+        // An in-commit timestamp is in a commit's first action.
+        const std::string start = fs_.read(path, {.length = 16U << 20U});
+        const auto action = nlohmann::json::parse(start.substr(0, start.find('\n')), nullptr, false);
+        const nlohmann::json::json_pointer stamp("/commitInfo/inCommitTimestamp");
+        return !action.contains(stamp) || !action[stamp].is_number();
+    }
+
+    void hold_all(const Stage& files, std::string_view reason) {
+        for (const PlannedFile& file : files) {
+            hold(receipt_.held, reason, file.bytes);
+        }
+    }
+
+    void restore(const Stage& files) {
+        std::mutex mutex;
+        parallel_for(files.size(), options_->threads, [&](std::size_t i) {
+            const PlannedFile& file = files[i];
+            try {
+                const bool is_stopped = options_->stop.stop_requested();
+                const bool is_back = !is_stopped && put_back(file);
+                const std::scoped_lock lock(mutex);
+                if (is_back) {
+                    receipt_.restored.push_back(file);
+                } else {
+                    hold(receipt_.held, is_stopped ? "not tried: the run was stopped" : "another file now has the name",
+                         file.bytes);
+                }
+            } catch (const Error& error) {
+                const std::scoped_lock lock(mutex);
+                receipt_.failed.push_back({file.path, error.message()});
+            }
+        });
+    }
+
+    /// A move that was cut short leaves the file under both names.
+    [[nodiscard]] bool put_back(const PlannedFile& file) const {
+        try {
+            fs_.move(contents_.table, in_trash(file), file.path);
+            return true;
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::already_exists) {
+                throw;
+            }
+        }
+        if (!has_same_bytes(join_path(contents_.table, in_trash(file)), join_path(contents_.table, file.path))) {
+            return false;
+        }
+        discard({{in_trash(file)}});
+        return true;
+    }
+
+    [[nodiscard]] bool has_same_bytes(const std::string& one, const std::string& other) const {
+        constexpr std::uint64_t chunk_bytes = 8U << 20U;
+        for (ByteRange range{.length = chunk_bytes};; range.offset += chunk_bytes) {
+            const std::string chunk = fs_.read(one, range);
+            if (chunk != fs_.read(other, range)) {
+                return false;
+            }
+            if (chunk.size() < chunk_bytes) {
+                return true;
+            }
+        }
+    }
+
+    void discard(Stage files) const {
+        Plan plan;
+        plan.root = contents_.table;
+        plan.stages.push_back(std::move(files));
+        const Receipt receipt = dredge::apply(fs_, std::move(plan));
+        if (!receipt.ok()) {
+            throw Error(ErrorKind::io, join_path(contents_.table, receipt.failed.front().path),
+                        "cannot delete: " + receipt.failed.front().error);
+        }
+    }
+
+    AnyFs fs_;
+    RunContents contents_;
+    const UndoOptions* options_;
+    UndoReceipt receipt_;
+};
+
+}  // namespace detail
+
+/// Puts the files that `run` moved to the trash back into `tables`, and never overwrites. It is
+/// safe to run again after a crash. Throws `not_found` if no table has anything of that run.
+[[nodiscard]] inline std::vector<UndoReceipt> undo(const AnyFs& fs, std::span<const std::string> tables,
+                                                   std::string_view run, const UndoOptions& options = {}) {
+    static_cast<void>(detail::run_folder(run));
+    std::vector<UndoReceipt> receipts;
+    for (detail::RunContents& contents : detail::read_trash(fs, tables, run, options.threads)) {
+        receipts.push_back(detail::Undo(fs, std::move(contents), options).run());
+    }
+    if (receipts.empty()) {
+        throw Error(ErrorKind::not_found, "",
+                    "no table here has run " + detail::in_quotes(run) + " in its trash; see 'dredge trash ls'");
+    }
+    return receipts;
+}
+
+}  // namespace dredge::lake
