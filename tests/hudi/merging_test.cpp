@@ -189,7 +189,7 @@ TEST_CASE("older files are brought to the latest schema") {
         "," + hudi_field("items", list_of(R"({"name":"w","type":"int"},{"name":"v","type":"double"})")));
     hudi.table.commit(3);
     CHECK(hudi.rows({.columns = {"added", "n", "f", "items"}}) ==
-          Lines{R"([null,"1",1.1,[{"w":null,"v":7.0}]])", R"([null,"2",2.2,[{"w":null,"v":8.0}]])"});
+          Lines{R"([null,"1",1.1,[{"w":null,"v":7.0}]])", R"([null,"2",2.200000047683716,[{"w":null,"v":8.0}]])"});
     CHECK(hudi.rows({.columns = {"added"}, .read_optimized = true}) == Lines{"[null]"});
     CHECK(hudi.rows({.columns = {"n"}}, 2) == Lines{"[1]", "[2]"});
 

@@ -1,9 +1,9 @@
 """Writes small tables with Hudi's own Spark bundle, and saves the rows that it reads back.
 
-Usage: hudi_spark.py HUDI_RELEASE FOLDER SCENARIO...
+Usage: hudi_spark.py HUDI_RELEASE FOLDER SCENARIO
 
 Each scenario leaves FOLDER/<scenario>/table, and in FOLDER/<scenario>/expected one Parquet folder
-for "snapshot", "read_optimized" and some instants.
+for "snapshot", "read_optimized" and some instants. If the table is already there, it is only read again.
 """
 
 import datetime
@@ -164,10 +164,12 @@ def partial(table):
 SCENARIOS = {each.__name__: each for each in (late_changes, archived, replaced, evolved, partial)}
 
 if __name__ == "__main__":
-    root = Path(sys.argv[2])
-    session = start_spark(sys.argv[1], root)
-    for scenario in sys.argv[3:]:
-        shutil.rmtree(root / scenario, ignore_errors=True)
-        written = Table(session, root / scenario)
-        written.save_expected(SCENARIOS[scenario](written))
-        (root / scenario / "done").touch()
+    release, root, scenario = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
+    subject = Table(start_spark(release, root), root / scenario)
+    expected = subject.folder / "expected"
+    if expected.exists():
+        past = [path.name for path in expected.glob("[0-9]*")]
+        shutil.rmtree(expected)
+    else:
+        past = SCENARIOS[scenario](subject)
+    subject.save_expected(past)

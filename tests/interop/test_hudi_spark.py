@@ -5,6 +5,7 @@ It takes about ten minutes, so it runs only with DREDGE_TEST_SPARK=1. The tables
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -36,9 +37,13 @@ def rows_in(path):
 def test_agrees_with_spark(tmp_path, release, scenario):
     folder = BUILD / "hudi-spark" / release / scenario
     if not (folder / "done").exists():
-        subprocess.run(
-            [sys.executable, ROOT / "tests/interop/hudi_spark.py", release, folder.parent, scenario], check=True
-        )
+        shutil.rmtree(folder, ignore_errors=True)
+        # Release 0.15 lets a late delete remove a base row, and a late update undo a delete. Dredge follows 1.x.
+        readers = ["1.1.1"] if (release, scenario) == ("0.15.0", "late_changes") else []
+        for each in [release, *readers]:
+            script = ROOT / "tests" / "interop" / "hudi_spark.py"
+            subprocess.run([sys.executable, script, each, folder.parent, scenario], check=True)
+        (folder / "done").touch()
 
     shown = dredge("hudi", "inspect", folder / "table")
     assert shown["table_version"] == TABLE_VERSIONS[release]

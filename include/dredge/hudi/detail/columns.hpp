@@ -124,13 +124,13 @@ public:
     }
 
     /// The columns that `batch` has, in the table's types, and those derived from them.
-    [[nodiscard]] Batch conform(const arrow::RecordBatch& batch, std::string_view path) const {
+    [[nodiscard]] Batch conform(const arrow::RecordBatch& batch, Encoding encoding, std::string_view path) const {
         arrow::FieldVector fields;
         arrow::ArrayDataVector columns;
         for (const auto& field : schema_->fields()) {
             if (const int index = batch.schema()->GetFieldIndex(field->name()); index >= 0) {
                 fields.push_back(field);
-                columns.push_back(Promotion(path, field->name())(batch.column_data(index), field->type()));
+                columns.push_back(Promotion(encoding, path, field->name())(batch.column_data(index), field->type()));
             }
         }
         Batch result = arrow::RecordBatch::Make(arrow::schema(fields), batch.num_rows(), std::move(columns));

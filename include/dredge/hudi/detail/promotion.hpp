@@ -10,13 +10,16 @@
 
 namespace dredge::hudi::detail {
 
+enum class Encoding { parquet, avro };
+
 /// Brings a column that an older file wrote to the table's present type.
 class Promotion {
     using Data = std::shared_ptr<arrow::ArrayData>;
 
 public:
-    /// Both are for messages.
-    Promotion(std::string_view path, std::string_view column) : path_(path), column_(column) {}
+    /// `path` and `column` are for messages.
+    Promotion(Encoding encoding, std::string_view path, std::string_view column)
+        : encoding_(encoding), path_(path), column_(column) {}
 
     [[nodiscard]] Data operator()(const Data& data, const ArrowType& type) const {
         if (data->type->id() == arrow::Type::NA) {
@@ -58,8 +61,8 @@ private:
         const arrow::Type::type from = dredge::detail::plain_type(dredge::detail::storage_type(data->type))->id();
         const arrow::Type::type to = type->id();
         if (from == arrow::Type::FLOAT && to == arrow::Type::DOUBLE) {
-            // Hudi goes through the decimal digits, so that 1.1f becomes 1.1.
-            return cast(cast(data, arrow::utf8(), false), type, false);
+            // From Parquet, Hudi goes through the decimal digits, so that 1.1f becomes 1.1. From Avro it does not.
+            return cast(encoding_ == Encoding::parquet ? cast(data, arrow::utf8(), false) : data, type, false);
         }
         const bool is_text = arrow::is_base_binary_like(from) || from == arrow::Type::FIXED_SIZE_BINARY;
         const bool is_allowed = from == to || (is_text && arrow::is_base_binary_like(to)) ||
@@ -87,6 +90,7 @@ private:
                         ", and changing that to the table's " + to.ToString() + " is not supported");
     }
 
+    Encoding encoding_;
     std::string_view path_;
     std::string_view column_;
 };

@@ -139,7 +139,7 @@ private:
         return
             [self = shared_from_this(), &projection, next = columnar::inputs_of(batches, columnar::BatchRole::base)] {
                 columnar::Input input = next();
-                input.batch = input.batch ? projection.conform(*input.batch, input.file) : nullptr;
+                input.batch = input.batch ? projection.conform(*input.batch, Encoding::parquet, input.file) : nullptr;
                 return input;
             };
     }
@@ -173,12 +173,13 @@ private:
         const LogBlock& block = source.block;
         const std::string& path = source.file->path;
         std::vector<columnar::Input> inputs;
+        const Encoding encoding = block.type == BlockType::avro ? Encoding::avro : Encoding::parquet;
         const auto add = [&](const Batch& batch) {
             const bool is_deletes = block.type == BlockType::deletes;
             const BatchRole role = block.header(Header::is_partial) == "true" ? BatchRole::partial : BatchRole::whole;
             if (batch->num_rows() > 0) {
-                inputs.push_back(
-                    {is_deletes ? batch : merged_.conform(*batch, path), is_deletes ? BatchRole::deletes : role, path});
+                inputs.push_back({is_deletes ? batch : merged_.conform(*batch, encoding, path),
+                                  is_deletes ? BatchRole::deletes : role, path});
             }
         };
         if (block.type == BlockType::deletes) {
