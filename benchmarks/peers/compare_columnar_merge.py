@@ -115,7 +115,7 @@ def compare(keys: str) -> None:
     folder = make_input(keys)
     base, updates, out = folder / "base.parquet", folder / "updates.parquet", folder / "out.parquet"
     command = ["merge", base, updates, "--key", "id", "--order-by", "ts", "-o", out]
-    ours_on_files = median_seconds(lambda: run_dredge(*command), 3)
+    run_dredge(*command)
     expected = fingerprint(pl.read_parquet(out))
     ours = run_benchmarks("columnar", "merge_in_memory", {"DREDGE_BENCH_INPUT": folder})["merge_in_memory"]
     assert ours["rows"] == expected[0]
@@ -142,6 +142,7 @@ def compare(keys: str) -> None:
         f"Polars ({query})": lambda: scanned.sink_parquet(out, compression="snappy", maintain_order=False),
         "DuckDB": lambda: duckdb.sql(DUCKDB).write_parquet(str(out), compression="snappy"),
     }
+    ours_on_files = median_seconds(lambda: run_dredge(*command), 3)
     rivals = {}
     for name, write in writers.items():
         rivals[name] = median_seconds(write, 3)
