@@ -70,7 +70,7 @@ struct VolumeStatus {
 };
 
 struct JobOptions {
-    /// 0 is one for each core. Fewer run if their buffers would not fit the memory limit.
+    /// 0 is enough to use every core. Fewer run if their buffers would not fit the memory limit.
     std::size_t threads = 0;
     /// A stopped job keeps what it has committed.
     std::stop_token stop{};

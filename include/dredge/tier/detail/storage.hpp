@@ -54,11 +54,13 @@ struct Storage {
         return tier.file_bytes(object_bytes) * tier.sites().size();
     }
 
-    /// How many threads can each hold a pack, its parity and a read within the memory limit.
+    /// As many threads as wanted, if each can hold a pack, its parity and a read within the memory limit.
     [[nodiscard]] std::size_t workers(const JobOptions& options) const {
         constexpr std::uint64_t buffer_bytes = 128 << 20;
         const std::uint64_t each = (2 * identity.object_bytes) + stored_bytes(identity.object_bytes);
-        return std::min(dredge::detail::thread_count(options.threads), std::max<std::size_t>(buffer_bytes / each, 1));
+        // A worker spends about half its time waiting for a sync or a reply, so it takes two to fill a core.
+        const std::size_t wanted = options.threads != 0 ? options.threads : 2 * dredge::detail::thread_count(0);
+        return std::min(wanted, std::max<std::size_t>(buffer_bytes / each, 1));
     }
 
     [[nodiscard]] Pack write_pack(Place place, std::string name, std::string_view content) const {
