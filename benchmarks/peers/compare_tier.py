@@ -8,7 +8,6 @@ import json
 import os
 import random
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -81,7 +80,9 @@ class Comparison:
 
     def show(self, kind: str) -> None:
         for label, runs in self.runs.items():
-            floor, seconds, peak = (statistics.median(column) for column in zip(*runs, strict=True))
+            # The fastest of each side: a virtual machine's first touch of memory can triple any run.
+            floors, timings, peaks = zip(*runs, strict=True)
+            floor, seconds, peak = min(floors), min(timings), max(peaks)
             times = f"{seconds:.2f} s against {floor:.2f} s"
             report(f"{kind} {label}, rate / durable copy", floor / seconds, times, at_least=0.7)
             report(f"{kind} {label}, peak MiB", peak, at_most=256)
@@ -107,26 +108,33 @@ def compare_jobs(kind: str, source: Path, names: list[str], work: Path) -> None:
     comparison.show(kind)
 
 
-def compare_prune(source: Path, names: list[str], work: Path) -> None:
-    """Both sides store everything, lose the same files, and reclaim all of the waste."""
-    if not shutil.which("restic"):
-        print("restic is not on PATH, so the comparison with it is left out")
-        return
-    os.environ |= {"RESTIC_PASSWORD": "bench", "RESTIC_REPOSITORY": str(work / "restic")}
-    restic = ["restic", "--quiet", "--cache-dir", str(work / "cache"), "--compression", "off", "--pack-size", "8"]
+def restic(work: Path, *arguments: object) -> float:
+    os.environ["RESTIC_PASSWORD"] = "bench"
+    places = ["--repo", work / "restic", "--cache-dir", work / "cache"]
+    return timed("restic", "--quiet", "--compression", "off", "--pack-size", "8", *places, *arguments)[0]
+
+
+def prepare_prune(source: Path, names: list[str], work: Path) -> None:
+    """Both sides store everything, and then lose the same files."""
     gone = set(doomed(names))
     (work / "kept").write_text("".join(f"{source / name}\n" for name in names if name not in gone))
-    for words in (["init"], ["backup", source], ["backup", "--files-from-verbatim", work / "kept"]):
-        timed(*restic, *words)
-    timed(*restic, "forget", "--keep-last", "1", "--group-by", "")
-    packs = set((work / "restic" / "data").glob("*/*"))
+    restic(work, "init")
+    restic(work, "backup", source)
+    restic(work, "backup", "--files-from-verbatim", work / "kept")
+    restic(work, "forget", "--keep-last", "1", "--group-by", "")
     dredge("tier", "create", work / "vol", "--cold", work / "cold")
     dredge("tier", "put", work / "vol", source, ".")
     dredge("tier", "offload", work / "vol", "--all")
     dredge("tier", "rm", work / "vol", *gone)
     dredge("tier", "config", work / "vol", "--threshold", "0")
 
-    theirs = timed(*restic, "prune", "--max-unused", "0")[0]
+
+def compare_prune(work: Path) -> None:
+    """Both sides reclaim all of the waste, from files that are in the page cache."""
+    packs = set((work / "restic" / "data").glob("*/*"))
+    for path in [*packs, *(work / "cold").glob("*/*")]:
+        path.read_bytes()
+    theirs = restic(work, "prune", "--max-unused", "0")
     ours, _, output = timed(DREDGE, "tier", "compact", work / "vol", "--apply", "--json")
     sizes = {pack: pack.stat().st_size for pack in (work / "restic" / "data").glob("*/*")}
     left = dredge("tier", "status", work / "vol")["tier_bytes"]
@@ -149,11 +157,15 @@ def main(parts: list[str]) -> None:
         if part == "planning":
             compare_planning()
             continue
+        if part == "prune" and not shutil.which("restic"):
+            print("restic is not on PATH, so the comparison with it is left out")
+            continue
         with tempfile.TemporaryDirectory() as folder:
             source = Path(os.environ.get("DREDGE_BENCH_DATA", Path(folder) / "source"))
             names = make_files(source)
             if part == "prune":
-                compare_prune(source, names, Path(folder))
+                prepare_prune(source, names, Path(folder))
+                compare_prune(Path(folder))
             else:
                 compare_jobs(part, source, names, Path(folder))
 
