@@ -1,0 +1,174 @@
+"""Expiry and orphan removal against Iceberg's Java library and PyIceberg, on path tables and through REST."""
+
+import base64
+import io
+import os
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import boto3
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyiceberg.catalog.rest import RestCatalog
+from pyiceberg.catalog.sql import SqlCatalog
+
+from conftest import skip_without
+from engines import dredge, run_dredge
+from iceberg_engines import quick_java
+
+SECRET = "client&secret"
+EVERYTHING = ["--older-than", "0s", "--force"]
+
+
+def parquet(**columns):
+    fields = [
+        pa.field(name, pa.scalar(value).type, metadata={"PARQUET:field_id": str(id)})
+        for name, (id, value) in columns.items()
+    ]
+    buffer = io.BytesIO()
+    pq.write_table(pa.table([[value] for _, value in columns.values()], pa.schema(fields)), buffer)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+FILES = {"data": parquet(id=(1, 7)), "deletes": parquet(file_path=(2147483546, "none"), pos=(2147483545, 0))}
+
+
+@pytest.fixture(scope="module")
+def java():
+    with quick_java() as process:
+        yield process
+
+
+@pytest.fixture(scope="module")
+def rest_url(java, tmp_path_factory):
+    if "DREDGE_TEST_S3" not in os.environ:
+        skip_without("MinIO")
+    warehouse = f"{os.environ['DREDGE_TEST_S3']}/{uuid.uuid4().hex}"
+    return java(
+        "serve", warehouse=warehouse, secret=SECRET, database=str(tmp_path_factory.mktemp("rest") / "catalog.db")
+    )
+
+
+@pytest.fixture
+def s3():
+    session = boto3.Session(os.environ.get("AWS_ACCESS_KEY_ID"), os.environ.get("AWS_SECRET_ACCESS_KEY"))
+    return session.client("s3")
+
+
+@pytest.fixture
+def catalog(rest_url, s3, monkeypatch):
+    """The command's flags. Its own S3 secret is wrong, so only vended credentials can work."""
+    monkeypatch.setenv("DREDGE_CATALOG_CREDENTIAL", f"dredge:{SECRET}")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    return ["--catalog", rest_url]
+
+
+def local_files(table):
+    return {str(path) for path in Path(table).rglob("[!.]*") if path.is_file()}
+
+
+def s3_files(s3, location):
+    bucket, prefix = location.removeprefix("s3://").split("/", 1)
+    return {
+        f"s3://{bucket}/{each['Key']}" for each in s3.list_objects_v2(Bucket=bucket, Prefix=prefix + "/")["Contents"]
+    }
+
+
+def expire_like_java(java, table, seed, list_files, catalog=()):
+    """Returns the records of each snapshot that is left."""
+    options, flags = [
+        ({}, []),
+        ({"older_than_days": 3}, ["--older-than", "3d"]),
+        ({"older_than_days": 0, "keep_last": 2}, ["--older-than", "0s", "--keep-last", "2"]),
+        ({"keep_last": 4}, ["--keep-last", "4"]),
+    ][seed // 3 % 4]
+    expected = java("expiry", table, **options)
+    before = list_files()
+    plan = dredge("iceberg", "expire", table, *flags, *catalog)
+    assert {f"{plan['path']}/{file['path']}" for file in plan["files"]} == set(expected["deleted"])
+    assert list_files() == before
+
+    receipt = dredge("iceberg", "expire", table, *flags, *catalog, "--apply")
+    assert receipt["versions_lost"] == plan["versions_lost"] != []
+    assert before - list_files() == set(expected["deleted"])
+    dredge("iceberg", "orphans", table, *EVERYTHING, *catalog, "--apply")
+    after = java("read_all", table)
+    assert after["state"] == expected["state"]
+    return after["records"]
+
+
+def read_and_append(table, records):
+    for snapshot, count in records.items():
+        assert table.scan(snapshot_id=int(snapshot)).to_arrow().num_rows == count
+    before = table.scan().to_arrow().num_rows
+    table.append(pa.table({"id": [8]}))
+    assert table.scan().to_arrow().num_rows == before + 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_expiry_of_a_path_table_equals_javas(java, tmp_path, seed):
+    table = tmp_path / "table"
+    java("random_history", table, seed=seed, count=24, **FILES)
+    records = expire_like_java(java, table, seed, lambda: local_files(table))
+    java("append", table, count=1, **FILES)
+    python = SqlCatalog("test", uri=f"sqlite:///{tmp_path}/catalog.db", warehouse=f"file://{tmp_path}")
+    python.create_namespace("db")
+    read_and_append(python.register_table("db.table", dredge("iceberg", "inspect", table)["metadata_file"]), records)
+
+    # PyIceberg's commit has given the folder to a catalog.
+    assert dredge("iceberg", "expire", table, "--older-than", "0s")["guess"]
+    for job in ("expire", "orphans"):
+        assert "--catalog" in dredge("iceberg", job, table, "--apply", status=3)["error"]["message"]
+
+
+@pytest.mark.parametrize("seed", [1, 3, 6, 10])
+def test_expiry_through_rest_equals_javas(java, rest_url, catalog, s3, seed):
+    name = f"sales.eu.history{seed}"
+    location = java("random_history", name, seed=seed, count=24, **FILES)
+    records = expire_like_java(java, name, seed, lambda: s3_files(s3, location), catalog)
+    java("append", name, count=1, **FILES)
+    read_and_append(RestCatalog("test", uri=rest_url, token="issued-token").load_table(name), records)
+
+
+def test_orphans_through_rest_and_secrets(java, catalog, s3, monkeypatch):
+    location = java("random_history", "sales.orphans", seed=2, count=0, **FILES)
+    dredge("iceberg", "orphans", "sales.orphans", *EVERYTHING, *catalog, "--apply")
+    bucket, prefix = location.removeprefix("s3://").split("/", 1)
+    for key in (f"{prefix}/data/lost +%2F.parquet", f"{prefix}_beside/kept"):
+        s3.put_object(Bucket=bucket, Key=key, Body=b"12345")
+    assert dredge("iceberg", "orphans", "sales.orphans", *catalog)["files"] == []
+    run_dredge("iceberg", "orphans", "sales.orphans", "--older-than", "1h", *catalog, status=3)
+    before = s3_files(s3, location)
+    result = run_dredge("iceberg", "orphans", "sales.orphans", *EVERYTHING, *catalog, "--apply", "--verbose")
+    assert before - s3_files(s3, location) == {f"{location}/data/lost +%2F.parquet"}
+    assert not any(secret in result.stdout + result.stderr for secret in (SECRET, "issued-token", "dredge-test-secret"))
+
+    assert dredge("iceberg", "inspect", "sales.absent", *catalog, status=1)["error"]["kind"] == "not_found"
+    monkeypatch.setenv("DREDGE_CATALOG_CREDENTIAL", "dredge:hunter2")
+    assert "hunter2" not in run_dredge("iceberg", "inspect", "sales.orphans", *catalog, status=1).stderr
+
+
+def test_a_concurrent_java_writer_loses_nothing(java, catalog):
+    java("random_history", "sales.busy", seed=5, count=0, **FILES)
+    expiries = 0
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(java, "append", "sales.busy", count=30, **FILES)
+        while not writer.done():
+            # The writer reads its parent's manifest list, so that one has to stay.
+            receipt = dredge(
+                "iceberg", "expire", "sales.busy", "--older-than", "0s", "--keep-last", "2", *catalog, "--apply"
+            )
+            expiries += bool(receipt["versions_lost"])
+    assert expiries > 0
+    assert max(java("read_all", "sales.busy")["records"].values()) == 2 + writer.result()
+
+
+def test_a_table_written_through_a_link_is_not_taken_for_moved(java, tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    java("random_history", tmp_path / "link" / "table", seed=1, count=0, **FILES)
+    (tmp_path / "real" / "table" / "lost").touch()
+    plan = dredge("iceberg", "orphans", tmp_path / "real" / "table", *EVERYTHING)
+    assert "lost" in [file["path"] for file in plan["files"]]
