@@ -338,7 +338,7 @@ TEST_CASE("planning reads each manifest once, however many snapshots share it") 
     const AnyFs watched(testing::FaultyFs(lake.fs, script));
     CHECK(plan_expiry(watched, lake.clock, lake.catalog, Lake::root, {.keep_last = 3, .read = {.threads = 1}})
               .versions_lost.size() == 9);
-    CHECK(reads.size() == 12 + 13);
+    CHECK(reads.size() == 12 + 12);  // The manifest that only records the removal of f0 is not read.
     CHECK(std::set(reads.begin(), reads.end()).size() == reads.size());
 }
 

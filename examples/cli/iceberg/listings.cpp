@@ -113,8 +113,8 @@ Json columns_json(ColumnIndex& index, const iceberg::ContentFile& file) {
 void show_file(const iceberg::Table& table, ColumnIndex& index, const iceberg::ContentFile& file) {
     const auto row = file_row(table, file);
     Console::heading(row[0]);
-    Console::line(fmt::format("  {}, {} records, {}{}{}", to_string(file.content), row[1], row[2],
-                              row[3].empty() ? "" : ", ", row[3]));
+    Console::line(fmt::format("  {}, {}, {}{}{}", to_string(file.content), detail::counted(file.records, "record"),
+                              row[2], row[3].empty() ? "" : ", ", row[3]));
     Rows rows{{"column", "values", "nulls", "NaNs", "bounds"}};
     for (const Json& column : columns_json(index, file)) {
         const auto figure = [&](const char* key) { return range_text(column[key], column[key]); };

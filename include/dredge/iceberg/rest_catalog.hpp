@@ -54,6 +54,11 @@ public:
 
     void commit(std::string_view name, const Table& base, const Expiry& expiry) const {
         const detail::HttpUrl url = table_url(name);
+        // No requirement can guard against a new tag or a changed property. Looking first narrows
+        // that race from the time it took to plan to one round trip.
+        if (load(name).metadata_file() != base.metadata_file()) {
+            throw Error(ErrorKind::conflict, url.text(), "another writer has committed");
+        }
         const detail::Reply reply =
             session_->post_once(url, {{"requirements", detail::commit_requirements(base.metadata())},
                                       {"updates", detail::commit_updates(base.metadata(), expiry)}});

@@ -51,6 +51,15 @@ TEST_CASE("a 409 is planned again, so a branch that was rolled back keeps its fi
     CHECK(served.lake.data_files() == Names{"f1", "f3"});
 }
 
+TEST_CASE("a tag made after the plan, which no requirement can name, is still a conflict") {
+    const Served served;
+    const RestCatalog catalog = served.catalog();
+    const Table base = catalog.load(orders);
+    served.lake.writer.set_ref("late", "tag", 1);
+    CHECK(error_of([&] { catalog.commit(orders, base, {.snapshot_ids = {1}}); }).kind() == ErrorKind::conflict);
+    CHECK(served.lake.snapshot_ids().size() == 3);
+}
+
 TEST_CASE("after a 5xx or a dropped reply the commit is not resent, and only a reload permits deletes") {
     for (const int status : {0, 500, 503}) {
         for (const bool lands : {true, false}) {
@@ -99,6 +108,25 @@ TEST_CASE("a commit that is forbidden deletes nothing, and a read is retried") {
         return count++ % 2 == 0 && MockServer::drop(response);
     });
     CHECK(served.catalog().load(orders).metadata().snapshots.size() == 3);
+}
+
+TEST_CASE("orphan removal does not take the catalog's word for who owns a folder") {
+    Served served;
+    const RestCatalog catalog = served.catalog();
+    const Json empty = iceberg::detail::read_metadata_json(served.lake.fs, "/w/t/metadata/v1.metadata.json");
+    const auto refusal = [&](const Json& reply) {
+        served.server.intercept(
+            [reply](const Request&, Response& response) { return MockServer::answer(response, 200, reply); });
+        return error_of([&] { return plan_orphan_removal(served.lake.fs, served.lake.clock, catalog, orders); });
+    };
+    Json elsewhere{{"metadata-location", "/w/t/metadata/v1.metadata.json"}, {"metadata", empty}};
+    elsewhere["metadata"]["location"] = "/home";
+    CHECK(mentions(refusal(elsewhere), "owns this folder"));
+
+    served.lake.put("metadata/00000-a.metadata.json", empty.dump());
+    served.lake.put("metadata/00007-b.metadata.json", empty.dump());
+    CHECK(mentions(refusal({{"metadata-location", "/w/t/metadata/00000-a.metadata.json"}, {"metadata", empty}}),
+                   "another catalog"));
 }
 
 TEST_CASE("OAuth2 tokens are fetched and renewed, and no secret reaches a message") {

@@ -34,9 +34,7 @@ public:
         const std::span<const std::string> log = table_->metadata().previous_files;
         doom_all(walk, table_->metadata(), log.first(dropped));
         if (const auto before = state_before_last_expiry()) {
-            const std::size_t planned = considered_.size();
-            doom_all(walk, *before, before->previous_files);
-            has_leftovers_ = considered_.size() != planned;
+            has_leftovers_ = doom_all(walk, *before, before->previous_files);
         }
         std::move(doomed_).add_to(plan_, *fs_, threads_);
         explain();
@@ -78,8 +76,8 @@ private:
     }
 
     /// Considers what the snapshots of `metadata` that are not kept reach. A missing file of theirs
-    /// only means that less is found.
-    void doom_all(SnapshotWalk& walk, const Metadata& metadata, std::span<const std::string> old_metadata_files) {
+    /// only means that less is found. Returns whether any of their manifests or lists exist.
+    bool doom_all(SnapshotWalk& walk, const Metadata& metadata, std::span<const std::string> old_metadata_files) {
         std::vector<const Snapshot*> expired;
         for (const Snapshot& snapshot : metadata.snapshots) {
             if (walked_ids_.insert(snapshot.id).second) {
@@ -87,7 +85,9 @@ private:
             }
         }
         const ReferenceVisitor consider = [&](const Reference& file) { doom_unless_live(file); };
+        const std::size_t known = considered_.size();
         walk.run(*fs_, *table_, expired, SnapshotWalk::Missing::is_skipped, consider);
+        const bool has_found_any = considered_.size() != known;
         References named;
         for (const auto* files : {&metadata.statistics, &metadata.partition_statistics}) {
             for (const StatisticsFile& file : *files) {
@@ -102,6 +102,7 @@ private:
             }
         }
         named.visit_all(0, consider);
+        return has_found_any;
     }
 
     void doom_unless_live(const Reference& file) {

@@ -68,6 +68,10 @@ public:
             expected += file.is_inside && !is_hidden(file.path) ? 1 : 0;
             outside += file.is_inside ? 0 : 1;
         });
+        if (expected == 0 && !holds_own_metadata()) {
+            throw Error(ErrorKind::refused, table_->root(),
+                        "none of the table's files is here, so nothing shows that the table owns this folder");
+        }
         list_tree();
         if (found_.reached < expected) {
             refuse_missing(expected - found_.reached);
@@ -98,6 +102,11 @@ private:
         std::vector<std::string> folders{};
         std::vector<std::string> stray_metadata{};
     };
+
+    [[nodiscard]] bool holds_own_metadata() const {
+        return path_below(parse_uri(table_->root()), parse_uri(table_->metadata_file())) &&
+               fs_->stat(table_->metadata_file());
+    }
 
     void list_tree() {
         std::mutex mutex;

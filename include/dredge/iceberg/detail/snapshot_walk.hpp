@@ -72,6 +72,11 @@ public:
             const Manifest& manifest = fresh[i].first;
             const Role role = manifest.holds_deletes ? Role::deletes : Role::data;
             References found;
+            // Every reader passes over a manifest that only records removals, so it reaches nothing.
+            if (manifest.files.live() == 0 && manifest.files.deleted > 0) {
+                found.add(paths, manifest.path, Role::manifest, static_cast<std::uint64_t>(manifest.bytes));
+                return found;
+            }
             attempt(missing, [&] {
                 const auto bytes = source.read_entries(manifest, nullptr, {}, [&](const EntryReader& reader) {
                     found.add(paths, reader.entry().path, role, static_cast<std::uint64_t>(reader.entry().bytes));
