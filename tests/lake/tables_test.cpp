@@ -33,11 +33,22 @@ TEST_CASE("patterns match a name, a folder on the way, or a whole path") {
     const auto with = [&](const lake::FindOptions& options) {
         return names_of(lake::find_tables(lake.fs, "/lake", options));
     };
-    for (const char* pattern : {"sales", "sales/", "sales/*", "ord*", "/lake/sales/*/orders"}) {
+    for (const char* pattern :
+         {"sales", "sales/", "sales/*", "ord*", "/lake/sales/*/orders", "/lake/sales", "./sales"}) {
         CHECK(with({.include = {pattern}}) == Paths{"sales/eu/orders:delta"});
         CHECK(with({.exclude = {pattern}}) == Paths{"ice:iceberg", "t:delta"});
     }
     CHECK(with({.include = {"*"}, .exclude = {"t", "sales"}}) == Paths{"ice:iceberg"});
+}
+
+TEST_CASE("a table into whose folder another one writes is shared") {
+    const TestLake lake;
+    const testing::IcebergTableWriter<AnyFs> guest(lake.fs, lake.clock, "/lake/guest",
+                                                   {.properties = {{"write.data.path", "file:/lake/t/guest/"}}});
+    const lake::Lake found = lake::find_tables(lake.fs, "/lake", {.exclude = {"guest", "lake"}});
+    CHECK(found.tables.at(1).shared_with == Paths{"guest"});
+    CHECK(found.tables.at(0).shared_with.empty());
+    CHECK(found.unused_excludes == Paths{"lake"});
 }
 
 TEST_CASE("a folder that cannot be listed is reported, and the search goes on") {

@@ -54,6 +54,29 @@ TEST_CASE("undo never overwrites") {
     CHECK(lake::list_trash(lake.fs, both_tables).at(0).files == 1);
 }
 
+TEST_CASE("a link to the trashed file does not pass for the file") {
+    const ScratchFolder table;
+    write_file(PosixFs{}, table / "_dredge_trash/r1/files/a", "only copy");
+    std::filesystem::create_symlink("_dredge_trash/r1/files/a", table / "a");
+    CHECK(lake::undo(AnyFs(PosixFs{}), Paths{table.path()}, "r1").at(0).held.size() == 1);
+    CHECK(read_file(PosixFs{}, table / "a") == "only copy");
+}
+
+TEST_CASE("an old log is not put into a table that has since been made anew") {
+    const TestLake lake;
+    REQUIRE(total_bytes(lake.sweep({.trash_run = "r1"})) != 0);
+    lake.delta.put(DeltaTable::log_path(0), "another table's");
+    CHECK(mentions(lake::undo(lake.fs, both_tables, "r1").at(1).held.at(0).reason, "earlier table"));
+    CHECK_FALSE(lake.delta.has(DeltaTable::log_path(1)));
+}
+
+TEST_CASE("a damaged journal does not keep files in the trash") {
+    const TestLake lake;
+    lake.delta.put("_dredge_trash/r1/files/a.parquet");
+    lake.delta.put("_dredge_trash/r1/journal-1.json", "{");
+    CHECK(lake::undo(lake.fs, both_tables, "r1").at(0).restored.size() == 1);
+}
+
 TEST_CASE("commits whose times a move has reset are held back, unless they carry their own") {
     for (const bool stamped : {false, true}) {
         const TestLake lake;

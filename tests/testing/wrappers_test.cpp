@@ -12,8 +12,8 @@ TEST_CASE("the wrappers obey the file system laws") {
 
 TEST_CASE("the law suite catches a file system that overwrites") {
     struct Careless : MemoryFs {
-        [[nodiscard]] Writer create(
-            std::string_view path, WriteMode /*mode*/) const {  // NOLINT(bugprone-derived-method-shadowing-base-method)
+        // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): that is the fault.
+        [[nodiscard]] Writer create(std::string_view path, WriteMode /*mode*/) const {
             return MemoryFs::create(path, WriteMode::replace);
         }
     };

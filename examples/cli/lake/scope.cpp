@@ -31,10 +31,21 @@ lake::Lake Scope::find(Console& console) const {
     std::optional<lake::CatalogSource> source;
     if (catalog.url) {
         const RestConnection connection = catalog.connect();
-        source = {connection.list_tables(in_namespace.value_or("")), catalog_opener(connection)};
+        source = {connection.list_tables(""), catalog_opener(connection)};
     }
+    const auto narrowed = [&](lake::Lake lake) {
+        // The whole catalog is loaded first, because a table in another namespace may share a folder.
+        std::erase_if(lake.tables, [&](const lake::Table& table) {
+            return in_namespace && !(table.in_catalog && table.name.starts_with(*in_namespace + "."));
+        });
+        for (const std::string& pattern : lake.unused_excludes) {
+            Console::notice("--exclude " + detail::in_quotes(pattern) +
+                            " matches no table. Patterns start at ROOT, or are absolute.");
+        }
+        return lake;
+    };
     if (roots.empty()) {
-        return lake::find_tables(*source, options);
+        return narrowed(lake::find_tables(*source, options));
     }
     const auto [fs, root] = open(roots.front());
     // On disk, a mistyped root would otherwise pass for an empty lake, night after night.
@@ -46,7 +57,7 @@ lake::Lake Scope::find(Console& console) const {
         Console::notice(join_path(root, failure.path) + " was not searched: " + failure.error);
         console.exit_status = 1;
     }
-    return lake;
+    return narrowed(std::move(lake));
 }
 
 }  // namespace dredge::cli

@@ -79,7 +79,9 @@ void show_undo(Console& console, const std::string& run, const std::vector<lake:
     if (console.json) {
         Console::print({{"run", run}, {"bytes", bytes}, {"tables", tables}});
     }
-    Console::notice("Restored files are still expired. Raise the retention, or the next sweep will take them again.");
+    Console::notice(
+        "The next sweep will take these files again. For Delta, raise the retention; for Iceberg, exclude the table or "
+        "set gc.enabled to false until the data is recovered.");
 }
 
 void add_trash_commands(Command& root) {

@@ -158,12 +158,15 @@ private:
         const auto largest = largest_tables();
         Time start = now_ - std::chrono::days{1};
         for (const Health* table : largest) {
-            start = table->history.empty() ? start : std::min(start, std::max(Time{}, table->history.front().time));
+            start = table->history.empty()
+                        ? start
+                        : std::min(start, std::max<Time>(now_ - std::chrono::days{90}, table->history.front().time));
         }
         std::string rows;
         for (const Health* table : largest) {
             std::map<std::int64_t, bool> readable_by_slot;
             for (const HistoryPoint& point : table->history) {
+                // Older versions gather at the left edge.
                 const std::int64_t slot = (std::clamp(point.time, start, now_) - start) * slots / (now_ - start);
                 bool& readable = readable_by_slot.try_emplace(slot, true).first->second;
                 readable = readable && point.readable;

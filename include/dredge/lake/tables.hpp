@@ -42,16 +42,18 @@ struct Table {
 
     std::string nested_in{};                 ///< The path of the table whose folder holds this one.
     std::vector<std::string> shared_with{};  ///< What else claims the same folder.
+    std::vector<std::string> writes_to{};    ///< Folders outside its own that its properties name.
     std::optional<Error> error{};            ///< Why its catalog could not load it.
 };
 
 struct Lake {
-    std::vector<Table> tables{};      ///< By path.
-    std::vector<Failure> unlisted{};  ///< Folders that could not be searched.
+    std::vector<Table> tables{};                 ///< By path.
+    std::vector<Failure> unlisted{};             ///< Folders that could not be searched.
+    std::vector<std::string> unused_excludes{};  ///< Patterns that match no table, and may be mistakes.
 };
 
 /// The patterns are shell globs, in which "*" also matches "/". One applies to a table if it matches
-/// its name or path, a folder on the way to it, or its last part.
+/// its name or last part, or a folder on the way to it from the root. An absolute one matches whole paths.
 struct FindOptions {
     std::vector<std::string> include{};
     std::vector<std::string> exclude{};
@@ -60,38 +62,82 @@ struct FindOptions {
 
 namespace detail {
 
-inline bool matches_any(const std::vector<std::string>& patterns, const Table& table) {
-    std::vector<std::string> spellings{table.path, std::string(base_name(table.name))};
-    for (std::string_view name = table.name; !name.empty() && name != "/"; name = parent_path(name)) {
-        spellings.emplace_back(name);
+/// `root` is empty for a catalog alone.
+inline bool matches(std::string_view pattern, const Table& table, std::string_view root) {
+    take_prefix(pattern, "./");
+    const std::string glob(pattern.empty() ? "." : without_final_slashes(pattern));
+    const auto matches_on_the_way = [&](std::string_view path) {
+        for (; !path.empty() && path != "/"; path = parent_path(path)) {
+            if (::fnmatch(glob.c_str(), std::string(path).c_str(), 0) == 0) {
+                return true;
+            }
+        }
+        return false;
+    };
+    if (glob.starts_with('/') || !scheme_of(glob).empty()) {
+        return matches_on_the_way(table.path);
     }
-    return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-        const std::string glob(without_final_slashes(pattern));
-        return std::ranges::any_of(
-            spellings, [&](const std::string& text) { return ::fnmatch(glob.c_str(), text.c_str(), 0) == 0; });
-    });
+    const std::string_view below =
+        !root.empty() && is_under(table.path, root) ? std::string_view(table.path).substr(root.size() + 1) : "";
+    return matches_on_the_way(table.name) || matches_on_the_way(below) || matches_on_the_way(base_name(below));
 }
 
-/// Marks nested and shared tables, and only then filters, so that an excluded table still protects its folder.
-inline void relate_and_filter(std::vector<Table>& tables, const FindOptions& options) {
-    std::ranges::sort(tables, {}, [](const Table& table) { return std::tie(table.path, table.format, table.name); });
-    for (Table& table : tables) {
-        for (const Table& other :
-             table.error ? std::span<Table>{} : std::ranges::equal_range(tables, table.path, {}, &Table::path)) {
-            if (&other != &table) {
-                table.shared_with.emplace_back(other.in_catalog ? other.name : to_string(other.format));
-            }
-        }
-        for (std::string_view above = table.path; table.nested_in.empty() && above.size() > 1;) {
-            above = parent_path(above);
-            if (!above.empty() && std::ranges::binary_search(tables, above, {}, &Table::path)) {
-                table.nested_in = above;
+/// The folders outside its own into which an Iceberg table's properties send its files.
+inline std::vector<std::string> outside_folders(const iceberg::Table& table) {
+    std::vector<std::string> folders;
+    for (const char* key :
+         {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"}) {
+        if (const auto found = table.metadata().properties.find(key); found != table.metadata().properties.end()) {
+            std::string folder(without_final_slashes(table.resolve(found->second)));
+            if (folder != table.root() && !is_under(folder, table.root())) {
+                folders.push_back(std::move(folder));
             }
         }
     }
-    std::erase_if(tables, [&](const Table& table) {
-        return (!options.include.empty() && !matches_any(options.include, table)) ||
-               matches_any(options.exclude, table);
+    return folders;
+}
+
+/// `tables` are sorted by path. Calls `visit` for those at `path` and above it, the nearest first.
+template <class Visit>
+void for_each_holder(std::vector<Table>& tables, std::string_view path, Visit visit) {
+    for (; path.size() > 1; path = parent_path(path)) {
+        for (Table& holder : std::ranges::equal_range(tables, path, {}, &Table::path)) {
+            visit(holder);
+        }
+    }
+}
+
+inline void mark_nested_and_shared(std::vector<Table>& tables) {
+    std::ranges::sort(tables, {}, [](const Table& table) { return std::tie(table.path, table.format, table.name); });
+    for (Table& table : tables) {
+        for_each_holder(tables, table.path, [&](const Table& holder) {
+            if (holder.path != table.path && table.nested_in.empty()) {
+                table.nested_in = holder.path;
+            } else if (holder.path == table.path && &holder != &table) {
+                table.shared_with.emplace_back(holder.in_catalog ? holder.name : to_string(holder.format));
+            }
+        });
+        for (const std::string& folder : table.writes_to) {
+            for_each_holder(tables, folder, [&](Table& holder) { holder.shared_with.push_back(table.name); });
+        }
+    }
+}
+
+/// Filters last, so that a table that is left out still protects its folders.
+inline void relate_and_filter(Lake& lake, std::string_view root, const FindOptions& options) {
+    mark_nested_and_shared(lake.tables);
+    root = without_final_slashes(root);
+    for (const std::string& pattern : options.exclude) {
+        if (std::ranges::none_of(lake.tables, [&](const Table& table) { return matches(pattern, table, root); })) {
+            lake.unused_excludes.push_back(pattern);
+        }
+    }
+    std::erase_if(lake.tables, [&](const Table& table) {
+        const auto applies = [&](const std::string& pattern) { return matches(pattern, table, root); };
+        const bool is_outside =
+            !root.empty() && root != "/" && !table.error && table.path != root && !is_under(table.path, root);
+        return is_outside || (!options.include.empty() && std::ranges::none_of(options.include, applies)) ||
+               std::ranges::any_of(options.exclude, applies);
     });
 }
 
@@ -127,6 +173,15 @@ private:
         return kind == RootKind::delta || kind == RootKind::iceberg || kind == RootKind::hudi;
     }
 
+    /// A table that does not open is reported when it is planned.
+    [[nodiscard]] std::vector<std::string> folders_written_by(const std::string& table) const {
+        try {
+            return outside_folders(iceberg::open_table(fs_, table));
+        } catch (const Error&) {
+            return {};
+        }
+    }
+
     void search(const std::string& folder, std::vector<FileInfo>& entries) {
         const std::string path = join_path(root_, folder);
         const std::vector<RootKind> kinds = root_kinds(fs_, path, entries);
@@ -145,6 +200,7 @@ private:
         if (is_iceberg && has_two_iceberg_tables(fs_, path)) {
             others.emplace_back(to_string(RootKind::iceberg));
         }
+        const std::vector<std::string> writes_to = is_iceberg ? folders_written_by(path) : std::vector<std::string>{};
         const std::scoped_lock lock(mutex_);
         for (const RootKind kind : kinds) {
             if (is_table(kind)) {
@@ -153,7 +209,8 @@ private:
                                         .format = kind,
                                         .name = folder.empty() ? "." : folder,
                                         .open = open,
-                                        .shared_with = others});
+                                        .shared_with = others,
+                                        .writes_to = writes_to});
             }
         }
     }
@@ -170,7 +227,7 @@ private:
 /// is two formats at once gives two tables. Links are not followed.
 [[nodiscard]] inline Lake find_tables(const AnyFs& fs, std::string_view root, const FindOptions& options = {}) {
     Lake lake = detail::FolderSearch(fs, root).run(options.threads);
-    detail::relate_and_filter(lake.tables, options);
+    detail::relate_and_filter(lake, root, options);
     return lake;
 }
 
@@ -190,7 +247,9 @@ inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::
         table.open = [open = source.open, name = table.name] { return open(name); };
         try {
             const Access access = table.open();
-            table.path = access.catalog.load(access.name).root();
+            const iceberg::Table state = access.catalog.load(access.name);
+            table.path = state.root();
+            table.writes_to = outside_folders(state);
         } catch (const Error& error) {
             table.error = error;
         }
@@ -203,7 +262,7 @@ inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::
 /// The tables of a catalog, wherever they lie.
 [[nodiscard]] inline Lake find_tables(const CatalogSource& source, const FindOptions& options = {}) {
     Lake lake{detail::load_catalog_tables(source, options.threads)};
-    detail::relate_and_filter(lake.tables, options);
+    detail::relate_and_filter(lake, "", options);
     return lake;
 }
 
@@ -211,9 +270,9 @@ inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::
 [[nodiscard]] inline Lake find_tables(const AnyFs& fs, std::string_view root, const CatalogSource& source,
                                       const FindOptions& options = {}) {
     Lake lake = detail::FolderSearch(fs, root).run(options.threads);
-    const std::string prefix = std::string(root) + (root.ends_with('/') ? "" : "/");
+
     std::vector<Table> owned = detail::load_catalog_tables(source, options.threads);
-    std::erase_if(owned, [&](const Table& table) { return !table.error && !(table.path + "/").starts_with(prefix); });
+
     std::ranges::sort(owned, {}, &Table::path);
     std::erase_if(lake.tables, [&](const Table& found) {
         const auto owners = std::ranges::equal_range(owned, found.path, {}, &Table::path);
@@ -226,7 +285,7 @@ inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::
         return true;
     });
     std::ranges::move(owned, std::back_inserter(lake.tables));
-    detail::relate_and_filter(lake.tables, options);
+    detail::relate_and_filter(lake, root, options);
     return lake;
 }
 

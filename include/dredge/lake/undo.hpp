@@ -54,21 +54,20 @@ private:
             const bool is_log = file.path.starts_with(std::string(delta_mark) + "/");
             stages.at(is_log ? 1 + static_cast<std::size_t>(is_delta_commit(file.path)) : 0).push_back(file);
         }
-        const bool holds_log =
-            !options_->reset_commit_times &&
-            std::ranges::any_of(stages[2], [&](const PlannedFile& commit) { return would_lose_its_time(commit); });
+        const std::string_view objection = objection_to_log(stages[2]);
         restore(stages[0]);
         for (const Stage& stage : std::span(stages).subspan(1)) {
-            if (holds_log) {
-                hold_all(
-                    stage,
-                    "log files whose commit times this store cannot restore, so that time travel by date would answer "
-                    "wrongly; add --reset-commit-times to restore them anyway");
+            if (!objection.empty()) {
+                hold_all(stage, objection);
             } else if (!receipt_.failed.empty()) {
                 hold_all(stage, "not tried: an earlier step failed");
             } else {
                 restore(stage);
             }
+        }
+        if (!receipt_.metadata_file.empty() && !fs_.stat(receipt_.metadata_file)) {
+            receipt_.failed.push_back({"", "the expired snapshots cannot be read: " +
+                                               std::exchange(receipt_.metadata_file, "") + " has since been deleted"});
         }
         if (receipt_.held.empty() && receipt_.failed.empty()) {
             discard(contents_.journals);
@@ -77,6 +76,46 @@ private:
     }
 
     [[nodiscard]] std::string in_trash(const PlannedFile& file) const { return trashed_path(contents_.run, file.path); }
+
+    /// Why the run's Delta log files must stay in the trash; empty if they may go back.
+    [[nodiscard]] std::string_view objection_to_log(const Stage& commits) const {
+        if (belongs_to_another_log()) {
+            return "log files of an earlier table at this path";
+        }
+        if (!options_->reset_commit_times &&
+            std::ranges::any_of(commits, [&](const PlannedFile& commit) { return would_lose_its_time(commit); })) {
+            return "log files whose commit times this store cannot restore, so that time travel by date would answer "
+                   "wrongly; add --reset-commit-times to restore them anyway";
+        }
+        return {};
+    }
+
+    /// A cleanup takes only files from before the latest version, and a commit is never rewritten.
+    [[nodiscard]] bool belongs_to_another_log() const {
+        const std::vector<FileInfo> log = list_folder(fs_, join_path(contents_.table, delta_mark));
+        std::int64_t latest = 0;
+        for (const FileInfo& file : log) {
+            latest = std::max(latest, delta::detail::parse_log_name(file.name).version);
+        }
+        return std::ranges::any_of(contents_.files, [&](const PlannedFile& file) {
+            const std::string_view name = base_name(file.path);
+            const bool is_newer =
+                parent_path(file.path) == delta_mark && delta::detail::parse_log_name(name).version > latest;
+            return is_newer || (is_delta_commit(file.path) &&
+                                std::ranges::binary_search(log, name, {}, &FileInfo::name) && !is_in_place(file));
+        });
+    }
+
+    /// Whether a copy of the file is back already. A link could lead to the trashed file itself.
+    [[nodiscard]] bool is_in_place(const PlannedFile& file) const {
+        bool is_file = false;
+        fs_.list(join_path(contents_.table, parent_path(file.path)), base_name(file.path), [&](FileInfo&& entry) {
+            is_file = entry.name == base_name(file.path) && entry.kind == FileKind::file;
+            return false;
+        });
+        return is_file &&
+               has_same_bytes(join_path(contents_.table, in_trash(file)), join_path(contents_.table, file.path));
+    }
 
     [[nodiscard]] bool would_lose_its_time(const PlannedFile& commit) const {
         const std::string path = join_path(contents_.table, in_trash(commit));
@@ -130,7 +169,7 @@ private:
                 throw;
             }
         }
-        if (!has_same_bytes(join_path(contents_.table, in_trash(file)), join_path(contents_.table, file.path))) {
+        if (!is_in_place(file)) {
             return false;
         }
         discard({{in_trash(file)}});

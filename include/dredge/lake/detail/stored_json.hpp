@@ -15,6 +15,20 @@ namespace dredge::lake::detail {
 using namespace dredge::detail;
 using Json = nlohmann::ordered_json;
 
+/// The parser's own depth callback takes time quadratic in the length of a list.
+inline bool nests_deeper_than(std::string_view json, int limit) {
+    int depth = 0;
+    bool in_string = false;
+    for (std::size_t i = 0; i < json.size() && depth <= limit; ++i) {
+        const char letter = json[i];
+        in_string = in_string != (letter == '"');
+        i += letter == '\\' ? 1 : 0;
+        depth += !in_string && (letter == '[' || letter == '{') ? 1 : 0;
+        depth -= !in_string && (letter == ']' || letter == '}') ? 1 : 0;
+    }
+    return depth > limit;
+}
+
 struct StoredFormat {
     std::string_view name;
     int version;
@@ -25,15 +39,11 @@ struct StoredFormat {
     /// newer version is `unsupported`.
     template <class Read>
     auto parse(std::string_view text, std::string_view path, Read read) const {
-        constexpr int deepest = 32;
-        const auto check_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-            if (depth > deepest) {
-                throw Error(ErrorKind::limit_exceeded, path, "the JSON nests more than 32 levels deep");
-            }
-            return true;
-        };
+        if (nests_deeper_than(text, 32)) {
+            throw Error(ErrorKind::limit_exceeded, path, "the JSON nests more than 32 levels deep");
+        }
         try {
-            const Json document = Json::parse(text, check_depth);
+            const Json document = Json::parse(text);
             if (!document.is_object() || document.value("format", "") != name) {
                 throw Error(ErrorKind::corrupt, path, "this is not a " + std::string(name) + " file");
             }

@@ -19,10 +19,6 @@ namespace dredge::lake::detail {
 /// Sizes by path relative to the table.
 using StoredFiles = std::map<std::string, std::uint64_t, std::less<>>;
 
-inline bool is_under(std::string_view path, std::string_view folder) {
-    return take_prefix(path, folder) && path.starts_with('/');
-}
-
 /// Counts the log and the trash into `health`. The roots of other tables are left out.
 inline StoredFiles list_stored_files(const AnyFs& fs, const std::string& table, std::string_view log_folder,
                                      std::size_t threads, Health& health) {

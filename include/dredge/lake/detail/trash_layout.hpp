@@ -18,6 +18,10 @@ namespace dredge::lake::detail {
 inline constexpr std::string_view trash_folder = "_dredge_trash";
 inline constexpr StoredFormat journal_format{"dredge-trash-journal", 1};
 
+inline bool is_under(std::string_view path, std::string_view folder) {
+    return take_prefix(path, folder) && path.starts_with('/');
+}
+
 inline bool is_run_id(std::string_view run) {
     return !run.empty() &&
            std::ranges::all_of(run, [](char letter) { return is_letter(letter) || is_digit(letter) || letter == '-'; });
@@ -87,7 +91,14 @@ RunContents read_run(const Fs& fs, std::string_view table, std::string_view run,
     std::ranges::sort(contents.files, {}, &PlannedFile::path);
     std::ranges::reverse(contents.folders);
     for (const PlannedFile& journal : contents.journals) {
-        read_journal(fs, join_path(table, journal.path), contents);
+        try {
+            read_journal(fs, join_path(table, journal.path), contents);
+        } catch (const Error& error) {
+            // The files come back without it; only the run's age and its commits' times are unknown.
+            if (error.kind() != ErrorKind::corrupt) {
+                throw;
+            }
+        }
     }
     return contents;
 }
