@@ -39,7 +39,7 @@ foreach name, parts : {
 endforeach
 
 # Each component that has all it needs becomes dredge_<name>_dep, and dependency('dredge-<name>').
-avro_needs = ['simdjson', 'nlohmann_json', 'libdeflate', 'libzstd', 'snappy']
+avro_needs = [ 'nlohmann_json', 'libdeflate', 'libzstd', 'snappy']
 components = {}
 foreach name, needs : {
   'core': ['threads'],
@@ -52,7 +52,7 @@ foreach name, needs : {
   'hudi': ['columnar'] + avro_needs,
   'tier': ['core', 'sqlite3', 'libisal', 'libxxhash'],
   'properties': ['core', 'rocksdb', 'libutf8proc'],
-  'properties_server': ['properties', 'httplib', 'zlib', 'simdjson', 'nlohmann_json'],
+  'properties_server': ['properties', 'httplib', 'zlib', 'nlohmann_json'],
   'lake': ['delta', 'iceberg', 'hudi'],
 }
   links = []

@@ -2,6 +2,7 @@
 
 // Apache Iceberg: metadata, scan planning, snapshot expiry and orphan removal.
 // The REST catalog needs an HTTP library, so include <dredge/iceberg/rest_catalog.hpp> by name.
+#include <dredge/iceberg/any_catalog.hpp>
 #include <dredge/iceberg/catalog.hpp>
 #include <dredge/iceberg/expire.hpp>
 #include <dredge/iceberg/filter.hpp>

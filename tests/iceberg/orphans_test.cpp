@@ -18,6 +18,21 @@ bool refuses_orphans(const Lake& lake, std::string_view why) {
 
 }  // namespace
 
+TEST_CASE("orphans refuses when a catalog lags behind commits made by path") {
+    const Lake lake;
+    lake.overwrite_daily(1);
+    struct Lagging {
+        Table table;
+        [[nodiscard]] Table load(std::string_view /*name*/) const { return table; }
+        static void commit(std::string_view /*name*/, const Table& /*base*/, const Expiry& /*expiry*/) {}
+    };
+    const Lagging catalog{lake.writer.table()};
+    lake.writer.append({"data/newer"});
+    lake.clock.advance(days{9});
+    CHECK(mentions(error_of([&] { return plan_orphan_removal(lake.fs, lake.clock, catalog, Lake::root); }),
+                   "is ahead of"));
+}
+
 TEST_CASE("orphans are unreferenced, old, visible and inside the table") {
     const Lake lake;
     for (const char* path : {"data/a=1/lost", "metadata/lost.avro", "_dredge_trash/x", "data/.f1.crc", "data/_tmp/y"}) {

@@ -2,18 +2,11 @@
 #include <dredge/iceberg/orphans.hpp>
 
 #include "cleaners.hpp"
-#include "plans.hpp"
 
 namespace dredge::cli {
 namespace {
 
-void show_iceberg_plan(Console& console, const Plan& plan) {
-    const bool is_guess = plan.settings.front().origin == "guess";
-    show(console, plan, {{"guess", is_guess}});
-    if (is_guess && !console.json) {
-        Console::line("This plan is a guess, so --apply will be refused.");
-    }
-}
+std::string catalog_name(const TableFlags& source) { return source.catalog.url ? source.table : ""; }
 
 std::vector<std::int64_t> parse_snapshot_ids(const std::vector<std::string>& texts) {
     std::vector<std::int64_t> ids;
@@ -35,26 +28,30 @@ void expire_iceberg(Console& console, const ExpireFlags& flags) {
                                          .snapshot_ids = parse_snapshot_ids(flags.snapshot_ids),
                                          .read = flags.source.read_options(console)};
     const IcebergTarget target = open_iceberg(flags.source.table, flags.source.catalog);
-    if (flags.apply) {
-        show(console, iceberg::expire_snapshots(target.fs, SystemClock{}, target.catalog, target.name, options,
-                                                console.apply_options()));
-    } else {
-        show_iceberg_plan(console,
-                          iceberg::plan_expiry(target.fs, SystemClock{}, target.catalog, target.name, options));
-    }
+    const auto plan = [&] {
+        return iceberg::plan_expiry(target.fs, SystemClock{}, target.catalog, target.name, options);
+    };
+    const auto run = [&](const AnyFs& fs, const ApplyOptions& how) {
+        return iceberg::expire_snapshots(fs, SystemClock{}, target.catalog, target.name, options, how);
+    };
+    const lake::JobSettings settings{options.older_than, options.keep_last, options.snapshot_ids};
+    run_cleaner(console, flags.cleaner,
+                {lake::Job::expire, settings, catalog_name(flags.source), target.fs, plan, run});
 }
 
 void remove_iceberg_orphans(Console& console, const OrphanFlags& flags) {
     const iceberg::OrphanOptions options{
         .older_than = flags.older_than, .force = flags.force, .read = flags.source.read_options(console)};
     const IcebergTarget target = open_iceberg(flags.source.table, flags.source.catalog);
-    if (flags.apply) {
-        show(console, iceberg::remove_orphans(target.fs, SystemClock{}, target.catalog, target.name, options,
-                                              console.apply_options()));
-    } else {
-        show_iceberg_plan(console,
-                          iceberg::plan_orphan_removal(target.fs, SystemClock{}, target.catalog, target.name, options));
-    }
+    const auto plan = [&] {
+        return iceberg::plan_orphan_removal(target.fs, SystemClock{}, target.catalog, target.name, options);
+    };
+    const auto run = [&](const AnyFs& fs, const ApplyOptions& how) {
+        return iceberg::remove_orphans(fs, SystemClock{}, target.catalog, target.name, options, how);
+    };
+    const lake::JobSettings settings{.retention = options.older_than, .force = options.force};
+    run_cleaner(console, flags.cleaner,
+                {lake::Job::orphans, settings, catalog_name(flags.source), target.fs, plan, run});
 }
 
 }  // namespace dredge::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cleaner.hpp"
 #include "reading.hpp"
 
 #include <optional>
@@ -13,14 +14,14 @@ struct ExpireFlags {
     std::optional<Duration> older_than;
     std::optional<std::int64_t> keep_last;
     std::vector<std::string> snapshot_ids;
-    bool apply = false;
+    CleanerFlags cleaner;
 };
 
 struct OrphanFlags {
     TableFlags source;
     std::optional<Duration> older_than;
     bool force = false;
-    bool apply = false;
+    CleanerFlags cleaner;
 };
 
 void expire_iceberg(Console& console, const ExpireFlags& flags);

@@ -37,8 +37,8 @@ void add_iceberg_expire(Command& group) {
         .option("--older-than", flags->older_than,
                 "Expire snapshots older than this; the default is the table's, or 5 days")
         .option("--keep-last", flags->keep_last, "Keep this many on each branch; the default is the table's, or 1")
-        .option("--snapshot", flags->snapshot_ids, "Also expire these snapshots, whatever their age")
-        .flag("--apply", flags->apply, "Commit and delete, instead of showing the plan");
+        .option("--snapshot", flags->snapshot_ids, "Also expire these snapshots, whatever their age");
+    flags->cleaner.add_to(command);
     flags->source.add_to(command);
     command.run([flags](Console& console) { expire_iceberg(console, *flags); });
 }
@@ -49,8 +49,8 @@ void add_iceberg_orphans(Command& group) {
         group.command("orphans", "Delete old files that nothing in the table refers to",
                       "dredge iceberg orphans sales.orders --catalog https://catalog.example.com --apply");
     command.option("--older-than", flags->older_than, "Spare files newer than this; the default is 3 days")
-        .flag("--force", flags->force, "Allow an age under 24 hours")
-        .flag("--apply", flags->apply, "Delete, instead of showing the plan");
+        .flag("--force", flags->force, "Allow an age under 24 hours");
+    flags->cleaner.add_to(command);
     flags->source.add_to(command);
     command.run([flags](Console& console) { remove_iceberg_orphans(console, *flags); });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/fs/any.hpp>
-#include <dredge/iceberg/catalog.hpp>
+#include <dredge/iceberg/any_catalog.hpp>
 #include <dredge/iceberg/rest_options.hpp>
 
 #include "command.hpp"
@@ -15,26 +15,7 @@
 // Finding the Iceberg table that a command line names.
 namespace dredge::cli {
 
-/// Any `iceberg::Catalog`, so that each job is compiled once.
-class AnyCatalog {
-public:
-    template <class C>
-        requires(!std::same_as<C, AnyCatalog>)
-    explicit AnyCatalog(const C& catalog)
-        : load_([catalog](std::string_view name) { return catalog.load(name); }),
-          commit_([catalog](std::string_view name, const iceberg::Table& base, const iceberg::Expiry& expiry) {
-              catalog.commit(name, base, expiry);
-          }) {}
-
-    [[nodiscard]] iceberg::Table load(std::string_view name) const { return load_(name); }
-    void commit(std::string_view name, const iceberg::Table& base, const iceberg::Expiry& expiry) const {
-        commit_(name, base, expiry);
-    }
-
-private:
-    std::function<iceberg::Table(std::string_view)> load_;
-    std::function<void(std::string_view, const iceberg::Table&, const iceberg::Expiry&)> commit_;
-};
+using iceberg::AnyCatalog;
 
 struct IcebergTarget {
     AnyFs fs;

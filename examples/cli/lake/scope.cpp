@@ -18,7 +18,7 @@ std::string Scope::title() const { return roots.empty() ? catalog.url.value_or("
 std::function<lake::Access(const std::string&)> catalog_opener(const RestConnection& connection) {
     return [connection](const std::string& name) {
         const IcebergTarget target = connection.open(name);
-        return lake::Access{target.fs, iceberg::AnyCatalog(target.catalog), target.name};
+        return lake::Access{target.fs, target.catalog, target.name};
     };
 }
 

@@ -175,12 +175,22 @@ private:
                                 ") in the same folder, and all of its files would look like orphans");
             }
             // A failed commit is one ahead at most.
-            if (current && catalog_serial(base_name(path)).value_or(0) > *current + 1) {
+            const bool is_later_serial = current && catalog_serial(base_name(path)).value_or(0) > *current + 1;
+            // A path table that a catalog has registered can still be written by its path.
+            const bool is_later_version = path_version(base_name(path)) && is_updated_after(path, now);
+            if (is_later_serial || is_later_version) {
                 throw Error(ErrorKind::refused, path,
-                            "this metadata is well ahead of " + std::string(base_name(now.metadata_file())) +
+                            "this metadata is ahead of " + std::string(base_name(now.metadata_file())) +
                                 ", so another catalog may be writing to the table");
             }
         });
+    }
+
+    [[nodiscard]] bool is_updated_after(const std::string& path, const Table& now) const {
+        if (const auto current = path_version(base_name(now.metadata_file()))) {
+            return path_version(base_name(path)) > current;
+        }
+        return read_metadata(*fs_, path).last_updated > now.metadata().last_updated;
     }
 
     /// Only hashes were kept, so naming one of the files takes a second pass.
