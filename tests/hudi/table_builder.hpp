@@ -147,34 +147,44 @@ private:
             .dump();
     }
 
+    /// Every field is nullable, as in Hudi's own schema. Other readers insist on it.
     [[nodiscard]] std::string avro_metadata() const {
-        const std::string metadata_schema = hudi_schema(
-            R"({"name":"partitionToWriteStats","type":{"type":"map","values":{"type":"array","items":)"
-            R"({"type":"record","name":"stat","fields":[{"name":"fileId","type":"string"},{"name":"path","type":"string"},)"
-            R"({"name":"totalWriteBytes","type":"long"},{"name":"fileSizeInBytes","type":"long"}]}}}},)"
-            R"({"name":"partitionToReplaceFileIds","type":{"type":"map","values":{"type":"array","items":"string"}}},)"
-            R"({"name":"extraMetadata","type":{"type":"map","values":"string"}})");
+        const auto map_of = [](const std::string& values) { return R"({"type":"map","values":)" + values + "}"; };
+        const auto list_of = [](const std::string& items) { return R"({"type":"array","items":)" + items + "}"; };
+        const std::string text = R"("string")";
+        const std::string stat = R"({"type":"record","name":"stat","fields":[)" + hudi_field("fileId", text) + "," +
+                                 hudi_field("path", text) + "," + hudi_field("totalWriteBytes", R"("long")") + "," +
+                                 hudi_field("fileSizeInBytes", R"("long")") + "]}";
+        const std::string fields = hudi_field("partitionToWriteStats", map_of(list_of(stat))) + "," +
+                                   hudi_field("partitionToReplaceFileIds", map_of(list_of(text))) + "," +
+                                   hudi_field("extraMetadata", map_of(text));
         std::map<std::string, std::vector<Written>> by_partition;
         for (const Written& file : written_) {
             by_partition[file.partition].push_back(file);
         }
         testing::AvroDatum datum;
+        const auto present = [&]() -> testing::AvroDatum& { return datum.add_long(1); };
+        present();
         for (const auto& [partition, files] : by_partition) {
             datum.add_long(1).add_bytes(partition).add_long(std::ssize(files));
             for (const Written& file : files) {
-                datum.add_bytes(file.id).add_bytes(file.path).add_long(static_cast<std::int64_t>(file.bytes));
-                datum.add_long(static_cast<std::int64_t>(file.offset + file.bytes));
+                present().add_bytes(file.id);
+                present().add_bytes(file.path);
+                present().add_long(static_cast<std::int64_t>(file.bytes));
+                present().add_long(static_cast<std::int64_t>(file.offset + file.bytes));
             }
             datum.add_long(0);
         }
         datum.add_long(0);
+        present();
         for (const auto& [partition, ids] : replaced_) {
             datum.add_long(1).add_bytes(partition).add_long(std::ssize(ids));
             std::ranges::for_each(ids, [&](const std::string& id) { datum.add_bytes(id); });
             datum.add_long(0);
         }
-        datum.add_long(0).add_long(1).add_bytes("schema").add_bytes(schema).add_long(0);
-        return testing::avro_file(metadata_schema, std::vector{datum.bytes});
+        datum.add_long(0);
+        present().add_long(1).add_bytes("schema").add_bytes(schema).add_long(0);
+        return testing::avro_file(hudi_schema(fields), std::vector{datum.bytes});
     }
 
     AnyFs fs_;
