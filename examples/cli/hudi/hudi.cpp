@@ -15,11 +15,19 @@ struct HudiArguments {
     std::optional<std::string> output;
 };
 
+bool is_known_hudi_table(const AnyFs& fs, std::string_view folder) {
+    try {
+        return fs.stat(join_path(folder, ".hoodie/hoodie.properties")).has_value();
+    } catch (const Error&) {
+        return false;  // Credentials often reach the output's folder and nothing above it.
+    }
+}
+
 /// A file there could be taken for one of the table's own, or replace one.
 void refuse_inside_hudi_table(const Location& output) {
     for (auto folder = detail::parent_path(output.path);
          folder.size() > 1 && !folder.ends_with(":/") && !folder.ends_with('/'); folder = detail::parent_path(folder)) {
-        if (output.fs.stat(join_path(folder, ".hoodie/hoodie.properties"))) {
+        if (is_known_hudi_table(output.fs, folder)) {
             throw Error(ErrorKind::refused, output.path,
                         "this is inside a Hudi table; write the output somewhere else");
         }
