@@ -104,7 +104,8 @@ template <FileSystem Fs>
 /// published atomically, so after a failure whatever was at `path` is still there.
 template <FileSystem Fs>
 std::uint64_t write_parquet(const Fs& fs, std::string_view path, const BatchStream& batches, std::size_t threads = 0) {
-    constexpr std::uint64_t row_group_bytes = std::uint64_t{256} << 20U;
+    // A row group is buffered whole. A small one lets the next reuse its memory instead of faulting in more.
+    constexpr std::uint64_t row_group_bytes = std::uint64_t{32} << 20U;
     using Output = detail::ArrowOutput<decltype(fs.create(path, WriteMode::replace))>;
     const auto output = std::make_shared<Output>(fs.create(path, WriteMode::replace));
     const auto pool = detail::unwrap(arrow::internal::ThreadPool::Make(static_cast<int>(detail::thread_count(threads))),
