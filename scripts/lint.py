@@ -71,7 +71,7 @@ def lint(patterns: list[str]) -> bool:
         "clang-format": lambda: passes(TOOLS / "clang-format", "--dry-run", "--Werror", *sources("*.hpp", "*.cpp")),
         "include layers": includes_point_one_way,
         "shellcheck": lambda: passes(TOOLS / "shellcheck", "--external-sources", *scripts),
-        "ruff check": lambda: passes(sys.executable, "-m", "ruff", "check"),
+        "ruff check": lambda: passes(sys.executable, "-m", "ruff", "check", "--no-cache"),
         "ruff format": lambda: passes(sys.executable, "-m", "ruff", "format", "--check", *sources("*.py")),
         "mypy": lambda: passes(sys.executable, "-m", "mypy", *sources("*.py", ":!tests")),
         "clang-tidy": lambda: clang_tidy(patterns),
@@ -84,7 +84,7 @@ def lint(patterns: list[str]) -> bool:
 def format_all() -> bool:
     return (
         passes(TOOLS / "clang-format", "-i", *sources("*.hpp", "*.cpp"))
-        and passes(sys.executable, "-m", "ruff", "check", "--select=I", "--fix")
+        and passes(sys.executable, "-m", "ruff", "check", "--no-cache", "--select=I", "--fix")
         and passes(sys.executable, "-m", "ruff", "format", *sources("*.py"))
     )
 

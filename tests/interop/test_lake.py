@@ -8,22 +8,22 @@ import sys
 import time
 
 import pytest
-from iceberg_engines import quick_java
 from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.table import StaticTable
 
 from delta_engines import age, deltalake_rows, open_table
 from engines import BUILD, DREDGE, ROOT, dredge, run_dredge
+from iceberg_engines import quick_java
 from mixed_lake import (
     ICEBERG_RETENTION,
     iceberg_rows,
     make_delta,
     make_iceberg,
     open_iceberg,
-    rows,
     write_delta,
     write_iceberg,
 )
+from test_iceberg_cleanup import FILES
 
 
 def sizes(folder):
@@ -131,8 +131,10 @@ def test_a_rest_catalog(s3_folder, tmp_path, monkeypatch):
     with quick_java() as java:
         url = java("serve", warehouse=s3_folder, secret="lake-secret", database=str(tmp_path / "catalog.db"))
         catalog = RestCatalog("test", uri=url, token="issued-token")
-        catalog.create_namespace_if_not_exists("db")
-        write_iceberg(catalog.create_table("db.events", rows(0).schema, properties=ICEBERG_RETENTION), 3)
+        java("random_history", "db.events", seed=1, count=0, **FILES)
+        events = catalog.load_table("db.events")
+        events.transaction().set_properties(ICEBERG_RETENTION).commit_transaction()
+        write_iceberg(events, 3)
         write_delta(f"{s3_folder}/orders", 1)
         before = iceberg_rows(catalog.load_table("db.events"))
 

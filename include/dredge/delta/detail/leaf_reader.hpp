@@ -8,7 +8,6 @@
 #include <parquet/file_reader.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <span>
 #include <vector>
@@ -19,16 +18,23 @@ namespace dredge::delta::detail {
 
 /// The index of the file's column for `leaf`, if it has one. Wrapper names vary between writers.
 inline std::optional<int> find_column(const parquet::SchemaDescriptor& schema, const Leaf& leaf) {
-    int to_skip = leaf.shape == LeafShape::map_value ? 1 : 0;
-    for (int i = 0; i < schema.num_columns(); ++i) {
-        const auto path = schema.Column(i)->path();
-        const auto& names = path->ToDotVector();
-        const bool is_below = std::ranges::mismatch(leaf.path, names).in1 == leaf.path.end();
-        if (is_below && to_skip-- == 0) {
-            return i;
+    const parquet::schema::Node* node = schema.group_node();
+    const auto as_group = [&] { return static_cast<const parquet::schema::GroupNode*>(node); };
+    for (const std::string& name : leaf.path) {
+        const int field = node->is_group() ? as_group()->FieldIndex(name) : -1;
+        if (field < 0) {
+            return std::nullopt;
         }
+        node = as_group()->field(field).get();
     }
-    return std::nullopt;
+    bool wants_second = leaf.shape == LeafShape::map_value;
+    while (node->is_group() && as_group()->field_count() != 0) {
+        const bool takes_second = wants_second && as_group()->field_count() > 1;
+        wants_second = wants_second && !takes_second;
+        node = as_group()->field(takes_second ? 1 : 0).get();
+    }
+    const int index = node->is_group() || wants_second ? -1 : schema.ColumnIndex(*node);
+    return index < 0 ? std::nullopt : std::optional(index);
 }
 
 /// Reads one column of a row group as a `Leaf`, whichever fields its writer marked as required.
@@ -41,6 +47,11 @@ public:
             check_type(*schema.Column(*index));
             map_levels(*schema.Column(*index));
             reader_ = group.Column(*index);
+            batch_slots_ =
+                static_cast<std::size_t>(std::clamp<std::int64_t>(group.metadata()->num_rows(), 64, most_batch_slots));
+            definition_.resize(batch_slots_);
+            repetition_.resize(batch_slots_);
+            leaf.type == parquet::Type::BYTE_ARRAY ? texts_.resize(batch_slots_) : numbers_.resize(batch_slots_);
         } else if (leaf.shape == LeafShape::map_value && find_column(schema, {.path = leaf.path})) {
             throw parquet::ParquetException(leaf.path.back() + " is not a map");
         }
@@ -77,13 +88,21 @@ public:
     }
 
 private:
-    static constexpr std::size_t batch_slots = 4096;
+    static constexpr std::int64_t most_batch_slots = 4096;
+
+    static int depth_of(const parquet::ColumnDescriptor& column) {
+        int depth = 0;
+        for (const auto* node = column.schema_node().get(); node->parent() != nullptr; node = node->parent()) {
+            ++depth;
+        }
+        return depth;
+    }
 
     void check_type(const parquet::ColumnDescriptor& column) const {
         const auto is_integer = [](auto type) { return type == parquet::Type::INT32 || type == parquet::Type::INT64; };
         const auto type = column.physical_type();
         const bool fits = type == leaf_->type || (is_integer(type) && is_integer(leaf_->type));
-        const bool nests_alike = leaf_->repeats() || column.path()->ToDotVector().size() == leaf_->path.size();
+        const bool nests_alike = leaf_->repeats() || std::cmp_equal(depth_of(column), leaf_->path.size());
         if (!fits || !nests_alike || column.max_repetition_level() != (leaf_->repeats() ? 1 : 0)) {
             throw parquet::ParquetException("column " + column.path()->ToDotString() + " has the wrong type");
         }
@@ -118,7 +137,8 @@ private:
     template <class Type>
     void fill(typename Type::c_type* values) {
         auto& reader = static_cast<parquet::TypedColumnReader<Type>&>(*reader_);
-        slots_ = reader.ReadBatch(batch_slots, definition_.data(), repetition_.data(), values, &values_read_);
+        slots_ = reader.ReadBatch(static_cast<std::int64_t>(batch_slots_), definition_.data(), repetition_.data(),
+                                  values, &values_read_);
         const auto levels = std::span(definition_).first(slots_);
         const auto top = static_cast<std::int16_t>(levels_.size() - 1);
         std::uint16_t highest = 0;
@@ -135,9 +155,9 @@ private:
 
     template <class Type>
     void fill_widened() {
-        std::array<typename Type::c_type, batch_slots> narrow{};
-        fill<Type>(narrow.data());
-        std::copy_n(narrow.begin(), values_read_, numbers_.begin());
+        const auto narrow = std::make_unique<typename Type::c_type[]>(batch_slots_);
+        fill<Type>(narrow.get());
+        std::copy_n(narrow.get(), values_read_, numbers_.begin());
     }
 
     /// The fast path through a batch that has no values.
@@ -173,11 +193,11 @@ private:
     const Leaf* leaf_;
     std::shared_ptr<parquet::ColumnReader> reader_;
     std::vector<std::int16_t> levels_;  // Ours, by the file's.
-    std::vector<std::int16_t> definition_ = std::vector<std::int16_t>(batch_slots);
-    std::vector<std::int16_t> repetition_ = std::vector<std::int16_t>(batch_slots);
-    std::vector<std::int64_t> numbers_ =
-        std::vector<std::int64_t>(leaf_->type == parquet::Type::BYTE_ARRAY ? 0 : batch_slots);
-    std::vector<parquet::ByteArray> texts_ = std::vector<parquet::ByteArray>(batch_slots - numbers_.size());
+    std::size_t batch_slots_ = 0;
+    std::vector<std::int16_t> definition_;
+    std::vector<std::int16_t> repetition_;
+    std::vector<std::int64_t> numbers_;
+    std::vector<parquet::ByteArray> texts_;
     std::int64_t values_read_ = 0;
     std::size_t slots_ = 0;
     std::size_t slot_ = 0;

@@ -198,7 +198,7 @@ inline void decode_every_page(parquet::RowGroupReader& group) {
     for (const Leaf& leaf : checkpoint_leaves()) {
         static_cast<void>(LeafReader(group, leaf));  // It checks the column's type.
     }
-    constexpr int batch_slots = 4096;
+    const auto batch_slots = static_cast<int>(std::clamp<std::int64_t>(group.metadata()->num_rows(), 64, 4096));
     std::vector<std::int16_t> definition(batch_slots);
     std::vector<std::int16_t> repetition(batch_slots);
     std::vector<parquet::ByteArray> values(batch_slots);  // No Parquet value is wider.
