@@ -61,6 +61,12 @@ foreach(component IN LISTS dredge_components)
   endforeach()
 endforeach()
 
+# `./dev package` builds this outside the checkout. It is a target here so that it is linted.
+if(TARGET dredge::merge)
+  add_executable(consumer EXCLUDE_FROM_ALL consumer/main.cpp)
+  dredge_program(consumer merge)
+endif()
+
 include(CompileErrors.cmake)
 if(NOT dredge_left_out)
   include(Headers.cmake)

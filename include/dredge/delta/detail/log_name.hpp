@@ -47,10 +47,10 @@ inline LogName parse_checkpoint_name(std::int64_t version, std::string_view rest
     if (is_classic || ((is_parquet || take_suffix(rest, ".json")) && is_one_word(rest))) {
         return {LogKind::checkpoint, version};
     }
-    const auto part = parse_integer<std::uint32_t>(take_while(rest, is_digit));
-    const auto parts = take_prefix(rest, ".") ? parse_integer<std::uint32_t>(rest) : std::nullopt;
-    if (is_parquet && part && parts && *part >= 1 && *part <= *parts) {
-        return {LogKind::checkpoint, version, *part, *parts};
+    const std::uint32_t part = parse_integer<std::uint32_t>(take_while(rest, is_digit)).value_or(0);
+    const std::uint32_t parts = take_prefix(rest, ".") ? parse_integer<std::uint32_t>(rest).value_or(0) : 0;
+    if (is_parquet && part >= 1 && part <= parts) {
+        return {LogKind::checkpoint, version, part, parts};
     }
     return {};
 }

@@ -2,6 +2,7 @@
 
 #include <dredge/codec/avro.hpp>
 #include <dredge/codec/detail/json_document.hpp>
+#include <dredge/core/file_system.hpp>
 #include <dredge/hudi/timeline.hpp>
 
 #include <nlohmann/json.hpp>
