@@ -124,9 +124,13 @@ void measure(benchmark::State& state) {
 
 template <class Record, class Newer>
 bool add_ways(const std::string& name) {
-    benchmark::RegisterBenchmark(name + "/hand", measure<Record, Newer, ByHand<Record>>);
-    benchmark::RegisterBenchmark(name + "/merger", measure<Record, Newer, ByMerger<Record>>);
-    benchmark::RegisterBenchmark(name + "/virtual", measure<Record, Newer, ByVirtualCall<Record>, Interface<Record>>);
+    const auto add = [&](const char* way, void (*run)(benchmark::State&)) {
+        // NOLINTNEXTLINE(readability-redundant-string-cstr): Google Benchmark 1.7 takes no std::string.
+        benchmark::RegisterBenchmark((name + way).c_str(), run);
+    };
+    add("/hand", measure<Record, Newer, ByHand<Record>>);
+    add("/merger", measure<Record, Newer, ByMerger<Record>>);
+    add("/virtual", measure<Record, Newer, ByVirtualCall<Record>, Interface<Record>>);
     return true;
 }
 
