@@ -6,4 +6,5 @@ channels:
 dependencies:
   - clang-tools=22
   - clang=22
+  - compiler-rt=22
   - shellcheck

@@ -168,6 +168,35 @@ TEST_CASE("a warm volume reads with any two sites missing or corrupt, and is men
     CHECK(rig.volume.verify(true).lost_files == std::vector<std::string>{"f00"});
 }
 
+TEST_CASE_FIXTURE(Rig, "put and get keep away from a volume's own files") {
+    const MemoryFs outside;
+    for (const char* path : {"home/a", "home/vol/dredge-volume", "home/vol/index.db", "home/vol/index.db-shm"}) {
+        write_file(outside, path, "precious");
+    }
+    const CopyReport report = volume.put(outside, "home", "backup");
+    CHECK(report.files == 1);
+    CHECK(report.skipped == std::vector<std::string>{"home/vol"});
+    CHECK(error_of([&] { volume.put(outside, "home/vol", "x"); }).kind() == ErrorKind::refused);
+    CHECK(error_of([&] { volume.put(outside, "home/vol/index.db-shm", "x"); }).kind() == ErrorKind::refused);
+
+    volume.write("index.db", 0, "another program's");
+    CHECK(error_of([&] { volume.get("", outside, "home/vol"); }).path() == "home/vol/index.db");
+    CHECK(read_file(outside, "home/vol/index.db") == "precious");
+}
+
+TEST_CASE("reading back in pieces finds a wrong, missing or extra byte anywhere") {
+    const ScratchFolder folder;
+    const std::string path = join_path(folder.path(), "object");
+    const std::string content = noise(2 * PosixFs::best_read_bytes(), 1);
+    detail::write_and_verify(PosixFs{}, path, content);
+    std::string changed = content;
+    changed.back() = static_cast<char>(~changed.back());
+    for (const std::string& stored : {changed, content + 'x', content.substr(0, content.size() / 2)}) {
+        write_file(PosixFs{}, path, stored);
+        CHECK(error_of([&] { detail::require_content(PosixFs{}, path, content); }).path() == path);
+    }
+}
+
 TEST_CASE_FIXTURE(Rig, "marks tell other cleaners to keep out, and a newer format is refused") {
     const auto kinds = [&](const char* path) {
         return dredge::detail::root_kinds(memory, path, list_folder(memory, path));

@@ -22,7 +22,7 @@ std::string snapshot_name(const std::optional<std::string>& flag) {
 
 void show_copy(const Console& console, const tier::CopyReport& report) {
     for (const std::string& path : report.skipped) {
-        Console::notice("Left out " + path + ", which is a link or a device.");
+        Console::notice("Left out " + path + ", which is a link, a device or a volume.");
     }
     say(console, {{"files", report.files}, {"bytes", report.bytes}, {"skipped", report.skipped}},
         fmt::format("Copied {}, {}", detail::counted(report.files, "file"), format_bytes(report.bytes)));

@@ -4,6 +4,7 @@
 #include <dredge/core/error.hpp>
 #include <dredge/core/path.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <limits>
@@ -71,6 +72,9 @@ concept FileWriter = std::move_constructible<W> && requires(W& writer, std::stri
 ///   for a folder, which goes only if it is empty, and is otherwise reported as missing.
 ///
 /// `move` and `remove` reject a path that would leave `root`, by ".." or through a link.
+///
+/// A model whose requests are cheap may add `best_read_bytes()`, the size of read that it serves
+/// fastest. Without it, bulk jobs make as few requests as they can.
 template <class Fs>
 concept FileSystem =
     std::copy_constructible<Fs> &&
@@ -115,6 +119,15 @@ void write_file(const Fs& fs, std::string_view path, std::string_view content, W
 }
 
 namespace detail {
+
+template <FileSystem Fs>
+std::uint64_t best_read_bytes(const Fs& fs) {
+    if constexpr (requires { fs.best_read_bytes(); }) {
+        return std::max<std::uint64_t>(fs.best_read_bytes(), 1);
+    } else {
+        return ByteRange{}.length;
+    }
+}
 
 inline void require_inside(std::string_view root, std::string_view path) {
     if (!stays_inside(path)) {

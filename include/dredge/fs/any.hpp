@@ -49,6 +49,8 @@ public:
 
     [[nodiscard]] std::string read(std::string_view path, ByteRange range) const { return model_->read(path, range); }
 
+    [[nodiscard]] std::uint64_t best_read_bytes() const { return model_->best_read_bytes(); }
+
     [[nodiscard]] Writer create(std::string_view path, WriteMode mode) const { return model_->create(path, mode); }
 
     void move(std::string_view root, std::string_view from, std::string_view to) const { model_->move(root, from, to); }
@@ -65,6 +67,7 @@ private:
         virtual void list(std::string_view folder, std::string_view from, const Visitor& visit) const = 0;
         [[nodiscard]] virtual std::optional<FileInfo> stat(std::string_view path) const = 0;
         [[nodiscard]] virtual std::string read(std::string_view path, ByteRange range) const = 0;
+        [[nodiscard]] virtual std::uint64_t best_read_bytes() const = 0;
         [[nodiscard]] virtual Writer create(std::string_view path, WriteMode mode) const = 0;
         virtual void move(std::string_view root, std::string_view from, std::string_view to) const = 0;
         [[nodiscard]] virtual std::vector<Removal> remove(std::string_view root,
@@ -83,6 +86,7 @@ private:
         [[nodiscard]] std::string read(std::string_view path, ByteRange range) const override {
             return fs_.read(path, range);
         }
+        [[nodiscard]] std::uint64_t best_read_bytes() const override { return detail::best_read_bytes(fs_); }
         [[nodiscard]] Writer create(std::string_view path, WriteMode mode) const override {
             return {std::in_place, fs_.create(path, mode)};
         }

@@ -77,6 +77,9 @@ public:
         return bytes;
     }
 
+    /// Small enough to be still in the processor's cache when the caller uses it.
+    [[nodiscard]] static std::uint64_t best_read_bytes() { return 256 << 10; }
+
     [[nodiscard]] static detail::PosixWriter create(std::string_view path, WriteMode mode) { return {path, mode}; }
 
     /// The file keeps its modification time.

@@ -14,6 +14,8 @@
 #include <string_view>
 #include <utility>
 
+static_assert(SQLITE_VERSION_NUMBER >= 3'037'000, "dredge::tier needs SQLite 3.37 or later");
+
 namespace dredge::tier {
 
 /// Runs SQL on one SQLite connection. Values are always bound to `?` parameters.
@@ -46,6 +48,9 @@ public:
 
     /// `flags` are those of `sqlite3_open_v2`.
     Sql(std::string path, int flags) : path_(std::move(path)) {
+        if (::sqlite3_threadsafe() == 0) {
+            throw Error(ErrorKind::unsupported, path_, "this SQLite was built without threads; link another");
+        }
         sqlite3* db = nullptr;
         const int code = ::sqlite3_open_v2(path_.c_str(), &db, flags, nullptr);
         db_.reset(db);

@@ -29,7 +29,8 @@ public:
         state_->sql.script(
             "PRAGMA busy_timeout = 600000; PRAGMA journal_mode = WAL;"
             "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216");
-        state_->sql.script(options.sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
+        // Where WAL cannot be had, SQLite silently keeps its rollback journal, which only EXTRA makes durable.
+        state_->sql.script(options.sync ? "PRAGMA synchronous = EXTRA" : "PRAGMA synchronous = OFF");
     }
 
     void read(const Transaction& transaction) const { run("BEGIN", transaction); }

@@ -72,13 +72,26 @@ std::string read_exactly(const Fs& fs, const std::string& path, ByteRange range)
     return bytes;
 }
 
+template <FileSystem Fs>
+void require_content(const Fs& fs, const std::string& path, std::string_view content) {
+    const std::uint64_t step = dredge::detail::best_read_bytes(fs);
+    std::uint64_t offset = 0;
+    do {
+        const std::string_view expected = content.substr(offset, step);
+        // One byte more than is expected shows a file that is too long.
+        const bool is_last = offset + expected.size() == content.size();
+        if (fs.read(path, {.offset = offset, .length = expected.size() + (is_last ? 1 : 0)}) != expected) {
+            throw Error(ErrorKind::io, path, "the file does not read back as it was written; the old copy was kept");
+        }
+        offset += expected.size();
+    } while (offset < content.size());
+}
+
 /// Names are never used twice, so replacing is safe, and lets a client retry a lost reply.
 template <FileSystem Fs>
 void write_and_verify(const Fs& fs, const std::string& path, std::string_view content) {
     write_file(fs, path, content);
-    if (fs.read(path, {.offset = 0, .length = content.size() + 1}) != content) {
-        throw Error(ErrorKind::io, path, "the file does not read back as it was written; the old copy was kept");
-    }
+    require_content(fs, path, content);
 }
 
 }  // namespace detail

@@ -89,7 +89,7 @@ struct TransferReport {
 struct CopyReport {
     std::uint64_t files = 0;
     std::uint64_t bytes = 0;
-    /// Links and devices inside a folder, which `put` leaves out.
+    /// Links, devices and volumes inside a folder, which `put` leaves out.
     std::vector<std::string> skipped{};
 };
 

@@ -37,8 +37,16 @@ public:
 
     void put(std::string_view path, std::string_view content) const {
         const Stripe::Shards shards = Stripe(scheme_, path, content.size()).encode(content);
+        // All are written before any is committed, so that the sites work at the same time.
+        std::vector<decltype(sites_[0].fs.create(path, WriteMode::replace))> writers;
+        writers.reserve(shards.size());
         for (std::size_t shard = 0; shard < shards.size(); ++shard) {
-            detail::write_and_verify(sites_[shard].fs, path_at(shard, path), shards[shard]);
+            writers.push_back(sites_[shard].fs.create(path_at(shard, path), WriteMode::replace));
+            writers.back().write(shards[shard]);
+        }
+        for (std::size_t shard = 0; shard < shards.size(); ++shard) {
+            writers[shard].commit();
+            detail::require_content(sites_[shard].fs, path_at(shard, path), shards[shard]);
         }
     }
 

@@ -4,8 +4,10 @@
 #include <dredge/core/file_system.hpp>
 #include <dredge/fs/detail/descriptor.hpp>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace dredge::detail {
 
@@ -43,9 +45,10 @@ public:
 
     void write(std::string_view bytes) {
         while (!bytes.empty()) {
-            const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+            const ssize_t written = ::write(file_.get(), bytes.data(), std::min(bytes.size(), slice_bytes));
             if (written >= 0) {
                 bytes.remove_prefix(static_cast<std::size_t>(written));
+                start_writeback(written);
             } else if (errno != EINTR) {
                 file_ = {};  // A file with a hole in it must never be committed.
                 throw_system_error("write", path_);
@@ -64,6 +67,21 @@ public:
     }
 
 private:
+    static constexpr std::size_t slice_bytes = 2 << 20;
+
+    /// Sets the disk to work on each full slice, so that `commit` has little left to wait for.
+    /// A failure here shows in that sync.
+    void start_writeback(off_t written) {
+        unstarted_bytes_ += written;
+        if (std::cmp_less(unstarted_bytes_, slice_bytes)) {
+            return;
+        }
+#ifdef SYNC_FILE_RANGE_WRITE
+        ::sync_file_range(file_.get(), started_bytes_, unstarted_bytes_, SYNC_FILE_RANGE_WRITE);
+#endif
+        started_bytes_ += std::exchange(unstarted_bytes_, 0);
+    }
+
     static std::string temporary_name() { return ".dredge-" + random_hex(24) + ".tmp"; }
 
     bool publish(const Descriptor& file, const std::string& name) {
@@ -95,6 +113,8 @@ private:
     Descriptor folder_;
     Descriptor file_;
     std::string temporary_;
+    off_t started_bytes_ = 0;
+    off_t unstarted_bytes_ = 0;
 };
 
 }  // namespace dredge::detail

@@ -96,7 +96,7 @@ public:
         CompactionFigures& figures = plan.figures;
         RewriteCost cost;
         storage_->index.read([&](Sql& sql) {
-            cost = rewrite_cost(sql, choice_.partly_dead, storage_->identity.object_bytes);
+            cost = rewrite_cost(sql, choice_.partly_dead, storage_->identity.object_bytes, storage_->best_read_bytes(Place::tier));
             figures.bytes_purged = sql.number("SELECT sum(live) FROM extents WHERE recalled <= ?", recalled_by_);
         });
         figures.objects_deleted = plan.stages[0].size();

@@ -11,6 +11,15 @@
 // Copying whole files and folders into a volume and out of it.
 namespace dredge::tier::detail {
 
+/// Whether `path` is one of the files that make a folder a volume. Copying an index is not safe even
+/// for reading: closing any descriptor of an SQLite file drops the locks that the process has on it.
+template <FileSystem Fs>
+bool is_volume_index(const Fs& fs, std::string_view path) {
+    const std::string_view name = dredge::detail::base_name(path);
+    return (name.starts_with("index.db") || name == "index.lock" || name == dredge::detail::volume_mark) &&
+           fs.stat(join_path(dredge::detail::parent_path(path), dredge::detail::volume_mark));
+}
+
 /// Packs files into shared segments. Each stays hidden until its last segment is committed, and then
 /// replaces the file of its name in the same commit.
 template <class S>
@@ -26,7 +35,12 @@ public:
                 if (file->kind != FileKind::file || name.empty()) {
                     throw Error(ErrorKind::invalid_argument, path, "put needs a regular file, and a name for it");
                 }
+                if (is_volume_index(source, path)) {
+                    throw Error(ErrorKind::refused, path, "this belongs to a volume's index, which may be in use");
+                }
                 add_file(source, path, name);
+            } else if (source.stat(join_path(path, dredge::detail::volume_mark))) {
+                throw Error(ErrorKind::refused, path, "this is a volume; copy its files out with get");
             } else if (!add_folder(source, path, name)) {
                 throw Error(ErrorKind::not_found, path, "there is no such file, nor a folder with anything in it");
             }
@@ -53,7 +67,7 @@ private:
         source.list(path, "", [&](FileInfo&& entry) {
             has_entries = true;
             const std::string child = join_path(path, entry.name);
-            if (entry.kind == FileKind::folder) {
+            if (entry.kind == FileKind::folder && !source.stat(join_path(child, dredge::detail::volume_mark))) {
                 add_folder(source, child, join_path(name, entry.name));
             } else if (entry.kind == FileKind::file) {
                 add_file(source, child, clean_name(join_path(name, entry.name)));
@@ -150,6 +164,9 @@ private:
 template <class S, FileSystem Target>
 std::uint64_t export_file(const S& storage, std::string_view snapshot, const std::string& name, const Target& target,
                           const std::string& path, const JobOptions& options) {
+    if (is_volume_index(target, path)) {
+        throw Error(ErrorKind::refused, path, "this belongs to a volume's index; choose another destination");
+    }
     constexpr std::uint64_t read_bytes = 4 << 20;
     FileContent content = read_range(storage, snapshot, name, {.offset = 0, .length = read_bytes});
     const FileRow file = content.file;

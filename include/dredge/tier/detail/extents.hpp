@@ -72,11 +72,11 @@ inline std::vector<Extent> extents_in_pack(Sql& sql, Place place, std::int64_t p
         pack);
 }
 
-/// How many of the leading `extents` one request should read from `place`.
-inline std::size_t run_length(std::span<const Extent> extents, Place place) {
-    // A request to the tier is worth reading a wide gap for; a local read is best kept in the CPU's cache.
-    const std::uint64_t widest_gap = place == Place::tier ? 256 << 10 : 16 << 10;
-    const std::uint64_t longest_run = place == Place::tier ? 8 << 20 : 1 << 20;
+/// How many of the leading `extents` one request should read from `place`, whose store prefers
+/// reads of `best_read_bytes`. The dearer a request, the wider the gap that it is worth reading over.
+inline std::size_t run_length(std::span<const Extent> extents, Place place, std::uint64_t best_read_bytes) {
+    const std::uint64_t longest_run = std::min<std::uint64_t>(best_read_bytes, 8 << 20);
+    const std::uint64_t widest_gap = longest_run / 32;
     const Copy& first = extents.front().at(place);
     std::uint64_t end = first.offset + extents.front().length;
     std::size_t count = 1;

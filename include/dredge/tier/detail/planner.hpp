@@ -139,13 +139,14 @@ struct RewriteCost {
 };
 
 /// Packs the live extents as `Mover` will, without reading them.
-inline RewriteCost rewrite_cost(Sql& sql, const std::vector<Candidate>& objects, std::uint64_t object_bytes) {
+inline RewriteCost rewrite_cost(Sql& sql, const std::vector<Candidate>& objects, std::uint64_t object_bytes,
+                                std::uint64_t best_read_bytes) {
     RewriteCost cost;
     std::size_t extents_in_last = 0;
     for (const Candidate& object : objects) {
         const std::vector<Extent> extents = extents_in_pack(sql, Place::tier, object.pack.id);
-        for (std::span rest = extents; !rest.empty(); rest = rest.subspan(run_length(rest, Place::tier))) {
-            ++cost.reads;
+        for (std::span rest = extents; !rest.empty(); ++cost.reads) {
+            rest = rest.subspan(run_length(rest, Place::tier, best_read_bytes));
         }
         for (const Extent& extent : extents) {
             if (cost.new_object_bytes.empty() ||

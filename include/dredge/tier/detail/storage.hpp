@@ -54,6 +54,11 @@ struct Storage {
         return tier.file_bytes(object_bytes) * tier.sites().size();
     }
 
+    [[nodiscard]] std::uint64_t best_read_bytes(Place place) const {
+        return place == Place::local ? dredge::detail::best_read_bytes(fs)
+                                     : dredge::detail::best_read_bytes(tier.sites().front().fs);
+    }
+
     /// As many threads as wanted, if each can hold a pack, its parity and a read within the memory limit.
     [[nodiscard]] std::size_t workers(const JobOptions& options) const {
         constexpr std::uint64_t buffer_bytes = 128 << 20;
@@ -125,7 +130,7 @@ struct Storage {
     void load(std::span<const Extent> extents, Visit visit) const {
         for (std::size_t next = 0; next < extents.size();) {
             const Place place = extents[next].nearest();
-            const auto run = extents.subspan(next, run_length(extents.subspan(next), place));
+            const auto run = extents.subspan(next, run_length(extents.subspan(next), place, best_read_bytes(place)));
             const std::optional<std::string> content = try_read_run(place, run);
             for (const Extent& extent : run) {
                 const std::uint64_t offset = extent.at(place).offset - run.front().at(place).offset;

@@ -72,7 +72,7 @@ private:
         }
         Damage unreadable{storage_->full_path(place, pack.name), "", repair_};
         for (std::span rest = extents; !rest.empty();) {
-            const auto run = rest.first(run_length(rest, place));
+            const auto run = rest.first(run_length(rest, place, storage_->best_read_bytes(place)));
             rest = rest.subspan(run.size());
             const std::optional<std::string> content = storage_->try_read_run(place, run);
             for (const Extent& extent : run) {
