@@ -62,6 +62,18 @@ use_linters() {
     export DREDGE_LINT_BIN=$cache/lint/bin
 }
 
+# Clang must read the standard library of the compiler that builds the project and its libraries.
+use_clang() {
+    use_linters
+    use_toolchain
+    local compiler=${CXX:-c++} sysroot libgcc
+    sysroot=$("$compiler" -print-sysroot)
+    libgcc=$("$compiler" -print-libgcc-file-name)
+    DREDGE_CLANG_FLAGS="--sysroot=${sysroot:-/} --gcc-install-dir=${libgcc%/*} -Wno-c2y-extensions"
+    [[ -z ${CMAKE_PREFIX_PATH:-} ]] || DREDGE_CLANG_FLAGS+=" -isystem$CMAKE_PREFIX_PATH/include"
+    export DREDGE_CLANG_FLAGS DREDGE_CLANG=$DREDGE_LINT_BIN/clang++-22
+}
+
 # Sets $python. Call it before use_toolchain, whose Python may be too new for the engines' wheels.
 use_python() {
     local prefix=$cache/python recipe=$root/tests/interop/requirements.txt

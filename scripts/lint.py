@@ -52,13 +52,7 @@ def includes_point_one_way() -> bool:
 def clang_tidy(patterns: list[str]) -> bool:
     units = [entry["file"] for entry in json.loads(Path("build/compile_commands.json").read_text())]
     units = [unit for unit in units if not patterns or any(pattern in unit for pattern in patterns)]
-    # clang-tidy must read the standard library of the compiler that builds the project.
-    compiler = os.environ.get("CXX", "c++")
-    sysroot = subprocess.check_output([compiler, "-print-sysroot"], text=True).strip() or "/"
-    libgcc = subprocess.check_output([compiler, "-print-libgcc-file-name"], text=True).strip()
-    flags = [f"--sysroot={sysroot}", f"--gcc-install-dir={Path(libgcc).parent}", "-Wno-c2y-extensions"]
-    if prefix := os.environ.get("CMAKE_PREFIX_PATH"):
-        flags.append(f"-isystem{prefix}/include")
+    flags = os.environ["DREDGE_CLANG_FLAGS"].split()
     options = ["-p", "build", "--quiet", "--config-file=.clang-tidy", *(f"--extra-arg={flag}" for flag in flags)]
     with ThreadPoolExecutor(int(os.environ["CMAKE_BUILD_PARALLEL_LEVEL"])) as pool:
         results = list(pool.map(lambda unit: passes(TOOLS / "clang-tidy", *options, unit), units))

@@ -61,6 +61,13 @@ foreach(component IN LISTS dredge_components)
   endforeach()
 endforeach()
 
+# `./dev fuzz` builds this with Clang's libFuzzer. Elsewhere it is a target only so that it is linted.
+if(NOT dredge_left_out)
+  dredge_sources(sources fuzz)
+  add_executable(dredge_fuzz EXCLUDE_FROM_ALL ${sources})
+  dredge_program(dredge_fuzz lake properties)
+endif()
+
 # `./dev package` builds this outside the checkout. It is a target here so that it is linted.
 if(TARGET dredge::merge)
   add_executable(consumer EXCLUDE_FROM_ALL consumer/main.cpp)

@@ -17,7 +17,7 @@ void plan_lake(benchmark::State& state) {
     for ([[maybe_unused]] const auto iteration : state) {
         const dredge::lake::Lake lake = dredge::lake::find_tables(dredge::AnyFs(dredge::PosixFs{}), *root);
         std::size_t files = 0;
-        for (const dredge::lake::TablePlan& plan : dredge::lake::plan_sweep(lake.tables, dredge::SystemClock{})) {
+        for (const dredge::lake::TablePlan& plan : dredge::lake::plan_sweep(dredge::SystemClock{}, lake.tables)) {
             files += plan.file_count();
         }
         state.counters["files"] = static_cast<double>(files);

@@ -75,7 +75,7 @@ class Comparison:
     def job(self, label: str, size: int, sources: list[Path], *arguments: object) -> None:
         floor = copy_seconds(sources, self.work / "copy", size)
         seconds, peak, output = timed(DREDGE, "tier", *arguments, "--json")
-        assert json.loads(output)["bytes_moved" if label == "compaction" else "bytes"] == size
+        assert json.loads(output)["moved_bytes" if label == "compaction" else "bytes"] == size
         self.runs.setdefault(label, []).append((floor, seconds, peak))
 
     def show(self, kind: str) -> None:
@@ -101,7 +101,7 @@ def compare_jobs(kind: str, source: Path, names: list[str], work: Path) -> None:
         dredge("tier", "offload", volume, "--all")
         dredge("tier", "rm", volume, *doomed(names))
         dredge("tier", "config", volume, "--threshold", "0")
-        moved = dredge("tier", "compact", volume)["bytes_moved"]
+        moved = dredge("tier", "compact", volume)["moved_bytes"]
         comparison.job("compaction", moved, objects, "compact", volume, "--apply")
         assert dredge("tier", "verify", volume)["ok"]
         shutil.rmtree(work / "run")
@@ -141,7 +141,7 @@ def compare_prune(work: Path) -> None:
     assert abs(sum(sizes.values()) / left - 1) < 0.01
     rewritten = sum(size for pack, size in sizes.items() if pack not in packs)
     report("restic prune, seconds (it also encrypts)", theirs, f"{rewritten / MIB:,.0f} MiB rewritten")
-    report("dredge tier compact, seconds", ours, f"{json.loads(output)['bytes_moved'] / MIB:,.0f} MiB rewritten")
+    report("dredge tier compact, seconds", ours, f"{json.loads(output)['moved_bytes'] / MIB:,.0f} MiB rewritten")
 
 
 def compare_planning() -> None:

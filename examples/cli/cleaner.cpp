@@ -30,20 +30,19 @@ void run_cleaner(Console& console, const CleanerFlags& flags, const Cleaner& cle
         return;
     }
     const Plan plan = cleaner.plan();
-    const bool is_guess = std::ranges::count(plan.settings, "guess", &Setting::origin) != 0;
     if (flags.save_plan) {
         flags.save({{{plan.root, plan.kind, cleaner.catalog_name}, {{cleaner.job, cleaner.settings, plan}}}});
     }
     if (!flags.apply) {
-        show(console, plan, plan.kind == RootKind::iceberg ? Json{{"guess", is_guess}} : Json::object());
-        if (is_guess && !console.json) {
+        show(console, plan, plan.kind == RootKind::iceberg ? Json{{"guess", plan.is_guess}} : Json::object());
+        if (plan.is_guess && !console.json) {
             Console::line("This plan is a guess, so --apply will be refused.");
         }
         return;
     }
     ApplyOptions options = console.apply_options();
     options.approved = &plan;
-    if (!flags.trash || is_guess) {
+    if (!flags.trash || plan.is_guess) {
         show(console, cleaner.run(cleaner.fs, options));
         return;
     }

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include <cmath>
+#include <cstdlib>
 #include <map>
 
 namespace dredge::cli {
@@ -17,6 +18,11 @@ std::multimap<std::string, CommandSet::Add>& command_sets() {
 }
 
 }  // namespace
+
+std::string environment_variable(const char* name) {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables.
+    return value == nullptr ? "" : value;
+}
 
 CommandSet::CommandSet(const char* name, Add add) { command_sets().emplace(name, add); }
 

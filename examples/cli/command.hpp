@@ -16,6 +16,9 @@ namespace dredge::cli {
 
 class Console;
 
+/// Empty if it is not set.
+[[nodiscard]] std::string environment_variable(const char* name);
+
 /// A command or a group of them. It keeps CLI11, which is slow to compile, in one source file, and
 /// makes every command read durations and times alike. Bound variables must outlive the parse.
 class Command {

@@ -1,7 +1,7 @@
 // A DELETE marker hides a late write until a major compaction removes both.
-#include <dredge/core/detail/random.hpp>
 #include <dredge/properties.hpp>
 
+#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 
@@ -30,7 +30,10 @@ bool run(const std::string& folder) {
 }  // namespace
 
 int main() {
-    const auto folder = std::filesystem::temp_directory_path() / ("dredge-" + dredge::detail::random_hex(12));
+    std::string folder = std::filesystem::temp_directory_path() / "dredge-XXXXXX";
+    if (mkdtemp(folder.data()) == nullptr) {
+        return 1;
+    }
     const bool as_described = run(folder);
     std::filesystem::remove_all(folder);
     return as_described ? 0 : 1;

@@ -45,7 +45,7 @@ def main() -> int:
     if "error" in found:
         sys.exit(f"{options.root}: {found['error']['message']}")
     # Only the search of the whole lake can see that another table writes into a folder.
-    shared = [table | {"skipped": "its folder is shared"} for table in found["tables"] if table["shared_with"]]
+    shared = [table | {"skip_reason": "its folder is shared"} for table in found["tables"] if table["shared_with"]]
     paths = [table["path"] for table in found["tables"] if not table["shared_with"]]
     with SparkContext(appName="dredge sweep") as spark:
         tasks = spark.parallelize(paths, max(1, len(paths)))

@@ -2,6 +2,7 @@
 #include <dredge/fs/posix.hpp>
 #include <dredge/tier.hpp>
 
+#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 
@@ -21,14 +22,17 @@ bool run(const std::string& folder) {
     volume.remove("scratch.bin");
 
     const CompactionReceipt receipt = volume.compact();
-    std::cout << "freed " << receipt.figures.bytes_freed << " bytes by moving " << receipt.figures.bytes_moved << '\n';
+    std::cout << "freed " << receipt.figures.freed_bytes << " bytes by moving " << receipt.figures.moved_bytes << '\n';
     return receipt.ok() && volume.status().stale_bytes == 0 && volume.read("keep.txt") == "still wanted";
 }
 
 }  // namespace
 
 int main() {
-    const auto folder = std::filesystem::temp_directory_path() / ("dredge-" + dredge::detail::random_hex(12));
+    std::string folder = std::filesystem::temp_directory_path() / "dredge-XXXXXX";
+    if (mkdtemp(folder.data()) == nullptr) {
+        return 1;
+    }
     const bool as_described = run(folder);
     std::filesystem::remove_all(folder);
     return as_described ? 0 : 1;

@@ -9,6 +9,7 @@
 #include <dredge/core/path.hpp>
 #include <dredge/core/plan.hpp>
 #include <dredge/core/roots.hpp>
+#include <dredge/core/schedule.hpp>
 #include <dredge/core/size.hpp>
 #include <dredge/core/time.hpp>
 #include <dredge/core/version.hpp>

@@ -52,16 +52,13 @@ std::vector<std::int64_t> ids_in(std::string_view bytes) {
     return ids;
 }
 
-TEST_CASE("an Avro schema gives its names, unions, logical types, ids and defaults") {
+TEST_CASE("an Avro schema gives its names, unions, logical types and ids") {
     const avro::Schema schema(every_kind);
     const avro::Type& root = schema.root();
     CHECK(root.name == "shop.Row");
     CHECK(root.field_with_id(7) == root.field("id"));
-    CHECK(root.field("id")->aliases == std::vector<std::string>{"key"});
     CHECK(root.field("absent") == nullptr);
     CHECK(root.field("day")->type->without_null().logical_type == "date");
-    CHECK(root.field("day")->default_json == "null");
-    CHECK(root.field("colour")->default_json == "\"red\"");
     CHECK(root.field("colour")->type->name == "other.Colour");
     CHECK(root.field("cost")->type == root.field("price")->type);
     CHECK(root.field("cost")->type->scale == 2);

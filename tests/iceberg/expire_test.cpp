@@ -206,7 +206,7 @@ TEST_CASE("a guess is planned and marked, but never applied") {
     lake.put("metadata/00001-9d6a621e-8a72-4190-a880-f6ca02e32b86.metadata.json",
              read_file(lake.fs, "/w/t/metadata/v1.metadata.json"));
     const Names before = lake.memory.paths();
-    CHECK(lake.expiry_plan().settings[0].origin == "guess");
+    CHECK(lake.expiry_plan().is_guess);
     CHECK(lake.expiry_plan().versions_lost == Ids{1, 2});
     CHECK(mentions(lake.orphan_plan().notices.at(0), "guess"));
     for (const Error& error : {error_of([&] { lake.expire(); }), error_of([&] {

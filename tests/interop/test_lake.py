@@ -67,7 +67,7 @@ def test_doctor_predicts_what_sweep_frees(tmp_path):
     assert {path: table["bytes"] for path, table in tables.items()} == predicted
     assert sum(size for path, size in files_before.items() if not path.exists()) == receipt["bytes"]
     assert [path for path, table in tables.items() if "error" in table] == [str(lake / "corrupt")]
-    assert "--catalog" in tables[str(lake / "iceberg/in_a_catalog")]["skipped"]
+    assert "--catalog" in tables[str(lake / "iceberg/in_a_catalog")]["skip_reason"]
     for table, read in readers.items():
         lost = set(map(int, tables[str(table)]["versions_lost"]))
         assert lost

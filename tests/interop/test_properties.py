@@ -111,7 +111,7 @@ def test_markers_and_compact_on_a_server_and_a_folder(tmp_path):
         assert process.wait(timeout=20) == 0
     assert dredge("properties", "markers", tmp_path, "--type", "t&1", "--entity", "b") == remote
     assert "2 pending markers" in run_dredge("properties", "markers", tmp_path).stdout
-    assert dredge("properties", "compact", tmp_path)["bytes_freed"] > 40_000
+    assert dredge("properties", "compact", tmp_path)["freed_bytes"] > 40_000
     assert dredge("properties", "markers", tmp_path) == {"markers": []}
     assert dredge("properties", "markers", tmp_path / "typo", status=1)["error"]["kind"] == "not_found"
     run_dredge("properties", "serve", tmp_path, "--compact-schedule", "daily", status=2)

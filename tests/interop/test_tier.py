@@ -56,7 +56,7 @@ def volume(request, tmp_path):
 def test_life_cycle(volume, tmp_path):
     tree = make_tree(tmp_path / "in", 60, 60_000)
     total = sum(map(len, tree.values()))
-    assert dredge("tier", "put", volume, tmp_path / "in", "data") == {"files": 61, "bytes": total, "skipped": []}
+    assert dredge("tier", "put", volume, tmp_path / "in", "data") == {"files": 61, "bytes": total, "skipped_paths": []}
     assert dredge("tier", "offload", volume)["bytes"] == 0
     assert dredge("tier", "offload", volume, "--all")["bytes"] == total
     assert not list((volume / "segments").iterdir())
@@ -78,10 +78,10 @@ def test_life_cycle(volume, tmp_path):
     assert "--apply" in run_dredge("tier", "compact", volume).stdout
     before = listed_bytes(volume)
     receipt = dredge("tier", "compact", volume, "--force-recall-expiry", "--apply")
-    for field in ("objects_deleted", "objects_rewritten", "bytes_freed", "bytes_moved"):
+    for field in ("objects_deleted", "objects_rewritten", "freed_bytes", "moved_bytes"):
         assert receipt[field] == plan[field] > 0
     status = dredge("tier", "status", volume)
-    assert status["tier_bytes"] == listed_bytes(volume) == before - receipt["bytes_freed"]
+    assert status["tier_bytes"] == listed_bytes(volume) == before - receipt["freed_bytes"]
     assert (status["live_bytes"], status["local_bytes"], status["stale_bytes"]) == (sum(map(len, kept.values())), 0, 0)
     assert dredge("tier", "recall", volume)["bytes"] == status["live_bytes"]
     assert fetch(volume) == kept

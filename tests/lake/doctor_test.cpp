@@ -4,7 +4,7 @@ namespace dredge::test {
 namespace {
 
 lake::Health health_of(const TestLake& lake, const std::string& name) {
-    return lake::examine(lake::find_tables(lake.fs, "/lake", {.include = {name}}).tables, lake.clock).at(0);
+    return lake::examine(lake.clock, lake::find_tables(lake.fs, "/lake", {.include = {name}}).tables).at(0);
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ TEST_CASE("doctor reports every Hudi table of the corpus") {
         return;
     }
     const auto report =
-        lake::examine(lake::find_tables(AnyFs(PosixFs{}), scratch.path()).tables, ManualClock(SystemClock::now()));
+        lake::examine(ManualClock(SystemClock::now()), lake::find_tables(AnyFs(PosixFs{}), scratch.path()).tables);
     CHECK(report.size() == 14);
     for (const lake::Health& table : report) {
         CAPTURE(table.name);
@@ -65,7 +65,7 @@ TEST_CASE("names stay text in commands and in the page") {
     const TestLake lake;
     lake.copy_delta_to("/lake/<img src=x onerror=\"go()\">");
     const std::string page =
-        lake::html_report(lake::examine(lake.tables(), lake.clock), "</title><b>", lake.clock.now());
+        lake::html_report(lake::examine(lake.clock, lake.tables()), "</title><b>", lake.clock.now());
     CHECK_FALSE(mentions(page, "<img"));
     CHECK_FALSE(mentions(page, "</title><b>"));
     CHECK(mentions(page, "&#60;img src=x onerror=&#34;go()&#34;&#62;"));

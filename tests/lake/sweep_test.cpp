@@ -7,7 +7,7 @@ TEST_CASE("a sweep frees what doctor predicts, under each table's own retention"
         CAPTURE(retention);
         const TestLake lake(nlohmann::json{{"delta.logRetentionDuration", retention}});
         const Contents before = lake.contents();
-        const auto report = lake::examine(lake.tables(), lake.clock);
+        const auto report = lake::examine(lake.clock, lake.tables());
         CHECK((lake.contents() == before));
 
         const auto receipts = lake.sweep();
@@ -44,8 +44,8 @@ TEST_CASE("bad, shared and guessed tables are left as they are, and the rest are
         by_path.emplace(receipt.path, receipt);
     }
     CHECK(by_path["/lake/broken"].error->kind() == ErrorKind::corrupt);
-    CHECK(mentions(by_path["/lake/shared"].skipped, "shared"));
-    CHECK(mentions(by_path["/lake/guess"].skipped, "--catalog"));
+    CHECK(mentions(by_path["/lake/shared"].skip_reason, "shared"));
+    CHECK(mentions(by_path["/lake/guess"].skip_reason, "--catalog"));
     CHECK(mentions(by_path["/lake/ice"].notices.at(0), "Orphans are left alone"));
     CHECK(by_path["/lake/ice/data/nested"].bytes() == by_path["/lake/t"].bytes());
     for (const char* kept :
@@ -57,7 +57,7 @@ TEST_CASE("bad, shared and guessed tables are left as they are, and the rest are
 TEST_CASE("a plan past a limit changes nothing") {
     const TestLake lake;
     const Contents before = lake.contents();
-    const std::uint64_t bytes = total_bytes(lake::plan_sweep(lake.tables(), lake.clock));
+    const std::uint64_t bytes = total_bytes(lake::plan_sweep(lake.clock, lake.tables()));
     CHECK(error_of([&] { return lake.sweep({.max_files = 3}); }).kind() == ErrorKind::refused);
     CHECK(error_of([&] { return lake.sweep({.max_bytes = bytes - 1}); }).kind() == ErrorKind::refused);
     CHECK((lake.contents() == before));
@@ -70,7 +70,7 @@ TEST_CASE("a stopped sweep has a true receipt") {
     std::stop_source stop;
     const lake::SweepOptions options{
         .threads = 1, .stop = stop.get_token(), .progress = [&](std::size_t, std::size_t) { stop.request_stop(); }};
-    const auto receipts = lake::apply_sweep(tables, lake::plan_sweep(tables, lake.clock), lake.clock, options);
+    const auto receipts = lake::apply_sweep(lake.clock, tables, lake::plan_sweep(lake.clock, tables), options);
     CHECK(receipts[0].ok());
     CHECK(receipts[1].error->kind() == ErrorKind::cancelled);
     CHECK(receipts[1].bytes() == 0);
@@ -80,7 +80,7 @@ TEST_CASE("a stopped sweep has a true receipt") {
 TEST_CASE("a saved plan deletes only what is still in a new one") {
     TestLake lake;
     const std::string text =
-        lake::format_saved_plan({lake.clock.now(), true, lake::plan_sweep(lake.tables(), lake.clock)});
+        lake::format_saved_plan({lake.clock.now(), true, lake::plan_sweep(lake.clock, lake.tables())});
     lake.delta.commit({DeltaTable::add("f1.parquet")});
     lake.delta.put("unreviewed.parquet");
     lake.iceberg.append({"data/newer.parquet"}, {"data/new.parquet"});
@@ -88,7 +88,7 @@ TEST_CASE("a saved plan deletes only what is still in a new one") {
 
     const lake::SavedPlan saved = lake::parse_saved_plan("\xEF\xBB\xBF" + text);
     CHECK(lake::format_saved_plan(saved) == text);
-    CHECK(std::ranges::all_of(lake::apply_sweep(lake.tables(), saved.tables, lake.clock), &lake::TableReceipt::ok));
+    CHECK(std::ranges::all_of(lake::apply_sweep(lake.clock, lake.tables(), saved.tables), &lake::TableReceipt::ok));
     CHECK(lake.delta.has("f1.parquet"));
     CHECK(lake.delta.has("unreviewed.parquet"));
     CHECK_FALSE(lake.delta.has("orphan.parquet"));

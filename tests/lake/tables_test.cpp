@@ -70,9 +70,9 @@ TEST_CASE("two names for one location in a catalog are shared, even if one is ex
                                      }};
     const lake::Lake found = lake::find_tables(lake.fs, "/lake", source, {.exclude = {"db.b"}});
     CHECK(names_of(found) == Paths{"db.gone:iceberg", "db.a:iceberg", "t:delta"});
-    const auto plans = lake::plan_sweep(found.tables, lake.clock);
+    const auto plans = lake::plan_sweep(lake.clock, found.tables);
     CHECK(plans[0].error->kind() == ErrorKind::not_found);
-    CHECK(mentions(plans[1].skipped, "db.b"));
+    CHECK(mentions(plans[1].skip_reason, "db.b"));
     CHECK(names_of(lake::find_tables(source)).size() == 3);
 }
 

@@ -42,7 +42,7 @@ struct TestLake {
     [[nodiscard]] std::vector<lake::TableReceipt> sweep_on(const AnyFs& storage,
                                                            const lake::SweepOptions& options) const {
         const auto found = lake::find_tables(storage, "/lake").tables;
-        return lake::apply_sweep(found, lake::plan_sweep(found, clock, options), clock, options);
+        return lake::apply_sweep(clock, found, lake::plan_sweep(clock, found, options), options);
     }
 
     [[nodiscard]] Contents contents() const { return contents_of(delta.memory); }

@@ -15,7 +15,8 @@ using DiskStore = PropertyStore<RocksKv, ManualClock>;
 
 inline Time at(std::int64_t milliseconds) { return Time{Duration{milliseconds}}; }
 
-inline Record record_at(std::int64_t time, std::string entity = "e", Fields key = {}, Fields tags = {{"n", "v"}}) {
+inline Record record_at(std::int64_t time, std::string entity = "e", NamedValues key = {},
+                        NamedValues tags = {{"n", "v"}}) {
     return {"t", std::move(entity), std::move(key), std::move(tags), at(time)};
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 /// The rules of markers, written as plainly as they can be: a log of writes, filtered on reading.
 struct StoreModel {
-    using Id = std::tuple<std::string, std::string, Fields>;
+    using Id = std::tuple<std::string, std::string, NamedValues>;
 
     std::vector<Record> writes;
     std::map<Id, Time> markers;
@@ -76,7 +76,7 @@ void run_model(unsigned seed, int steps, const Open& open) {
     const auto pick = [&](const auto& choices) { return choices[random() % choices.size()]; };
     const std::vector<std::string> types{"t", "tt"};
     const std::vector<std::string> entities{"e", "ee", "f"};
-    const std::vector<Fields> keys{{}, {{"a", "1"}}, {{"a", "11"}}, {{"a", "1"}, {"b", "2"}}, {{"b", "2"}}};
+    const std::vector<NamedValues> keys{{}, {{"a", "1"}}, {{"a", "11"}}, {{"a", "1"}, {"b", "2"}}, {{"b", "2"}}};
     const auto any_time = [&] { return at(static_cast<std::int64_t>(random() % 40)); };
     const ManualClock clock;
     std::optional<PropertyStore<decltype(open()), ManualClock>> store;
@@ -86,7 +86,7 @@ void run_model(unsigned seed, int steps, const Open& open) {
         CAPTURE(step);
         clock.set(any_time());
         if (const auto roll = random() % 100; roll < 68) {
-            const Fields tags{{pick(types), std::to_string(step)}, {pick(entities), std::to_string(step)}};
+            const NamedValues tags{{pick(types), std::to_string(step)}, {pick(entities), std::to_string(step)}};
             model.writes.push_back({pick(types), pick(entities), pick(keys), tags, any_time()});
             store->insert(model.writes.back());
         } else if (roll < 92) {

@@ -37,7 +37,7 @@ TEST_CASE("a compaction takes the bytes off the disk, and counts them") {
     const auto after = scan();
     CHECK_FALSE(after.first);
     CHECK(report.bytes_after < 4096);
-    CHECK(static_cast<double>(report.bytes_freed()) ==
+    CHECK(static_cast<double>(report.freed_bytes()) ==
           doctest::Approx(static_cast<double>(before.second - after.second)).epsilon(0.05));
     CHECK(entities_of(store.query(everything())) == "kept");
 }

@@ -7,11 +7,11 @@ namespace dredge::properties::test {
 TEST_CASE("a delete follows ATSD's key match table") {
     struct Case {
         bool exact;
-        Fields key;
+        NamedValues key;
         std::string survivors;
     };
-    const Fields one{{"key-1", "val-1"}};
-    const Fields both{{"key-1", "val-1"}, {"key-2", "val-2"}};
+    const NamedValues one{{"key-1", "val-1"}};
+    const NamedValues both{{"key-1", "val-1"}, {"key-2", "val-2"}};
     const std::vector<Case> cases{{true, {}, "a b c"},
                                   {false, {}, ""},
                                   {true, one, "a c d"},
@@ -93,7 +93,7 @@ TEST_CASE_FIXTURE(WithStore, "names fold in any script, and values keep every by
 }
 
 TEST_CASE_FIXTURE(WithStore, "a batch with one bad item changes nothing") {
-    Fields too_many;
+    NamedValues too_many;
     for (int i = 0; i <= 1024; ++i) {
         too_many[std::to_string(i)] = "v";
     }

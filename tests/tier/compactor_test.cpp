@@ -9,11 +9,11 @@ TEST_CASE_FIXTURE(Rig, "recalled data is purged at its expiry or when forced, an
     files["f02"].replace(0, 7, "changed");
     clock.advance(std::chrono::days{1} - Duration{1});
     volume.recall_files({"f01"});
-    CHECK(compact().bytes_purged == 0);
+    CHECK(compact().purged_bytes == 0);
     clock.advance(Duration{1});
-    CHECK(volume.plan_compaction().figures.bytes_purged == block);
-    CHECK(compact().bytes_purged == block);
-    CHECK(compact({.force_recall_expiry = true}).bytes_purged == block);
+    CHECK(volume.plan_compaction().figures.purged_bytes == block);
+    CHECK(compact().purged_bytes == block);
+    CHECK(compact({.force_recall_expiry = true}).purged_bytes == block);
     CHECK(volume.status().segment_bytes == block);
     check_files();
 }
@@ -34,7 +34,7 @@ TEST_CASE_FIXTURE(Rig, "nothing happens below the threshold; at it, dead objects
     erase({0, 1, 2, 3, 4});
     const auto before = objects();
     CHECK(volume.plan_compaction().held.at(0).bytes == 5 * block);
-    CHECK(compact().bytes_freed == 0);
+    CHECK(compact().freed_bytes == 0);
     CHECK((objects() == before));
 
     erase({8});  // 6 of 20, and then 2 of 16.
@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(Rig, "truncating, overwriting and deleting a snapshot make dat
     volume.remove_snapshot("s");
     CHECK(volume.status().stale_bytes == 24 + block);
     set_threshold(0);
-    CHECK(compact().bytes_freed == 24 + block);
+    CHECK(compact().freed_bytes == 24 + block);
     check_files();
 }
 
@@ -79,21 +79,21 @@ TEST_CASE("coalescing takes the emptiest objects, within a budget and an age, as
         CHECK(rig.compact({.min_object_age = std::chrono::days{30}}).objects_rewritten == 0);
         rig.clock.advance(std::chrono::days{30});
 
-        const CompactOptions options{.max_rewrite_bytes = 4 * block, .min_object_age = std::chrono::days{30}};
+        const CompactionOptions options{.max_rewrite_bytes = 4 * block, .min_object_age = std::chrono::days{30}};
         const auto before = rig.objects();
         const CompactionPlan plan = rig.volume.plan_compaction(options);
         CHECK((rig.objects() == before));
         CHECK(error_of([&] { return dredge::apply(rig.memory, plan); }).kind() == ErrorKind::refused);
         CHECK(plan.figures.objects_rewritten == 2);
-        CHECK(plan.figures.bytes_moved == 3 * block);
+        CHECK(plan.figures.moved_bytes == 3 * block);
         CHECK(plan.requests == (scheme == cold ? 5 : 26));
 
         const std::uint64_t stored = rig.volume.status().tier_bytes;
         const CompactionFigures done = rig.compact(options);
-        CHECK(done.bytes_moved == plan.figures.bytes_moved);
+        CHECK(done.moved_bytes == plan.figures.moved_bytes);
         CHECK(done.objects_written == plan.figures.objects_written);
-        CHECK(done.bytes_freed == plan.figures.bytes_freed);
-        CHECK(done.bytes_freed == stored - rig.volume.status().tier_bytes);
+        CHECK(done.freed_bytes == plan.figures.freed_bytes);
+        CHECK(done.freed_bytes == stored - rig.volume.status().tier_bytes);
         rig.check_files();
         rig.check_listing();
     }
@@ -107,7 +107,7 @@ TEST_CASE_FIXTURE(Rig, "a failed delete is reported, and stays in the queue") {
     });
     const CompactionReceipt receipt = volume.compact();
     CHECK(receipt.failed.size() == 1);
-    CHECK(receipt.figures.bytes_freed == 0);
+    CHECK(receipt.figures.freed_bytes == 0);
     CHECK(volume.needs_compaction());
     CHECK(reopen().compact().removed.at(0).reason == "queued by an earlier run");
     CHECK(objects().empty());
@@ -120,7 +120,7 @@ TEST_CASE_FIXTURE(Rig, "a tier too full to take a mark is still compacted") {
     script.on_each([&](Operation operation, std::string_view /*path*/) {
         return operation == Operation::write && memory.stat(dead) ? Fault::fail : Fault::none;
     });
-    CHECK(compact().bytes_freed == 6 * block);
+    CHECK(compact().freed_bytes == 6 * block);
     check_listing();
     check_files();
 }
@@ -181,7 +181,7 @@ TEST_CASE_FIXTURE(Rig, "the automatic schedule acts only after a deletion or an 
     clock.advance(std::chrono::hours{23});
     CHECK_FALSE(scheduler.tick());
     clock.advance(std::chrono::hours{1});
-    CHECK(scheduler.tick().value().figures.bytes_purged == 4 * block);
+    CHECK(scheduler.tick().value().figures.purged_bytes == 4 * block);
     volume.truncate("f04", 1);
     CHECK_FALSE(scheduler.tick());
     clock.advance(std::chrono::minutes{1});

@@ -137,7 +137,7 @@ struct Rig {
         REQUIRE(status.segment_bytes == segment_bytes);
     }
 
-    CompactionFigures compact(const CompactOptions& options = {}) const {
+    CompactionFigures compact(const CompactionOptions& options = {}) const {
         const CompactionReceipt receipt = volume.compact(options);
         INFO((receipt.failed.empty() ? "" : receipt.failed.front().error));
         REQUIRE(receipt.ok());

@@ -181,7 +181,7 @@ TEST_CASE_FIXTURE(Rig, "garbage in the newest objects alone is still reclaimed, 
     erase({9, 10, 13, 14, 15, 17, 18, 19});
     check_listing();
     CHECK(volume.status().stale_bytes == 8 * block);
-    CHECK(compact().bytes_moved == block);
+    CHECK(compact().moved_bytes == block);
     check_listing();
     CHECK(volume.status().stale_bytes * 100 < volume.status().offloaded_bytes * 30);
 }

@@ -62,7 +62,7 @@ TEST_CASE_FIXTURE(Rig, "put and get take folders, and snapshots keep what they s
     volume.get("top/big", outside, "single");
     CHECK(read_file(outside, "single") == "hi");
     volume.remove_snapshot("before");
-    CHECK(compact().bytes_freed == 5 * object);
+    CHECK(compact().freed_bytes == 5 * object);
     CHECK(error_of([&] { volume.put(outside, "typo", "x"); }).kind() == ErrorKind::not_found);
 }
 
@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(Rig, "many small files page through listings and jobs") {
     volume.list(
         "", [&](const FileStatus& file) { recalled += file.local_bytes == 4 && file.offloaded_bytes == 4 ? 1 : 0; });
     CHECK(recalled == 4500);
-    CHECK(compact({.force_recall_expiry = true}).bytes_purged == 4500 * 4);
+    CHECK(compact({.force_recall_expiry = true}).purged_bytes == 4500 * 4);
     CHECK(volume.read("4499") == "5499");
 }
 
@@ -175,7 +175,7 @@ TEST_CASE_FIXTURE(Rig, "put and get keep away from a volume's own files") {
     }
     const CopyReport report = volume.put(outside, "home", "backup");
     CHECK(report.files == 1);
-    CHECK(report.skipped == std::vector<std::string>{"home/vol"});
+    CHECK(report.skipped_paths == std::vector<std::string>{"home/vol"});
     CHECK(error_of([&] { volume.put(outside, "home/vol", "x"); }).kind() == ErrorKind::refused);
     CHECK(error_of([&] { volume.put(outside, "home/vol/index.db-shm", "x"); }).kind() == ErrorKind::refused);
 

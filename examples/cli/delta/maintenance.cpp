@@ -25,7 +25,7 @@ void show_checkpoint(const Console& console, const std::string& table, const del
                          {"kind", report.is_v2 ? "v2" : "classic"},
                          {"actions", report.actions},
                          {"written", report.written},
-                         {"bytes_written", report.bytes_written}});
+                         {"written_bytes", report.written_bytes}});
         Console::print(document);
         return;
     }
@@ -35,7 +35,7 @@ void show_checkpoint(const Console& console, const std::string& table, const del
     if (!report.needed) {
         Console::line(fmt::format("Version {} already has a sound checkpoint.", report.version));
     } else if (applied) {
-        Console::line(fmt::format("Wrote {}, {}.", what, format_bytes(report.bytes_written)));
+        Console::line(fmt::format("Wrote {}, {}.", what, format_bytes(report.written_bytes)));
     } else {
         Console::line(fmt::format("Would write {}. Add --apply to carry this out.", what));
     }

@@ -56,13 +56,13 @@ Json group_json(const hudi::FileGroup& group) {
             {"file_id", group.id},
             {"base_file", group.current.base ? Json(group.current.base->path) : Json()},
             {"base_bytes", group.current.base_bytes()},
-            {"log_files", logs},
+            {"log_paths", logs},
             {"log_bytes", group.current.log_bytes()},
             {"superseded_slices", group.superseded.size()},
             {"superseded_bytes", group.superseded_bytes()},
             {"replaced", group.is_replaced},
             {"compaction_pending", group.has_pending_compaction},
-            {"missing_files", group.missing_files}};
+            {"missing_paths", group.missing_paths}};
 }
 
 Json table_json(const hudi::Table& table) {
@@ -122,7 +122,7 @@ void run_inspect(Console& console, const HudiArguments& arguments) {
     std::ranges::stable_sort(table.file_groups, hudi::needs_compaction_more);
     std::ranges::for_each(table.notices, Console::notice);
     for (const hudi::FileGroup& group : table.file_groups) {
-        for (const std::string& path : group.missing_files) {
+        for (const std::string& path : group.missing_paths) {
             Console::notice(path + ": a completed commit wrote this file, but it is gone");
         }
     }

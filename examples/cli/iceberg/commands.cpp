@@ -37,7 +37,7 @@ void add_iceberg_expire(Command& group) {
         .option("--older-than", flags->older_than,
                 "Expire snapshots older than this; the default is the table's, or 5 days")
         .option("--keep-last", flags->keep_last, "Keep this many on each branch; the default is the table's, or 1")
-        .option("--snapshot", flags->snapshot_ids, "Also expire these snapshots, whatever their age");
+        .option("--expire-snapshot", flags->snapshot_ids, "Also expire these snapshots, whatever their age");
     flags->cleaner.add_to(command);
     flags->source.add_to(command);
     command.run([flags](Console& console) { expire_iceberg(console, *flags); });

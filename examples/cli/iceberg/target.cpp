@@ -1,17 +1,11 @@
 #include <dredge/iceberg/path_catalog.hpp>
 
+#include "command.hpp"
 #include "storage.hpp"
 #include "target.hpp"
 
-#include <cstdlib>
-
 namespace dredge::cli {
 namespace {
-
-std::string secret_variable(const char* name) {
-    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables.
-    return value != nullptr ? value : "";
-}
 
 /// Opening a path resolves links, which would make a table that was written through one look moved.
 std::optional<std::string> recorded_spelling(const iceberg::Table& table) {
@@ -46,8 +40,8 @@ RestConnection CatalogFlags::connect() const {
     }
     return connect_to_rest_catalog({.url = url.value_or(""),
                                     .warehouse = warehouse.value_or(""),
-                                    .token = secret_variable("DREDGE_CATALOG_TOKEN"),
-                                    .credential = secret_variable("DREDGE_CATALOG_CREDENTIAL"),
+                                    .token = environment_variable("DREDGE_CATALOG_TOKEN"),
+                                    .credential = environment_variable("DREDGE_CATALOG_CREDENTIAL"),
                                     .oauth_url = oauth_url.value_or(""),
                                     .oauth_scope = oauth_scope.value_or("catalog"),
                                     .ca_file = ca_file.value_or("")});

@@ -149,7 +149,7 @@ void add_survey_commands(Command& root) {
     doctor.option("--html", html, "Also write the report as one web page").run([](Console& console) {
         const lake::Lake lake = scope.find(console);
         const auto report =
-            lake::examine(lake.tables, SystemClock{},
+            lake::examine(SystemClock{}, lake.tables,
                           {catalog_arguments(scope.catalog), console.threads, Console::progress_bar("Examining")});
         if (html) {
             write_output(*html, lake::html_report(report, scope.title(), SystemClock::now()));

@@ -40,10 +40,10 @@ Json table_json(const Outcome& table) {
     std::sort(lost.begin(), lost.end());
     lost.erase(std::unique(lost.begin(), lost.end()), lost.end());
     if (!table.catalog_name.empty()) {
-        json["name"] = table.catalog_name;
+        json["catalog_name"] = table.catalog_name;
     }
-    if (!table.skipped.empty()) {
-        json["skipped"] = table.skipped;
+    if (!table.skip_reason.empty()) {
+        json["skip_reason"] = table.skip_reason;
     }
     if (table.error) {
         json["error"] = error_json(*table.error);
@@ -59,8 +59,8 @@ std::string table_remark(const lake::TableOutcome& table, const Json& json) {
         return detail::counted(json["failed"].size(), "failure") +
                ", such as: " + json["failed"][0]["error"].get<std::string>();
     }
-    if (!table.skipped.empty()) {
-        return "skipped: " + table.skipped;
+    if (!table.skip_reason.empty()) {
+        return "skipped: " + table.skip_reason;
     }
     const char* noun = table.format == RootKind::iceberg ? "snapshot" : "version";
     return json["versions_lost"].empty() ? ""
@@ -160,7 +160,7 @@ void carry_out(Console& console, const SweepFlags& flags, const std::vector<lake
         const std::string run = lake::new_run_id(SystemClock::now());
         options.trash_run = flags.cleaner.trash ? run : "";
         options.progress = Console::progress_bar("Sweeping");
-        receipts = lake::apply_sweep(tables, plans, SystemClock{}, options);
+        receipts = lake::apply_sweep(SystemClock{}, tables, plans, options);
         show_sweep(console, receipts, run, flags.cleaner.trash);
     } else {
         show_sweep(console, plans, "", false);
@@ -206,7 +206,7 @@ void add_sweep_commands(Command& root) {
     flags.add_limits_to(sweep);
     sweep.run([](Console& console) {
         const lake::Lake lake = scope.find(console);
-        const auto plans = lake::plan_sweep(lake.tables, SystemClock{}, flags.options(console));
+        const auto plans = lake::plan_sweep(SystemClock{}, lake.tables, flags.options(console));
         if (flags.cleaner.save_plan) {
             flags.cleaner.save(plans);
         }

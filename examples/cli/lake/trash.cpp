@@ -26,11 +26,11 @@ void show_trash(const Console& console, const std::vector<lake::TrashedRun>& run
     for (const lake::TrashedRun& run : runs) {
         bytes += run.bytes;
         entries.push_back({{"run", run.run},
-                           {"path", run.table},
+                           {"path", run.path},
                            {"time", run.time ? Json(format_time(*run.time)) : Json()},
                            {"files", run.files},
                            {"bytes", run.bytes}});
-        rows.push_back({run.run, detail::counted(run.files, "file"), format_bytes(run.bytes), run.table});
+        rows.push_back({run.run, detail::counted(run.files, "file"), format_bytes(run.bytes), run.path});
     }
     if (console.json) {
         Console::print({{"bytes", bytes}, {"runs", entries}});
@@ -42,7 +42,7 @@ void show_trash(const Console& console, const std::vector<lake::TrashedRun>& run
 }
 
 Json undo_json(const lake::UndoReceipt& table) {
-    Json json = receipt_json({{.root = table.table, .held = table.held}, table.restored, table.failed});
+    Json json = receipt_json({{.root = table.path, .held = table.held}, table.restored, table.failed});
     for (const char* unused : {"versions_lost", "settings", "cancelled"}) {
         json.erase(unused);
     }
@@ -63,7 +63,7 @@ void show_undo(Console& console, const std::string& run, const std::vector<lake:
         if (console.json) {
             continue;
         }
-        Console::heading(table.table);
+        Console::heading(table.path);
         Console::line(fmt::format("  restored {}, {}", detail::counted(table.restored.size(), "file"),
                                   format_bytes(json["bytes"])));
         for (const Held& held : table.held) {

@@ -32,16 +32,11 @@ struct Target {
     }
 };
 
-std::string variable(const char* name) {
-    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables.
-    return value == nullptr ? "" : value;
-}
-
 /// The password is empty if none was given.
 Credentials read_credentials(const OptionalText& file) {
     if (!file) {
-        const std::string user = variable("DREDGE_USER");
-        return {user.empty() ? "dredge" : user, variable("DREDGE_PASSWORD")};
+        const std::string user = environment_variable("DREDGE_USER");
+        return {user.empty() ? "dredge" : user, environment_variable("DREDGE_PASSWORD")};
     }
     const std::string content = read_file(PosixFs{}, *file, 4096);
     std::string_view line = content;
@@ -168,7 +163,7 @@ void serve(const ServeArguments& arguments, const Console& console) {
         compactor = store.compact_in_background(
             *schedule,
             [](const auto& report) {
-                Console::notice("A compaction freed " + format_bytes(report.bytes_freed()) + ".");
+                Console::notice("A compaction freed " + format_bytes(report.freed_bytes()) + ".");
             },
             [](const Error& error) { Console::notice(std::string("A compaction failed: ") + error.what()); });
     }
@@ -254,7 +249,7 @@ void compact(const Target& target, const Console& console) {
         return;
     }
     const auto figure = [&](const char* name) { return report.at(name).get<std::uint64_t>(); };
-    Console::heading("Freed " + format_bytes(figure("bytes_freed")));
+    Console::heading("Freed " + format_bytes(figure("freed_bytes")));
     Console::table({{"markers removed", std::to_string(figure("markers_removed"))},
                     {"tag values removed", std::to_string(figure("values_removed"))},
                     {"now on disk", format_bytes(figure("bytes_after"))}},

@@ -9,7 +9,7 @@ namespace dredge::cli {
 namespace {
 
 bool is_within(const std::string& path, const std::string& folder) {
-    return path == folder || path.starts_with(folder.ends_with('/') ? folder : folder + '/');
+    return path == folder || detail::is_under(path, folder);
 }
 
 /// An empty name, as from an unset variable, must not pass for the current files.
@@ -21,10 +21,10 @@ std::string snapshot_name(const std::optional<std::string>& flag) {
 }
 
 void show_copy(const Console& console, const tier::CopyReport& report) {
-    for (const std::string& path : report.skipped) {
+    for (const std::string& path : report.skipped_paths) {
         Console::notice("Left out " + path + ", which is a link, a device or a volume.");
     }
-    say(console, {{"files", report.files}, {"bytes", report.bytes}, {"skipped", report.skipped}},
+    say(console, {{"files", report.files}, {"bytes", report.bytes}, {"skipped_paths", report.skipped_paths}},
         fmt::format("Copied {}, {}", detail::counted(report.files, "file"), format_bytes(report.bytes)));
 }
 

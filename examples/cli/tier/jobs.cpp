@@ -96,16 +96,16 @@ struct Verify {
 
 Json figures_json(const tier::CompactionFigures& figures) {
     return {{"objects_deleted", figures.objects_deleted}, {"objects_rewritten", figures.objects_rewritten},
-            {"objects_written", figures.objects_written}, {"bytes_freed", figures.bytes_freed},
-            {"bytes_moved", figures.bytes_moved},         {"bytes_purged", figures.bytes_purged}};
+            {"objects_written", figures.objects_written}, {"freed_bytes", figures.freed_bytes},
+            {"moved_bytes", figures.moved_bytes},         {"purged_bytes", figures.purged_bytes}};
 }
 
 Rows figures_rows(const tier::CompactionFigures& figures) {
     return {
-        {"freed on the tier", format_bytes(figures.bytes_freed)},
-        {"moved", format_bytes(figures.bytes_moved),
+        {"freed on the tier", format_bytes(figures.freed_bytes)},
+        {"moved", format_bytes(figures.moved_bytes),
          fmt::format("from {} into {}", detail::counted(figures.objects_rewritten, "object"), figures.objects_written)},
-        {"recalled data purged", format_bytes(figures.bytes_purged)}};
+        {"recalled data purged", format_bytes(figures.purged_bytes)}};
 }
 
 struct CoalescingFlags {
@@ -118,8 +118,8 @@ struct CoalescingFlags {
             .option("--min-object-age", min_age, "Do not coalesce younger objects");
     }
 
-    [[nodiscard]] tier::CompactOptions options(bool force_recall_expiry = false) const {
-        const tier::CompactOptions defaults;
+    [[nodiscard]] tier::CompactionOptions options(bool force_recall_expiry = false) const {
+        const tier::CompactionOptions defaults;
         return {force_recall_expiry, budget.value_or(defaults.max_rewrite_bytes),
                 min_age.value_or(defaults.min_object_age)};
     }
@@ -166,7 +166,7 @@ struct Watch : CoalescingFlags {
         tier::Scheduler scheduler(opened, options(), {.threads = console.threads, .stop = Console::stop_on_signal()});
         std::uint64_t runs = 0;
         std::uint64_t failures = 0;
-        std::uint64_t bytes_freed = 0;
+        std::uint64_t freed_bytes = 0;
         const auto log = [&](const std::string& text) {
             (console.json ? Console::notice : Console::line)(format_time(SystemClock::now()) + " " + text);
             std::fflush(stdout);
@@ -174,9 +174,9 @@ struct Watch : CoalescingFlags {
         const auto on_done = [&](const tier::CompactionReceipt& receipt) {
             ++runs;
             failures += receipt.failed.empty() ? 0 : 1;
-            bytes_freed += receipt.figures.bytes_freed;
-            log(fmt::format("Freed {} on the tier, and purged {}", format_bytes(receipt.figures.bytes_freed),
-                            format_bytes(receipt.figures.bytes_purged)));
+            freed_bytes += receipt.figures.freed_bytes;
+            log(fmt::format("Freed {} on the tier, and purged {}", format_bytes(receipt.figures.freed_bytes),
+                            format_bytes(receipt.figures.purged_bytes)));
             if (!receipt.failed.empty()) {
                 log(detail::counted(receipt.failed.size(), "failure") + ", the first: " + receipt.failed.front().error);
             }
@@ -187,7 +187,7 @@ struct Watch : CoalescingFlags {
             log(std::string("Failed: ") + error.what());
         });
         console.exit_status = failures == 0 ? 0 : 1;
-        say(console, {{"runs", runs}, {"failures", failures}, {"bytes_freed", bytes_freed}},
+        say(console, {{"runs", runs}, {"failures", failures}, {"freed_bytes", freed_bytes}},
             "Stopped after " + detail::counted(runs, "run"));
     }
 };

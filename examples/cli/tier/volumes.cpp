@@ -71,8 +71,8 @@ struct Config {
         command.option("--threshold", threshold, "The percentage of the tier that must be stale before it is compacted")
             .option("--schedule", schedule, "When `tier watch` compacts: auto, or a cron schedule in UTC")
             .option("--recall-expiry", recall_expiry, "How long unchanged recalled data stays local")
-            .option("--offload-age", offload_age, "The offload rule: files unchanged for at least this long")
-            .size_option("--offload-size", offload_bytes, "The offload rule: files of at least this size");
+            .option("--offload-older-than", offload_age, "The offload rule: files unchanged for at least this long")
+            .size_option("--offload-min-size", offload_bytes, "The offload rule: files of at least this size");
     }
 
     [[nodiscard]] tier::Settings changed(tier::Settings settings) const {
@@ -102,8 +102,8 @@ struct Config {
             Console::print({{"threshold", settings.threshold_percent},
                             {"schedule", settings.schedule},
                             {"recall_expiry", format_duration(settings.recall_expiry)},
-                            {"offload_age", format_duration(settings.rule.min_age)},
-                            {"offload_size", settings.rule.min_bytes}});
+                            {"offload_older_than", format_duration(settings.rule.min_age)},
+                            {"offload_min_bytes", settings.rule.min_bytes}});
             return;
         }
         Console::table({{"threshold", fmt::format("{}%", settings.threshold_percent)},

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -51,6 +52,18 @@ inline void keep_only_approved(Plan& plan, const Plan& approved) {
             return is_new;
         });
     }
+}
+
+/// Spares what either guard names. `callers` may be empty.
+inline Guard both_guards(Guard callers, Guard own) {
+    if (!callers) {
+        return own;
+    }
+    return [callers = std::move(callers), own = std::move(own)] {
+        std::vector<std::string> wanted = callers();
+        std::ranges::move(own(), std::back_inserter(wanted));
+        return wanted;
+    };
 }
 
 template <FileSystem Fs>
@@ -183,5 +196,25 @@ template <FileSystem Fs>
     }
     return detail::PlanRun<Fs>(fs, std::move(plan), options).run();
 }
+
+namespace detail {
+
+/// `apply` for callers that have no receipt to give. Returns how many files it deleted, or throws `io`.
+template <FileSystem Fs>
+std::size_t apply_or_throw(const Fs& fs, std::string_view root, std::vector<Stage> stages) {
+    Plan plan;
+    plan.root = root;
+    plan.stages = std::move(stages);
+    const Receipt receipt = dredge::apply(fs, std::move(plan));
+    if (!receipt.ok()) {
+        const Failure& first = receipt.failed.front();
+        throw Error(ErrorKind::io, join_path(root, first.path),
+                    "cannot delete: " + first.error + " (" + std::to_string(receipt.removed.size()) + " deleted, " +
+                        std::to_string(receipt.failed.size()) + " failed)");
+    }
+    return receipt.removed.size();
+}
+
+}  // namespace detail
 
 }  // namespace dredge

@@ -56,6 +56,11 @@ constexpr bool stays_inside(std::string_view path) {
     }
 }
 
+/// Whether `path` is somewhere below `folder`, by their spelling alone.
+constexpr bool is_under(std::string_view path, std::string_view folder) {
+    return take_prefix(path, folder) && (folder.ends_with('/') ? !path.empty() : path.starts_with('/'));
+}
+
 /// Decodes each "%XX" once. A "+" and a "%" without two hex digits stay as they are.
 inline std::string percent_decode(std::string_view text) {
     std::string decoded;

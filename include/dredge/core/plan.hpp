@@ -47,6 +47,8 @@ struct Findings {
     std::vector<Setting> settings{};
     /// Things that the user should know, as whole sentences.
     std::vector<std::string> notices{};
+    /// The table's current state could only be guessed, so its cleaner refuses to act.
+    bool is_guess = false;
 };
 
 /// What a cleaner would delete. Making one changes nothing; `apply` carries it out.

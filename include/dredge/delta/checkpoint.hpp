@@ -21,7 +21,7 @@ struct CheckpointReport {
     bool is_v2 = false;
     std::uint64_t actions = 0;
     std::vector<std::string> written{};  ///< Paths relative to the table. Empty in a plan.
-    std::uint64_t bytes_written = 0;
+    std::uint64_t written_bytes = 0;
     std::vector<std::string> notices{};
 };
 
@@ -113,7 +113,7 @@ private:
         } else if (!publish_classic(content, layout)) {
             return;
         }
-        hint["sizeInBytes"] = report_.bytes_written;
+        hint["sizeInBytes"] = report_.written_bytes;
         const std::int64_t current = log_.read_hint().version.value_or(0);
         const bool is_newer =
             current > report_.version && log_.fs().stat(log_.path_of(version_prefix(current) + ".json"));
@@ -154,12 +154,12 @@ private:
         // The sidecar comes before the protocol, so that a copy cut short is seen to be incomplete.
         std::string lines =
             nlohmann::ordered_json{{"checkpointMetadata", {{"version", report_.version}}}}.dump() + '\n';
-        lines += nlohmann::ordered_json{{"sidecar", describe(sidecar, report_.bytes_written)}}.dump() + '\n';
+        lines += nlohmann::ordered_json{{"sidecar", describe(sidecar, report_.written_bytes)}}.dump() + '\n';
         lines += content.table_lines();
         const std::string name = version_prefix(report_.version) + ".checkpoint." + random_uuid() + ".json";
         write_file(log_.fs(), log_.path_of(name), lines, WriteMode::if_absent);
         report_.written.push_back(in_log(name));
-        report_.bytes_written += lines.size();
+        report_.written_bytes += lines.size();
         return describe(name, lines.size());
     }
 
@@ -171,22 +171,15 @@ private:
             content.write_table_actions(file);
         }
         content.write_file_actions(log_.fs(), file);
-        report_.bytes_written += file.commit();
+        report_.written_bytes += file.commit();
         report_.written.push_back(in_log(name));
     }
 
     /// Hadoop would check a new file against the checksum of the one that it replaced.
     void remove_companion(std::string_view name) const {
         const std::string companion = "." + std::string(name) + ".crc";
-        if (!log_.fs().stat(log_.path_of(companion))) {
-            return;
-        }
-        Plan plan;
-        plan.root = log_.table();
-        plan.stages = {{{.path = in_log(companion)}}};
-        const Receipt receipt = dredge::apply(log_.fs(), std::move(plan));
-        if (!receipt.ok()) {
-            throw Error(ErrorKind::io, log_.path_of(companion), "cannot delete: " + receipt.failed.front().error);
+        if (log_.fs().stat(log_.path_of(companion))) {
+            apply_or_throw(log_.fs(), log_.table(), {Stage{{.path = in_log(companion)}}});
         }
     }
 

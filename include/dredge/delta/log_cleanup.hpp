@@ -39,17 +39,7 @@ std::size_t cleanup_expired_logs(const Fs& fs, const C& clock, std::string_view 
     };
     const auto first_kept = detail::newest_trusted(detail::expired_checkpoints(log, cutoff), is_whole);
 
-    Plan plan;
-    plan.root = table;
-    plan.stages = detail::superseded_files(log, first_kept.value_or(0));
-    const Receipt receipt = dredge::apply(fs, std::move(plan));
-    if (!receipt.ok()) {
-        const Failure& first = receipt.failed.front();
-        throw Error(ErrorKind::io, join_path(table, first.path),
-                    "cannot delete: " + first.error + " (" + std::to_string(receipt.removed.size()) + " deleted, " +
-                        std::to_string(receipt.failed.size()) + " failed)");
-    }
-    return receipt.removed.size();
+    return dredge::detail::apply_or_throw(fs, table, detail::superseded_files(log, first_kept.value_or(0)));
 }
 
 }  // namespace dredge::delta

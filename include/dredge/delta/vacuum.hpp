@@ -67,7 +67,8 @@ template <FileSystem Fs, Clock C>
 /// and spares the files that they name, as a restore does.
 template <FileSystem Fs>
 [[nodiscard]] Receipt apply_vacuum(const Fs& fs, Plan plan, ApplyOptions options = {}) {
-    options.guard = detail::CommitWatch<Fs>(fs, plan.root, plan.version.value_or(0));
+    options.guard = dredge::detail::both_guards(std::move(options.guard),
+                                                detail::CommitWatch<Fs>(fs, plan.root, plan.version.value_or(0)));
     return dredge::apply(fs, std::move(plan), options);
 }
 

@@ -80,7 +80,9 @@ public:
     /// Small enough to be still in the processor's cache when the caller uses it.
     [[nodiscard]] static std::uint64_t best_read_bytes() { return 256 << 10; }
 
-    [[nodiscard]] static detail::PosixWriter create(std::string_view path, WriteMode mode) { return {path, mode}; }
+    using Writer = detail::PosixWriter;
+
+    [[nodiscard]] static Writer create(std::string_view path, WriteMode mode) { return {path, mode}; }
 
     /// The file keeps its modification time.
     static void move(std::string_view root, std::string_view from, std::string_view to) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <dredge/core/file_system.hpp>
-
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -40,7 +38,7 @@ struct FileGroup {
     /// Older slices, oldest first. Only time travel reads them, until Hudi's cleaner deletes them.
     std::vector<FileSlice> superseded;
     /// Files of the current slice that a commit recorded, but that are not there. Reading fails on them.
-    std::vector<std::string> missing_files;
+    std::vector<std::string> missing_paths;
     bool is_replaced = false;
     bool has_pending_compaction = false;
 

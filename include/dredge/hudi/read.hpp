@@ -37,7 +37,7 @@ inline void require_supported(const AnyFs& fs, const Table& table) {
 
 inline void require_files(const Table& table, bool with_logs) {
     for (const FileGroup& group : table.file_groups) {
-        for (const std::string& path : group.missing_files) {
+        for (const std::string& path : group.missing_paths) {
             if (with_logs || path.ends_with(".parquet")) {
                 throw Error(ErrorKind::not_found, join_path(table.path, path),
                             table.history->as_of()

@@ -129,8 +129,8 @@ private:
 /// What `expire_snapshots` would do now. It changes nothing.
 ///
 /// `versions_lost` holds the snapshots, and `held` says which ref or setting keeps the rest of the
-/// table's past. The setting "metadata file" is the state that was read; its origin is "guess" if
-/// the table is one. Throws `refused` if `gc.enabled` is false or a retention property is unreadable.
+/// table's past. The setting "metadata file" is the state that was read.
+/// Throws `refused` if `gc.enabled` is false or a retention property is unreadable.
 template <FileSystem Fs, Clock Now, Catalog C>
 [[nodiscard]] Plan plan_expiry(const Fs& fs, const Now& clock, const C& catalog, std::string_view name,
                                const ExpiryOptions& options = {}) {

@@ -13,7 +13,7 @@ namespace dredge::iceberg {
 /// The files in the table's folder that nothing reaches and that are old enough. It changes nothing.
 ///
 /// Names that start with "_" or "." are never orphans, nor is anything below them. The setting
-/// "metadata file" is the state that was read; its origin is "guess" if the table is one.
+/// "metadata file" is the state that was read.
 ///
 /// Throws `refused` if the age is under 24 hours without `force`, `gc.enabled` is false, the table
 /// was moved, its folder holds another table, or live files are missing from the listing.

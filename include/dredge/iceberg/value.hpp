@@ -19,7 +19,7 @@ namespace dredge::iceberg {
 
 /// A decimal without its point. The type says where the point goes.
 struct Decimal {
-    detail::Int128 unscaled = 0;
+    Int128 unscaled = 0;
 
     auto operator<=>(const Decimal&) const = default;
 };

@@ -38,7 +38,7 @@ inline void survey(const Table& table, std::size_t threads, Health& health) {
 /// The health of each table, those with the most to reclaim first. It changes nothing.
 /// A table that cannot be read has an error in its `plan`.
 template <Clock C>
-[[nodiscard]] std::vector<Health> examine(std::span<const Table> tables, const C& clock,
+[[nodiscard]] std::vector<Health> examine(const C& clock, std::span<const Table> tables,
                                           const DoctorOptions& options = {}) {
     std::vector<Health> report(tables.size());
     detail::for_each_table(tables.size(), {.threads = options.threads, .progress = options.progress},

@@ -49,7 +49,7 @@ struct TableOutcome {
     std::string path{};
     RootKind format = RootKind::delta;
     std::string catalog_name{};  ///< Empty unless a catalog owns the table.
-    std::string skipped{};       ///< Why its jobs are deliberately not run, if they are not.
+    std::string skip_reason{};   ///< Why its jobs are deliberately not run, if they are not.
     std::vector<std::string> notices{};
     std::optional<Error> error{};
 };

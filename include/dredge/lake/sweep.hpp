@@ -66,9 +66,9 @@ inline void run_jobs(const TablePlan& plan, const std::function<Access()>& open,
 }  // namespace detail
 
 /// Plans each table's jobs under its own retention, in parallel, and changes nothing. A table that
-/// cannot be planned has an `error`. Shared folders, guesses and Hudi tables are `skipped`.
+/// cannot be planned has an `error`. Shared folders, guesses and Hudi tables have a `skip_reason`.
 template <Clock C>
-[[nodiscard]] std::vector<TablePlan> plan_sweep(std::span<const Table> tables, const C& clock,
+[[nodiscard]] std::vector<TablePlan> plan_sweep(const C& clock, std::span<const Table> tables,
                                                 const SweepOptions& options = {}) {
     std::vector<TablePlan> plans(tables.size());
     detail::for_each_table(tables.size(), options, [&](std::size_t i, std::size_t threads) {
@@ -96,8 +96,9 @@ inline void check_limits(std::span<const TablePlan> plans, const SweepOptions& o
 /// Carries out plans, fresh or saved. Each job is planned again, and deletes only what is in both.
 /// `tables[i]` gives access to the table of `plans[i]`. One table's failure does not stop the rest.
 template <Clock C>
-[[nodiscard]] std::vector<TableReceipt> apply_sweep(std::span<const Table> tables, std::span<const TablePlan> plans,
-                                                    const C& clock, const SweepOptions& options = {}) {
+[[nodiscard]] std::vector<TableReceipt> apply_sweep(const C& clock, std::span<const Table> tables,
+                                                    std::span<const TablePlan> plans,
+                                                    const SweepOptions& options = {}) {
     if (!std::ranges::equal(tables, plans, {}, &Table::path, &TablePlan::path)) {
         throw Error(ErrorKind::invalid_argument, "", "the plans are not those of these tables");
     }

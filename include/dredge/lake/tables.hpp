@@ -77,8 +77,11 @@ inline bool matches(std::string_view pattern, const Table& table, std::string_vi
     if (glob.starts_with('/') || !scheme_of(glob).empty()) {
         return matches_on_the_way(table.path);
     }
-    const std::string_view below =
-        !root.empty() && is_under(table.path, root) ? std::string_view(table.path).substr(root.size() + 1) : "";
+    std::string_view below;
+    if (!root.empty() && is_under(table.path, root)) {
+        below = std::string_view(table.path).substr(root.size());
+        take_prefix(below, "/");
+    }
     return matches_on_the_way(table.name) || matches_on_the_way(below) || matches_on_the_way(base_name(below));
 }
 

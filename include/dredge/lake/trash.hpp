@@ -114,7 +114,7 @@ inline std::string_view below_root(std::string_view root, std::string_view table
 
 /// What one run left in one table's trash.
 struct TrashedRun {
-    std::string table;
+    std::string path;  ///< Of the table.
     std::string run;
     std::optional<Time> time;  ///< Absent if its journal is gone.
     std::uint64_t files = 0;

@@ -18,7 +18,7 @@ struct UndoOptions {
 
 /// What undoing a run did in one table. Whatever is held or failed is still in the trash.
 struct UndoReceipt {
-    std::string table{};
+    std::string path{};  ///< Of the table.
     std::vector<PlannedFile> restored{};
     std::vector<Held> held{};
     std::vector<Failure> failed{};
@@ -32,7 +32,7 @@ class Undo {
 public:
     Undo(AnyFs fs, RunContents contents, const UndoOptions& options)
         : fs_(std::move(fs)), contents_(std::move(contents)), options_(&options) {
-        receipt_.table = contents_.table;
+        receipt_.path = contents_.table;
         receipt_.metadata_file = contents_.metadata_file;
     }
 
@@ -189,16 +189,7 @@ private:
         }
     }
 
-    void discard(Stage files) const {
-        Plan plan;
-        plan.root = contents_.table;
-        plan.stages.push_back(std::move(files));
-        const Receipt receipt = dredge::apply(fs_, std::move(plan));
-        if (!receipt.ok()) {
-            throw Error(ErrorKind::io, join_path(contents_.table, receipt.failed.front().path),
-                        "cannot delete: " + receipt.failed.front().error);
-        }
-    }
+    void discard(Stage files) const { apply_or_throw(fs_, contents_.table, {std::move(files)}); }
 
     AnyFs fs_;
     RunContents contents_;

@@ -35,10 +35,6 @@ struct Field {
 template <FieldName Name>
 inline constexpr Field<Name> field{};
 
-/// Whether `Tag`, the type of the name passed to a policy's `combine`, stands for the field `Name`.
-template <class Tag, FieldName Name>
-inline constexpr bool is_field = std::same_as<std::remove_cvref_t<Tag>, Field<Name>>;
-
 /// The fields that a policy reads by name.
 template <FieldName... Names>
 struct Fields {

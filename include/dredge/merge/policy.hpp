@@ -32,6 +32,7 @@ struct DeleteMarker {
 /// - `combine(name, older, newer)` gives the value of the field `name` in a combined record.
 /// - `should_flush(row)` is false for a merged record that is to be dropped as if deleted.
 /// - `strategy_id`, `merge_mode`, `delete_marker`, and `associative` to claim that law.
+///   Any other member of a built-in strategy is internal.
 ///
 /// Each function may take the caller's settings as a last parameter. A row offers `row[name]`,
 /// `row.has(name)` and `row.is_delete()`. A field that a partial row lacks reads as the other row's,

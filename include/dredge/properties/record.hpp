@@ -14,7 +14,7 @@
 namespace dredge::properties {
 
 /// Names ignore case and values do not. Values are trimmed, and blank ones are dropped.
-using Fields = std::map<std::string, std::string, std::less<>>;
+using NamedValues = std::map<std::string, std::string, std::less<>>;
 
 /// The reserved type that holds an entity's own tags. It has no key, and `remove` leaves it alone.
 inline constexpr std::string_view entity_tags_type = "$entity_tags";
@@ -23,8 +23,8 @@ inline constexpr std::string_view entity_tags_type = "$entity_tags";
 struct Record {
     std::string type;
     std::string entity;
-    Fields key{};
-    Fields tags{};
+    NamedValues key{};
+    NamedValues tags{};
     /// Optional on insert, where it defaults to now. Always set in results.
     std::optional<Time> date{};
 
@@ -35,7 +35,7 @@ struct Query {
     std::string type;
     /// Names or patterns: `*` is any run, `?` is one character, and a backslash escapes either.
     std::vector<std::string> entities;
-    Fields key{};
+    NamedValues key{};
     /// Whether a record's key must equal `key`, rather than contain it.
     bool exact_match = false;
     Time start = Time::min();  ///< Inclusive.
@@ -53,7 +53,7 @@ struct DeleteFilter {
     std::string type;
     /// A name, or `*` for every entity. It is not a pattern.
     std::string entity;
-    Fields key{};
+    NamedValues key{};
     /// Whether a record's key must equal `key`, rather than contain it.
     bool exact_match = true;
     Time start = Time::min();  ///< Inclusive.
@@ -65,7 +65,7 @@ struct DeleteFilter {
 struct Marker {
     std::string type;
     std::string entity;
-    Fields key{};
+    NamedValues key{};
     Time time{};
 
     bool operator==(const Marker&) const = default;
@@ -86,7 +86,7 @@ struct CompactionReport {
     std::uint64_t bytes_after = 0;
 
     /// Net of whatever was written meanwhile.
-    [[nodiscard]] std::uint64_t bytes_freed() const {
+    [[nodiscard]] std::uint64_t freed_bytes() const {
         return bytes_before > bytes_after ? bytes_before - bytes_after : 0;
     }
 };

@@ -166,7 +166,7 @@ public:
         kv_.compact(stop);
         report.bytes_after = kv_.stored_bytes();
         ++compactions_;
-        bytes_freed_ += report.bytes_freed();
+        bytes_freed_ += report.freed_bytes();
         return report;
     }
 
@@ -193,7 +193,7 @@ public:
 
     /// The compactions that this object has finished, and the bytes that they freed.
     [[nodiscard]] std::uint64_t compactions() const { return compactions_; }
-    [[nodiscard]] std::uint64_t bytes_freed() const { return bytes_freed_; }
+    [[nodiscard]] std::uint64_t freed_bytes() const { return bytes_freed_; }
 
 private:
     void write(const KvBatch& batch) {

@@ -15,7 +15,7 @@ namespace dredge::testing {
 template <FileSystem Fs>
 class CountingFs {
     struct Counts {
-        std::array<std::atomic<std::uint64_t>, operation_kinds> calls{};
+        std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(Operation::remove) + 1> calls{};
         std::atomic<std::uint64_t> bytes_read{0};
         std::atomic<std::uint64_t> bytes_written{0};
 

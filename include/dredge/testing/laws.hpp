@@ -14,7 +14,7 @@ namespace dredge::testing {
 /// policy, and fits any test framework.
 using Violations = std::vector<std::string>;
 
-/// Collects the violations of one suite.
+/// Collects the violations of one suite. Use it to add laws of your own.
 class LawChecker {
 public:
     /// Records `law` as broken if `holds()` returns false or throws.

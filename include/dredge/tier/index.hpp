@@ -18,7 +18,8 @@ static_assert(SQLITE_VERSION_NUMBER >= 3'037'000, "dredge::tier needs SQLite 3.3
 
 namespace dredge::tier {
 
-/// Runs SQL on one SQLite connection. Values are always bound to `?` parameters.
+/// Runs SQL on one SQLite connection. Values are always bound to `?` parameters. An `Index` only makes
+/// one and hands it on; the tables that the volume keeps in it are internal.
 class Sql {
 public:
     /// The result of a query. A statement has one at a time.

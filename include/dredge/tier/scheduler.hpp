@@ -18,7 +18,7 @@ namespace dredge::tier {
 template <FileSystem Fs, Tier T, Index I, Clock C>
 class Scheduler {
 public:
-    explicit Scheduler(Volume<Fs, T, I, C> volume, CompactOptions options = {}, JobOptions job = {})
+    explicit Scheduler(Volume<Fs, T, I, C> volume, CompactionOptions options = {}, JobOptions job = {})
         : volume_(std::move(volume)), options_(options), job_(std::move(job)), last_tick_(volume_.clock().now()) {}
 
     /// Compacts if a run is due. It reads the settings each time, so a change needs no restart.
@@ -54,7 +54,7 @@ public:
 
 private:
     Volume<Fs, T, I, C> volume_;
-    CompactOptions options_;
+    CompactionOptions options_;
     JobOptions job_;
     Time last_tick_;
     std::optional<Time> last_run_;

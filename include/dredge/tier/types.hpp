@@ -90,10 +90,10 @@ struct CopyReport {
     std::uint64_t files = 0;
     std::uint64_t bytes = 0;
     /// Links, devices and volumes inside a folder, which `put` leaves out.
-    std::vector<std::string> skipped{};
+    std::vector<std::string> skipped_paths{};
 };
 
-struct CompactOptions {
+struct CompactionOptions {
     /// Purges unchanged recalled data, however young.
     bool force_recall_expiry = false;
     /// The most live data that coalescing may move.
@@ -108,11 +108,11 @@ struct CompactionFigures {
     /// Partly dead objects whose live data moves to `objects_written` new ones.
     std::uint64_t objects_rewritten = 0;
     std::uint64_t objects_written = 0;
-    std::uint64_t bytes_moved = 0;
+    std::uint64_t moved_bytes = 0;
     /// Space on the tier: what is deleted, less what is written.
-    std::uint64_t bytes_freed = 0;
+    std::uint64_t freed_bytes = 0;
     /// Recalled data that loses its local copy.
-    std::uint64_t bytes_purged = 0;
+    std::uint64_t purged_bytes = 0;
 };
 
 /// Lists the objects that a compaction would delete, with their size over all sites. It is for

@@ -172,14 +172,14 @@ public:
     }
 
     /// What `compact` would do now. It changes nothing.
-    [[nodiscard]] CompactionPlan plan_compaction(const CompactOptions& options = {}) const {
+    [[nodiscard]] CompactionPlan plan_compaction(const CompactionOptions& options = {}) const {
         return detail::Compaction(storage_, options).plan();
     }
 
     /// Purges expired recalled data, and reclaims stale data on the tier. It waits for a running
     /// offload or recall. Throws `conflict` if a compaction is running, and `refused` if the tier's
     /// generation mark disagrees. Failures after it has started are listed in the receipt.
-    [[nodiscard]] CompactionReceipt compact(const CompactOptions& options = {}, const JobOptions& job = {}) const {
+    [[nodiscard]] CompactionReceipt compact(const CompactionOptions& options = {}, const JobOptions& job = {}) const {
         const Lock announced = storage_.index.try_lock(detail::compactor_lock);
         if (!announced) {
             throw Error(ErrorKind::conflict, storage_.folder, "a compaction is already running on this volume");

@@ -145,6 +145,15 @@ private:
         }
     }
 
+    /// Skips an array whose items take no bytes, in a time that does not depend on how many it claims.
+    void skip_block_counts() {
+        for (std::int64_t count = read_long(); count != 0; count = read_long()) {
+            if (count < 0) {
+                read_long();
+            }
+        }
+    }
+
     /// Where the value ends. It takes a copy, so that the caller's cursor never needs an address.
     static const char* after(Cursor cursor, const Type& declared, int depth) {
         const Type& type = cursor.read_branch(declared);
@@ -165,6 +174,10 @@ private:
             for (const Field& field : type.fields) {
                 skip_member(*field.type);
             }
+            return cursor.next_;
+        }
+        if (type.kind == Kind::array && type.items->takes_no_bytes) {
+            cursor.skip_block_counts();
             return cursor.next_;
         }
         cursor.read_items([&] {

@@ -101,12 +101,6 @@ private:
             const auto name = text(node, "name");
             require(name.has_value(), "a field has no name");
             Field field{.name = *name, .type = parse(member(node, "type"), space), .id = integer(node, "field-id")};
-            if (node.contains("default")) {
-                field.default_json = node["default"].dump();
-            }
-            if (node.contains("aliases")) {
-                field.aliases = texts(node["aliases"]);
-            }
             takes_no_bytes = takes_no_bytes && field.type->takes_no_bytes;
             record.fields.push_back(std::move(field));
         }

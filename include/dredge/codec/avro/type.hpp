@@ -34,9 +34,6 @@ struct Field {
     const Type* type = nullptr;
     /// The "field-id" attribute, which Iceberg writes.
     std::optional<std::int32_t> id{};
-    /// The default value as JSON text.
-    std::optional<std::string> default_json{};
-    std::vector<std::string> aliases{};
 };
 
 /// A node of a `Schema`, which owns it. A record may contain itself, so a walk must bound its depth.

@@ -12,8 +12,9 @@ namespace dredge::detail {
 
 inline constexpr std::size_t max_json_depth = 400;
 
-/// Copying and printing a document recurse, so depth is checked before one is built.
-inline void require_shallow_json(std::string_view text, std::string_view path) {
+/// Copying and printing a document recurse, so depth is checked before one is built. The parser's
+/// own depth callback takes time quadratic in the length of a list.
+inline void require_shallow_json(std::string_view text, std::string_view path, std::size_t max_depth = max_json_depth) {
     std::size_t depth = 0;
     bool in_string = false;
     for (std::size_t i = 0; i < text.size(); ++i) {
@@ -23,9 +24,9 @@ inline void require_shallow_json(std::string_view text, std::string_view path) {
             in_string = letter != '"';
         } else if (letter == '"') {
             in_string = true;
-        } else if ((letter == '{' || letter == '[') && ++depth > max_json_depth) {
+        } else if ((letter == '{' || letter == '[') && ++depth > max_depth) {
             throw Error(ErrorKind::limit_exceeded, path,
-                        "the JSON is nested more than " + std::to_string(max_json_depth) + " deep");
+                        "the JSON is nested more than " + std::to_string(max_depth) + " deep");
         } else if ((letter == '}' || letter == ']') && depth != 0) {
             --depth;
         }

@@ -35,7 +35,8 @@ inline std::vector<Action> read_log_archive(const AnyFs& fs, const std::string& 
         const avro::Schema schema(block.header(Header::schema), path);
         for_each_avro_record(block, path, [&](std::string_view record) {
             avro::Cursor cursor(record, path);
-            const Json entry = avro_to_json(cursor, schema.root());
+            std::size_t budget = value_budget(record.size());
+            const Json entry = avro_to_json(cursor, schema.root(), budget);
             if (const std::string state = text_of(member(entry, "actionState"));
                 !state.empty() && state != "COMPLETED") {
                 return;

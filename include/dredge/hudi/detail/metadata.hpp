@@ -49,10 +49,10 @@ inline Json avro_to_json(avro::Cursor& cursor, const avro::Type& declared, std::
     }
 }
 
-inline Json avro_to_json(avro::Cursor& cursor, const avro::Type& type) {
+/// It follows the stored size, so that a small compressed file cannot fill the memory.
+constexpr std::size_t value_budget(std::size_t stored_bytes) {
     constexpr std::size_t most_values = 100'000'000;
-    std::size_t budget = std::min(most_values, 1024 + (4 * cursor.remaining()));
-    return avro_to_json(cursor, type, budget);
+    return std::min(most_values, 4096 + (4 * stored_bytes));
 }
 
 /// An empty file, which is legal, gives null.
@@ -63,8 +63,9 @@ inline Json parse_metadata(std::string_view bytes, std::string_view path) {
     const avro::Container container(bytes, path);
     const avro::Schema schema = container.parse_schema();
     Json metadata;
-    const auto records =
-        container.for_each_record([&](avro::Cursor& cursor) { metadata = avro_to_json(cursor, schema.root()); });
+    std::size_t budget = value_budget(bytes.size());
+    const auto records = container.for_each_record(
+        [&](avro::Cursor& cursor) { metadata = avro_to_json(cursor, schema.root(), budget); });
     if (records != 1) {
         throw Error(ErrorKind::corrupt, path,
                     "the instant's metadata holds " + dredge::detail::counted(records, "record") + ", not one");

@@ -123,9 +123,9 @@ public:
                 group.superseded.pop_back();
             }
             if (const auto owed = owed_.find(id); owed != owed_.end() && !group.is_replaced) {
-                group.missing_files = missing_from(group.current, owed->second);
+                group.missing_paths = missing_from(group.current, owed->second);
             }
-            if (has_files || !group.missing_files.empty()) {
+            if (has_files || !group.missing_paths.empty()) {
                 groups.push_back(std::move(group));
             }
         }

@@ -6,11 +6,17 @@
 
 #include <cstdint>
 
+namespace dredge::iceberg {
+
+/// Holds the digits of a `Decimal`.
+__extension__ using Int128 = __int128;
+
+}  // namespace dredge::iceberg
+
 namespace dredge::iceberg::detail {
 
 using namespace dredge::detail;
 
-__extension__ using Int128 = __int128;
 __extension__ using Unsigned128 = unsigned __int128;
 
 /// Rounds towards minus infinity. `divisor` is positive.

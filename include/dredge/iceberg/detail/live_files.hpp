@@ -131,8 +131,8 @@ Receipt apply_guarded(const Fs& fs, const C& catalog, std::string_view name, con
         }
     }
     LiveFiles& live = guarded.live;
-    options.guard = [&, callers_guard = std::move(options.guard)] {
-        std::vector<std::string> wanted = callers_guard ? callers_guard() : std::vector<std::string>{};
+    options.guard = dredge::detail::both_guards(std::move(options.guard), [&] {
+        std::vector<std::string> wanted;
         const Table now = catalog.load(name);
         require_same_table(base, now);
         const std::size_t known = live.size();
@@ -142,7 +142,7 @@ Receipt apply_guarded(const Fs& fs, const C& catalog, std::string_view name, con
                                  [&](const std::string& path) { return live.protects(path); });
         }
         return wanted;
-    };
+    });
     return dredge::apply(fs, std::move(guarded.plan), options);
 }
 

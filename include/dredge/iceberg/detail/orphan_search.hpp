@@ -57,7 +57,8 @@ public:
         }
         cutoff_ = time_before(now, age);
         too_young_ = "unreferenced, but newer than " + format_duration(age);
-        plan_.settings.push_back({"older than", format_duration(age), options.older_than ? "option" : "default"});
+        plan_.settings.push_back(
+            {"older than", format_duration(age), options.older_than ? "given for this run" : "default"});
     }
 
     /// `reload` is called after the listing, for commits that were made during it.

@@ -84,7 +84,7 @@ private:
 
     static Rule resolve(const Table& table, std::optional<std::int64_t> option, const char* key, std::int64_t usual) {
         if (option) {
-            return {*option, "option"};
+            return {*option, "given for this run"};
         }
         const std::string name = std::string("history.expire.") + key;
         const auto value = count_property(table, name);

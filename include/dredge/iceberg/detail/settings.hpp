@@ -71,6 +71,7 @@ inline Plan start_plan(const Table& table) {
     plan.version = table.metadata().current_snapshot_id;
     plan.settings = {metadata_file_setting(table)};
     plan.notices = table.notices();
+    plan.is_guess = table.is_guess();
     plan.needs_guard = true;
     return plan;
 }

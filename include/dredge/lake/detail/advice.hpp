@@ -57,8 +57,8 @@ public:
         }
         if (table_->format == RootKind::hudi && health.history_bytes != 0) {
             add("Hudi's own cleaner could free up to " + format_bytes(health.history_bytes), command("inspect"));
-        } else if (!plan.skipped.empty() && table_->format != RootKind::hudi) {
-            add("a sweep skips it: " + plan.skipped, "");
+        } else if (!plan.skip_reason.empty() && table_->format != RootKind::hudi) {
+            add("a sweep skips it: " + plan.skip_reason, "");
         }
         if (health.trash_bytes != 0) {
             add("the trash holds " + format_bytes(health.trash_bytes),

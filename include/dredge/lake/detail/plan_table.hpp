@@ -47,7 +47,7 @@ inline void plan_delta_jobs(const AnyFs& fs, Time now, std::size_t threads, Tabl
 inline void plan_iceberg_jobs(Access access, const AnyClock& clock, std::size_t threads, TablePlan& table) {
     const iceberg::Table state = access.catalog.load(access.name);
     if (state.is_guess()) {
-        table.skipped = state.doubt();
+        table.skip_reason = state.doubt();
         return;
     }
     const JobRunner runner(std::move(access), table.path, clock, threads);
@@ -82,9 +82,9 @@ inline TablePlan plan_table(const Table& table, const AnyClock& clock, std::size
         return plan;
     }
     if (!table.shared_with.empty()) {
-        plan.skipped = "its folder is shared with " + in_quotes(table.shared_with.front());
+        plan.skip_reason = "its folder is shared with " + in_quotes(table.shared_with.front());
     } else if (table.format == RootKind::hudi) {
-        plan.skipped = "Hudi tables are only reported";
+        plan.skip_reason = "Hudi tables are only reported";
     } else if (table.format == RootKind::delta) {
         contain(plan.error, table.path, [&] { plan_delta_jobs(table.open().fs, clock.now(), threads, plan); });
     } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/detail/json_document.hpp>
 #include <dredge/core/detail/text.hpp>
 #include <dredge/core/error.hpp>
 #include <dredge/core/path.hpp>
@@ -15,20 +16,6 @@ namespace dredge::lake::detail {
 using namespace dredge::detail;
 using Json = nlohmann::ordered_json;
 
-/// The parser's own depth callback takes time quadratic in the length of a list.
-inline bool nests_deeper_than(std::string_view json, int limit) {
-    int depth = 0;
-    bool in_string = false;
-    for (std::size_t i = 0; i < json.size() && depth <= limit; ++i) {
-        const char letter = json[i];
-        in_string = in_string != (letter == '"');
-        i += letter == '\\' ? 1 : 0;
-        depth += !in_string && (letter == '[' || letter == '{') ? 1 : 0;
-        depth -= !in_string && (letter == ']' || letter == '}') ? 1 : 0;
-    }
-    return depth > limit;
-}
-
 struct StoredFormat {
     std::string_view name;
     int version;
@@ -39,9 +26,7 @@ struct StoredFormat {
     /// newer version is `unsupported`.
     template <class Read>
     auto parse(std::string_view text, std::string_view path, Read read) const {
-        if (nests_deeper_than(text, 32)) {
-            throw Error(ErrorKind::limit_exceeded, path, "the JSON nests more than 32 levels deep");
-        }
+        require_shallow_json(text, path, 32);
         try {
             const Json document = Json::parse(text);
             if (!document.is_object() || document.value("format", "") != name) {

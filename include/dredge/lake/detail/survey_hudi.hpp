@@ -38,7 +38,7 @@ inline void survey_hudi(const AnyFs& fs, const std::string& path, std::size_t th
         for (const hudi::FileSlice& slice : group.superseded) {
             claim(slice, [&](std::uint64_t bytes) { health.history_bytes += bytes; });
         }
-        health.missing_files += group.missing_files.size();
+        health.missing_files += group.missing_paths.size();
     }
     for (const auto& [name, bytes] : unclaimed) {
         const bool is_data =

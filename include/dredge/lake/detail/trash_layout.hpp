@@ -18,10 +18,6 @@ namespace dredge::lake::detail {
 inline constexpr std::string_view trash_folder = "_dredge_trash";
 inline constexpr StoredFormat journal_format{"dredge-trash-journal", 1};
 
-inline bool is_under(std::string_view path, std::string_view folder) {
-    return take_prefix(path, folder) && path.starts_with('/');
-}
-
 inline bool is_run_id(std::string_view run) {
     return !run.empty() &&
            std::ranges::all_of(run, [](char letter) { return is_letter(letter) || is_digit(letter) || letter == '-'; });

@@ -40,7 +40,7 @@ inline Json report_json(const CompactionReport& report) {
             {"values_removed", report.values_removed},
             {"bytes_before", report.bytes_before},
             {"bytes_after", report.bytes_after},
-            {"bytes_freed", report.bytes_freed()}};
+            {"freed_bytes", report.freed_bytes()}};
 }
 
 enum class Route { unknown, insert, query, remove, types, records, remove_entity, ping, markers, compact, metrics };
@@ -256,7 +256,7 @@ private:
             const auto own =
                 store_->query({.type = std::string(entity_tags_type), .entities = {escaped(record.entity)}});
             item["meta"]["entity"] = {
-                {"name", record.entity}, {"enabled", true}, {"tags", own.empty() ? Fields{} : own.front().tags}};
+                {"name", record.entity}, {"enabled", true}, {"tags", own.empty() ? NamedValues{} : own.front().tags}};
         }
         return item;
     }
@@ -280,7 +280,7 @@ private:
         return metrics_.text() + single("inserted_total", "counter", "Records inserted.", inserted_) +
                single("deleted_total", "counter", "Records deleted.", deleted_) +
                single("compactions_total", "counter", "Major compactions finished.", store_->compactions()) +
-               single("freed_bytes_total", "counter", "Bytes that compactions freed.", store_->bytes_freed()) +
+               single("freed_bytes_total", "counter", "Bytes that compactions freed.", store_->freed_bytes()) +
                single("stored_bytes", "gauge", "Bytes on disk.", store_->stored_bytes());
     }
 

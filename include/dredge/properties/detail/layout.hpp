@@ -119,8 +119,8 @@ public:
         entity = take_part(key_);
     }
 
-    [[nodiscard]] Fields key() const {
-        Fields fields;
+    [[nodiscard]] NamedValues key() const {
+        NamedValues fields;
         for (std::string_view rest = key_; rest.size() > 1;) {
             std::string& value = fields.emplace_hint(fields.end(), take_part(rest), "")->second;
             const std::string_view stored = take_part(rest);

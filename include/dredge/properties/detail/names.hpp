@@ -118,7 +118,7 @@ inline std::string clean_name(std::string_view name, std::string_view what) {
 using CleanFields = std::vector<std::pair<std::string, std::string_view>>;
 
 /// Fills `cleaned`, whose memory a caller can use again. `what` is "key name" or "tag name".
-inline void clean_fields(const Fields& fields, std::string_view what, CleanFields& cleaned) {
+inline void clean_fields(const NamedValues& fields, std::string_view what, CleanFields& cleaned) {
     cleaned.clear();
     bool renamed = false;
     for (const auto& [name, raw_value] : fields) {

@@ -78,8 +78,8 @@ public:
         return value;
     }
 
-    [[nodiscard]] Fields fields(std::string_view name) const {
-        Fields result;
+    [[nodiscard]] NamedValues fields(std::string_view name) const {
+        NamedValues result;
         if (const JsonValue* object = find(name, Kind::object, "an object")) {
             for (const JsonValue& field : object->children) {
                 if (field.kind == Kind::array || field.kind == Kind::object) {

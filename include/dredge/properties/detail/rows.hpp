@@ -58,8 +58,8 @@ public:
     [[nodiscard]] std::string_view tag_name() const { return cell_key().substr(row_.size() + 1 + time_bytes); }
 
     /// The visible tags of the newest write, or with `merge` the newest value of every visible tag.
-    [[nodiscard]] Fields take_tags(bool merge) {
-        Fields tags;
+    [[nodiscard]] NamedValues take_tags(bool merge) {
+        NamedValues tags;
         for (const Time newest = time(); has_visible_cell() && (merge || time() == newest); next_cell()) {
             tags.emplace_hint(tags.end(), tag_name(), cursor_->value());
         }
@@ -117,7 +117,7 @@ struct Selector {
         return row;
     }
 
-    [[nodiscard]] bool accepts(const Fields& stored) const {
+    [[nodiscard]] bool accepts(const NamedValues& stored) const {
         const auto is_present = [&](const auto& field) {
             const auto found = stored.find(field.first);
             return found != stored.end() && found->second == field.second;

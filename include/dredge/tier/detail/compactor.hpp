@@ -70,7 +70,7 @@ void find_orphans(const S& storage, Place place, const Fs& fs, const std::string
 template <class S>
 class Compaction {
 public:
-    Compaction(const S& storage, const CompactOptions& options) : storage_(&storage), options_(options) {
+    Compaction(const S& storage, const CompactionOptions& options) : storage_(&storage), options_(options) {
         if (options.min_object_age < Duration{0}) {
             reject("the minimum object age cannot be negative");
         }
@@ -96,18 +96,19 @@ public:
         CompactionFigures& figures = plan.figures;
         RewriteCost cost;
         storage_->index.read([&](Sql& sql) {
-            cost = rewrite_cost(sql, choice_.partly_dead, storage_->identity.object_bytes, storage_->best_read_bytes(Place::tier));
-            figures.bytes_purged = sql.number("SELECT sum(live) FROM extents WHERE recalled <= ?", recalled_by_);
+            cost = rewrite_cost(sql, choice_.partly_dead, storage_->identity.object_bytes,
+                                storage_->best_read_bytes(Place::tier));
+            figures.purged_bytes = sql.number("SELECT sum(live) FROM extents WHERE recalled <= ?", recalled_by_);
         });
         figures.objects_deleted = plan.stages[0].size();
         figures.objects_rewritten = plan.stages[1].size();
         figures.objects_written = cost.new_object_bytes.size();
         std::uint64_t written = 0;
         for (const std::uint64_t bytes : cost.new_object_bytes) {
-            figures.bytes_moved += bytes;
+            figures.moved_bytes += bytes;
             written += storage_->stored_bytes(bytes);
         }
-        figures.bytes_freed = plan.bytes() - std::min(plan.bytes(), written);
+        figures.freed_bytes = plan.bytes() - std::min(plan.bytes(), written);
         // At each site, a new object is written and read back, and each round ends in a batch delete.
         const std::uint64_t deletes = ((figures.objects_deleted + 999) / 1000) + ((figures.objects_written + 15) / 16);
         plan.requests = cost.reads + (figures.objects_rewritten * (storage_->tier.scheme().data - 1)) +
@@ -139,7 +140,7 @@ public:
                     [&](Sql& sql) { sql.run("UPDATE volume SET deletions_compacted = ?", deletions_); });
             });
         }
-        receipt_.figures.bytes_freed = receipt_.bytes() - std::min(receipt_.bytes(), written_bytes_);
+        receipt_.figures.freed_bytes = receipt_.bytes() - std::min(receipt_.bytes(), written_bytes_);
         return std::move(receipt_);
     }
 
@@ -215,7 +216,7 @@ private:
                 break;
             }
             purger.purge(std::move(page));
-            receipt_.figures.bytes_purged = purger.purged_bytes;
+            receipt_.figures.purged_bytes = purger.purged_bytes;
         }
         if (purger.kept_bytes != 0) {
             receipt_.notices.emplace_back(
@@ -287,7 +288,7 @@ private:
         }
         Mover<S> mover(*storage_, Move::coalesce, job, total_bytes, [&] {
             receipt_.figures.objects_written = mover.totals().packs_written;
-            receipt_.figures.bytes_moved = mover.totals().bytes;
+            receipt_.figures.moved_bytes = mover.totals().bytes;
             written_bytes_ = mover.totals().stored_bytes;
             delete_queued(job, receipt_.figures.objects_rewritten);
             if (stuck_) {
@@ -312,7 +313,7 @@ private:
     }
 
     const S* storage_;
-    CompactOptions options_;
+    CompactionOptions options_;
     Settings settings_;
     std::int64_t deletions_ = 0;
     Time recalled_by_{};

@@ -72,7 +72,7 @@ private:
             } else if (entry.kind == FileKind::file) {
                 add_file(source, child, clean_name(join_path(name, entry.name)));
             } else {
-                report_.skipped.push_back(child);
+                report_.skipped_paths.push_back(child);
             }
             return true;
         });

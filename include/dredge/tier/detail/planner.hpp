@@ -37,7 +37,7 @@ struct Choice {
 
 class ObjectChooser {
 public:
-    ObjectChooser(int threshold_percent, const CompactOptions& options)
+    ObjectChooser(int threshold_percent, const CompactionOptions& options)
         : threshold_(threshold_percent), options_(&options) {}
 
     Choice choose(Sql& sql, Time now) && {
@@ -121,7 +121,7 @@ private:
     }
 
     std::uint64_t threshold_;
-    const CompactOptions* options_;
+    const CompactionOptions* options_;
     std::uint64_t total_ = 0;
     std::uint64_t stale_ = 0;
     std::uint64_t stale_objects_ = 0;
