@@ -80,5 +80,8 @@ endforeach
 
 if not meson.is_subproject()
   install_subdir('include/dredge', install_dir: get_option('includedir'))
+  import('pkgconfig').generate(name: 'dredge', description: 'Reclaims space in data lakes without losing anything still wanted',
+                               libraries: '-pthread', extra_cflags: '-pthread',
+                               install_dir: get_option('datadir') / 'pkgconfig')
   subdir('meson')
 endif

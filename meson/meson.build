@@ -49,6 +49,13 @@ foreach name, parts : {
   endif
 endforeach
 
+if 'lake' in links and 'tier' in links and 'properties' in links
+  simulation = executable('simulation', root / 'tests/simulation/main.cpp', include_directories: test_headers,
+                          dependencies: [links['lake'], links['tier'], links['properties']], cpp_args: warnings,
+                          override_options: ['optimization=g'])
+  test('simulation', simulation, args: '500', timeout: 900)
+endif
+
 google_benchmark = dependency('benchmark', required: false, include_type: 'system')
 benchmark_main = cpp.find_library('benchmark_main', required: false)
 fmt = dependency('fmt', required: false, include_type: 'system')

@@ -49,6 +49,14 @@ dredge_suite(tier NEEDS tier FOLDERS tier CONCURRENT)
 dredge_suite(properties NEEDS properties_server FOLDERS properties CONCURRENT)
 dredge_suite(lake NEEDS lake FOLDERS lake)
 
+if(NOT dredge_left_out)
+  add_executable(simulation simulation/main.cpp)
+  target_include_directories(simulation PRIVATE .)
+  dredge_program(simulation lake tier properties)
+  add_dependencies(dredge_checked simulation)
+  add_test(NAME simulation COMMAND simulation 500)
+endif()
+
 # Drivers give the interop tests library calls that the command does not expose.
 foreach(component IN LISTS dredge_components)
   dredge_sources(sources interop/drivers/${component})

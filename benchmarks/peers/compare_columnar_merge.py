@@ -91,10 +91,8 @@ def fingerprint(frame: pl.DataFrame) -> tuple[int, int]:
 
 
 def report_best(what: str, ours: float, rivals: dict[str, float], target: float) -> None:
-    for name, seconds in rivals.items():
-        report(f"  {name}, seconds", seconds)
-    best = min(rivals, key=lambda name: rivals[name])
-    report(f"{what}: best rival / Dredge", rivals[best] / ours, f"{ours:.3f} s against {best}", at_least=target)
+    detail = f"{ours:.3f} s; " + ", ".join(f"{name} {seconds:.2f} s" for name, seconds in rivals.items())
+    report(f"merge with {what}: best rival / Dredge", min(rivals.values()) / ours, detail, at_least=target)
 
 
 def fastest_polars(folder: Path, expected: tuple[int, int]) -> tuple[str, float]:

@@ -71,7 +71,7 @@ def snapshot(table: Path, kernel: Kernel) -> None:
     assert files == LIVE
     detail = f"{seconds:.3f} s; deltalake {rust:.2f} s, Kernel {java:.2f} s"
     report("snapshot of 1,000,000 files: the faster rival / Dredge", min(rust, java) / seconds, detail, at_least=3)
-    report("peak bytes per file, whole process", peak_bytes("delta", "inspect", table) / LIVE, at_most=300)
+    report("that snapshot: peak bytes a file, whole process", peak_bytes("delta", "inspect", table) / LIVE, at_most=300)
 
 
 def checkpoint(table: Path, kernel: Kernel) -> None:
@@ -105,7 +105,7 @@ def vacuum(table: Path) -> None:
     seconds, files = ours("vacuum_plan", table)
     assert files == 40_000
     report(
-        "vacuum plan of 200,000 files: deltalake / Dredge", rust / seconds, f"{seconds:.3f} s; {rust:.2f} s", at_least=3
+        "vacuum plan of 200,000 files: deltalake / Dredge", rust / seconds, f"{seconds:.3f} s; deltalake {rust:.2f} s", at_least=3
     )
 
 

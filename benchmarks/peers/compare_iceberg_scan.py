@@ -27,9 +27,11 @@ def against_rivals(java: IcebergJava, writer: str, table: Path) -> None:
     assert java_kept == kept
     assert len(kept) == ours["files"] == 1000
     seconds, floor = ours["seconds"], time_dredge("inflate_only", table, 3)["seconds"]
-    print(f"100,000 files in manifests written by {writer}: Dredge {seconds:.3f} s, inflating alone {floor:.3f} s")
-    report("  times as fast as PyIceberg", python_seconds / seconds, f"{python_seconds:.2f} s", at_least=40)
-    report("  times as fast as warm Java", java_seconds / seconds, f"{java_seconds:.3f} s", at_least=3)
+    what = f"scan of {writer}'s manifests"
+    detail = f"{seconds:.3f} s; PyIceberg {python_seconds:.2f} s"
+    report(f"{what}: PyIceberg / Dredge", python_seconds / seconds, detail, at_least=40)
+    report(f"{what}: warm Java / Dredge", java_seconds / seconds, f"Java {java_seconds:.3f} s", at_least=3)
+    report(f"{what}: time / reading and inflating alone", seconds / floor, f"Those take {floor:.3f} s")
 
 
 def growth(small: Path, large: Path) -> None:
@@ -38,7 +40,7 @@ def growth(small: Path, large: Path) -> None:
     report(
         "time for 1,000,000 files / time for 100,000", whole["seconds"] / tenth["seconds"], f"{whole['seconds']:.2f} s"
     )
-    report("peak memory at 1,000,000 files, MiB", whole["peak_bytes"] / 2**20, at_most=200)
+    report("scan of 1,000,000 files: peak MiB", whole["peak_bytes"] / 2**20, at_most=200)
 
 
 def main() -> None:

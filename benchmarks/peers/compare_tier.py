@@ -140,8 +140,9 @@ def compare_prune(work: Path) -> None:
     left = dredge("tier", "status", work / "vol")["tier_bytes"]
     assert abs(sum(sizes.values()) / left - 1) < 0.01
     rewritten = sum(size for pack, size in sizes.items() if pack not in packs)
-    report("restic prune, seconds (it also encrypts)", theirs, f"{rewritten / MIB:,.0f} MiB rewritten")
-    report("dredge tier compact, seconds", ours, f"{json.loads(output)['moved_bytes'] / MIB:,.0f} MiB rewritten")
+    moved = json.loads(output)["moved_bytes"]
+    detail = f"{ours:.1f} s for {moved / MIB:,.0f} MiB; restic {theirs:.1f} s for {rewritten / MIB:,.0f} MiB"
+    report("restic prune, which also encrypts / compaction", theirs / ours, detail)
 
 
 def compare_planning() -> None:
@@ -156,9 +157,6 @@ def main(parts: list[str]) -> None:
     for part in parts:
         if part == "planning":
             compare_planning()
-            continue
-        if part == "prune" and not shutil.which("restic"):
-            print("restic is not on PATH, so the comparison with it is left out")
             continue
         with tempfile.TemporaryDirectory() as folder:
             source = Path(os.environ.get("DREDGE_BENCH_DATA", Path(folder) / "source"))

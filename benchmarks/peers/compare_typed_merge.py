@@ -11,11 +11,11 @@ def main() -> None:
             way: count_instructions("merge", f"^{case}/{way}$", "*merge_all*") / merges
             for way in ("hand", "merger", "virtual")
         }
-        detail = f"{each['merger']:.1f} against {each['hand']:.1f} a merge"
-        report(f"{case}: instructions, Merger / hand-written", each["merger"] / each["hand"], detail, at_most=1.02)
-        report(f"{case}: instructions, virtual / hand-written", each["virtual"] / each["hand"])
+        what = f"typed {case.replace('/', ' of ')}"
+        detail = f"{each['merger']:.1f} against {each['hand']:.1f}; a virtual call takes {each['virtual']:.1f}"
+        report(f"{what}: instructions / hand-written", each["merger"] / each["hand"], detail, at_most=1.02)
         results_own = 1 if case.endswith("string") else 0
-        report(f"{case}: allocations a merge", runs[f"{case}/merger"]["allocations"] / merges, at_most=results_own)
+        report(f"{what}: allocations", runs[f"{case}/merger"]["allocations"] / merges, at_most=results_own)
 
 
 if __name__ == "__main__":

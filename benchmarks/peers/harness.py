@@ -69,10 +69,14 @@ def median_seconds(action: Callable[[], object], repetitions: int = 5, setup: Ca
 def report(
     what: str, figure: float, detail: str = "", at_least: float | None = None, at_most: float | None = None
 ) -> None:
-    """Prints a figure beside its target. A miss is shown, not raised: a benchmark is not a test."""
-    verdict = ""
+    """Prints a figure beside its target, and records it for the manual. A miss is shown, not raised."""
+    target = ""
     if at_least is not None:
-        verdict = f"target >= {at_least:g}: {'met' if figure >= at_least else 'MISSED'}"
+        target = f"At least {at_least:g}" + ("" if figure >= at_least else ": **missed**")
     if at_most is not None:
-        verdict = f"target <= {at_most:g}: {'met' if figure <= at_most else 'MISSED'}"
-    print(f"{what:<66} {figure:>10.3f}  {verdict:<24} {detail}", flush=True)
+        target = f"At most {at_most:g}" + ("" if figure <= at_most else ": **missed**")
+    shown = f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+    print(f"{what:<76} {shown:>8}  {target:<26} {detail}", flush=True)
+    if path := os.environ.get("DREDGE_BENCH_FIGURES"):
+        with open(path, "a") as figures:
+            figures.write(f"| {what[0].upper()}{what[1:]} | {shown} | {target} | {detail} |\n")

@@ -1,8 +1,10 @@
 // A user's program: it cleans a Delta log and merges two records.
 
+#include <dredge/core.hpp>
 #include <dredge/delta/log_cleanup.hpp>
-#include <dredge/fs/memory.hpp>
+#include <dredge/fs.hpp>
 #include <dredge/merge.hpp>
+#include <dredge/testing.hpp>
 
 namespace {
 

@@ -31,6 +31,13 @@ public:
         commit({protocol(features), metadata(properties, partitions)});
     }
 
+    /// The same, on storage that something else also uses.
+    DeltaTable(ManualClock its_clock, MemoryFs storage, std::string folder, const Json& properties,
+               const Paths& features)
+        : clock(std::move(its_clock)), memory(std::move(storage)), root(std::move(folder)) {
+        commit({protocol(features), metadata(properties)});
+    }
+
     static Json protocol(const Paths& features) {
         if (features.empty()) {
             return {{"protocol", {{"minReaderVersion", 1}, {"minWriterVersion", 2}}}};

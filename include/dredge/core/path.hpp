@@ -92,7 +92,8 @@ inline std::string normal_path(std::string_view path) {
         if (part == ".." && !last.empty() && last != "..") {
             result.resize(parent_path(result).size());
         } else if (!part.empty() && part != ".") {
-            result = join_path(result, part);
+            result += result.empty() || result.ends_with('/') ? "" : "/";
+            result += part;
         }
     }
     return result;

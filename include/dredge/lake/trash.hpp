@@ -28,7 +28,8 @@ public:
 
     // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it is only ever used as itself.
     [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
-        constexpr std::size_t moves_in_flight = 8;  // Each one waits for a disk or a network.
+        // Each move waits for a disk or a network, so a long batch overlaps them.
+        const std::size_t moves_in_flight = paths.size() < 64 ? 1 : 8;
         std::vector<Removal> results(paths.size());
         parallel_for(paths.size(), moves_in_flight, [&](std::size_t i) {
             try {

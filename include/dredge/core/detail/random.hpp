@@ -1,20 +1,32 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
 
 namespace dredge::detail {
 
+/// A simulation sets this, so that a seed also decides the names made on its thread.
+inline std::optional<std::mt19937_64>& seeded_entropy() {
+    thread_local std::optional<std::mt19937_64> engine;
+    return engine;
+}
+
+inline unsigned random_bits() {
+    thread_local std::random_device entropy;
+    auto& seeded = seeded_entropy();
+    return seeded ? static_cast<unsigned>((*seeded)()) : entropy();
+}
+
 /// Lower-case hex digits from the system's entropy, for names that must not collide.
 inline std::string random_hex(std::size_t length) {
     constexpr std::string_view digits = "0123456789abcdef";
-    thread_local std::random_device entropy;
     std::string text;
     unsigned bits = 0;
     for (std::size_t i = 0; i < length; ++i) {
-        bits = i % 8 == 0 ? entropy() : bits >> 4U;
+        bits = i % 8 == 0 ? random_bits() : bits >> 4U;
         text += digits[bits & 0xFU];
     }
     return text;

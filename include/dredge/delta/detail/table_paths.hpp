@@ -94,7 +94,7 @@ private:
             return {text_.keep(store + uri.path), Place::elsewhere};
         }
         std::string_view below = uri.path;
-        if (take_prefix(below, root_.path == "/" ? "" : root_.path) && take_prefix(below, "/")) {
+        if (take_prefix(below, root_.path == "/" ? "" : root_.path) && take_prefix(below, "/") && stays_inside(below)) {
             return {text_.keep(below)};
         }
         return {text_.keep(store + uri.path), Place::same_store};

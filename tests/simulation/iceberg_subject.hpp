@@ -1,0 +1,206 @@
+#pragma once
+
+#include <dredge/iceberg.hpp>
+#include <dredge/testing/iceberg_catalog.hpp>
+#include <dredge/testing/iceberg_table.hpp>
+
+#include "simulation/data_files.hpp"
+
+namespace dredge::simulation {
+
+/// Every snapshot that the table lists must read in full, and it must list those that its refs and
+/// retention keep.
+class IcebergSubject : public Subject {
+public:
+    explicit IcebergSubject(World& world)
+        : world_(&world),
+          max_age_(world.one_of({days{1}, days{12}})),
+          min_count_(1 + world.below(2)),
+          writer_(world.memory, world.clock, root, {.properties = properties()}),
+          files_(world, root) {
+        commit("main", files_.create(), true);
+    }
+
+    void write() override { act(true); }
+
+    /// Reviving a file between a guard's look and its round of deletes is a documented limit.
+    void race(Operation operation, std::string_view /*path*/) override { act(operation == Operation::list); }
+
+    void clean(const FaultScript& script) override {
+        const AnyFs fs = world_->fs(script);
+        bool was_upset = false;
+        const testing::MockCatalog catalog(fs, [&](int /*number*/) {
+            const auto fault = static_cast<testing::CommitFault>(world_->chance(30) ? 1 + world_->below(5) : 0);
+            if (fault != testing::CommitFault::none) {
+                was_upset = true;
+                world_->note("a catalog misbehaves", std::to_string(static_cast<int>(fault)));
+            }
+            return fault;
+        });
+        try {
+            world_->chance(65) ? expire(fs, catalog) : remove_orphans(fs, catalog);
+        } catch (const Error&) {
+            if (!was_upset) {
+                throw;
+            }
+        }
+    }
+
+    /// The last writer had not synced the hint.
+    void lose_power() override {
+        if (world_->chance(50)) {
+            world_->note("a version hint is stale");
+            write_file(world_->memory, join_path(root, "metadata/version-hint.text"), world_->one_of({"", "2"}));
+        }
+    }
+
+    void check() override {
+        files_.require_bystander();
+        const iceberg::Table table = writer_.table();
+        for (const iceberg::Snapshot& snapshot : table.metadata().snapshots) {
+            FileSet found;
+            const auto visit = [&](iceberg::ScanTask&& task) {
+                found.insert(task.file.path.substr(task.file.path.rfind("data/")));
+            };
+            iceberg::plan_scan(world_->memory, table, {.snapshot = {.id = snapshot.id}, .read = {.threads = 1}}, visit);
+            require(found == snapshots_.at(snapshot.id).files,
+                    "snapshot " + std::to_string(snapshot.id) + " lists the wrong files");
+            files_.require_whole(found);
+        }
+        release_expired();
+        for (const auto& [id, snapshot] : snapshots_) {
+            require(!snapshot.is_retained || table.metadata().snapshot(id) != nullptr,
+                    "snapshot " + std::to_string(id) + " was expired too soon");
+        }
+    }
+
+    void finish() override {
+        world_->let_all_expire();
+        const iceberg::PathCatalog catalog(world_->memory);
+        expire(AnyFs(world_->memory), catalog);
+        remove_orphans(AnyFs(world_->memory), catalog);
+        require_no_waste();
+    }
+
+    void require_no_waste() const {
+        const iceberg::Table table = writer_.table();
+        require(table.metadata().snapshots.size() <= (2 * min_count_) + 1, "some snapshot never expires");
+        FileSet needed;
+        for (const iceberg::Snapshot& snapshot : table.metadata().snapshots) {
+            needed.merge(FileSet(snapshots_.at(snapshot.id).files));
+        }
+        files_.require_none_but(needed);
+    }
+
+private:
+    static constexpr const char* root = "/lake/iceberg";
+    static constexpr days orphan_age{3};
+
+    struct Snapshot {
+        FileSet files{};
+        Time time{};
+        std::int64_t parent = 0;
+        bool is_retained = true;
+    };
+
+    [[nodiscard]] iceberg::Properties properties() const {
+        return {{"history.expire.max-snapshot-age-ms", std::to_string(max_age_.count())},
+                {"history.expire.min-snapshots-to-keep", std::to_string(min_count_)},
+                {"write.metadata.delete-after-commit.enabled", world_->one_of({"true", "false"})},
+                {"write.metadata.previous-versions-max", world_->one_of({"2", "100"})},
+                {"commit.retry.min-wait-ms", "0"}};
+    }
+
+    template <class Catalog>
+    void expire(const AnyFs& fs, const Catalog& catalog) {
+        world_->note("iceberg expire");
+        world_->audit(iceberg::expire_snapshots(fs, world_->cleaner_clock, catalog, root, {.read = {.threads = 1}},
+                                                {.threads = 1}));
+    }
+
+    template <class Catalog>
+    void remove_orphans(const AnyFs& fs, const Catalog& catalog) {
+        world_->note("iceberg orphans");
+        world_->audit(iceberg::remove_orphans(fs, world_->cleaner_clock, catalog, root, {.read = {.threads = 1}},
+                                              {.threads = 1}));
+    }
+
+    void act(bool may_revive) {
+        const std::size_t roll = world_->below(10);
+        const std::string branch = world_->chance(15) ? "audit" : "main";
+        if (roll < 1) {
+            files_.start_slow_write();
+        } else if (roll < 3) {
+            move_ref(world_->one_of({"tag", "main"}));
+        } else if (const auto old = roll < 6 && may_revive ? files_.any_survivor() : std::nullopt) {
+            world_->note("a file is restored", *old);
+            commit(branch, *old, false);
+        } else {
+            commit(branch, files_.finish_write(orphan_age), true);
+        }
+        release_expired();
+    }
+
+    /// Tags a snapshot, or rolls main back to it.
+    void move_ref(const std::string& name) {
+        const iceberg::Table table = writer_.table();
+        const auto& listed = table.metadata().snapshots;
+        const std::int64_t id = listed[world_->below(listed.size())].id;
+        world_->note("a ref moves", name + " to " + std::to_string(id));
+        writer_.edit([&](nlohmann::json& document) {
+            document["refs"][name] = {{"type", name == "tag" ? "tag" : "branch"}, {"snapshot-id", id}};
+            document["current-snapshot-id"] = document["refs"]["main"]["snapshot-id"];
+        });
+        refs_[name] = id;
+        snapshots_.at(id).is_retained = true;
+    }
+
+    void commit(const std::string& branch, const std::string& added, bool also_removes) {
+        const auto head = refs_.find(refs_.contains(branch) ? branch : "main");
+        const std::int64_t parent = head == refs_.end() ? 0 : head->second;
+        FileSet files = parent == 0 ? FileSet{} : snapshots_.at(parent).files;
+        testing::IcebergCommit change{.branch = branch};
+        for (const std::string& path : FileSet(files)) {
+            if (also_removes && path != added && world_->chance(50)) {
+                change.remove.push_back(path);
+                files.erase(path);
+            }
+        }
+        if (files.insert(added).second) {
+            change.add.push_back(
+                {.path = added, .recorded_path = join_path(root, added), .records = 1, .bytes = std::ssize(added)});
+        }
+        const std::int64_t id = refs_[branch] = writer_.commit(std::move(change));
+        world_->note("iceberg commit", std::to_string(id) + " on " + branch + " " + nlohmann::json(files).dump());
+        snapshots_[id] = {std::move(files), world_->clock.now(), parent};
+    }
+
+    /// Once nothing keeps a snapshot it may be gone, even if a later rollback makes it an ancestor again.
+    void release_expired() {
+        std::set<std::int64_t> kept;
+        for (const auto& [name, head] : refs_) {
+            kept.insert(head);
+            std::size_t count = 0;
+            for (std::int64_t id = head; id != 0 && name != "tag"; id = snapshots_.at(id).parent) {
+                const Snapshot& snapshot = snapshots_.at(id);
+                if (!snapshot.is_retained || (++count > min_count_ && !world_->is_young(snapshot.time, max_age_))) {
+                    break;
+                }
+                kept.insert(id);
+            }
+        }
+        for (auto& [id, snapshot] : snapshots_) {
+            snapshot.is_retained = kept.contains(id);
+        }
+    }
+
+    World* world_;
+    Duration max_age_;
+    std::size_t min_count_;
+    testing::IcebergTableWriter<MemoryFs> writer_;
+    DataFiles files_;
+    std::map<std::int64_t, Snapshot> snapshots_;
+    std::map<std::string, std::int64_t> refs_;
+};
+
+}  // namespace dredge::simulation

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <dredge/core.hpp>
+#include <dredge/core/detail/random.hpp>
+#include <dredge/fs.hpp>
+#include <dredge/testing/faulty_fs.hpp>
+
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace dredge::simulation {
+
+using std::chrono::days;
+using std::chrono::hours;
+using testing::FaultScript;
+using testing::Operation;
+
+/// A broken promise. It is no `std::exception`, so that nothing in the library can swallow it.
+struct Violation {
+    std::string what;
+};
+
+inline void require(bool holds, const std::string& problem) {
+    if (!holds) {
+        throw Violation{problem};
+    }
+}
+
+/// How often each kind of event happened.
+using Tally = std::map<std::string, std::uint64_t>;
+
+/// The storage, clocks and dice of one schedule. Everything in it follows from the seed.
+class World {
+public:
+    World(std::uint64_t seed, Tally& tally) : random_(seed), tally_(&tally) {
+        dredge::detail::seeded_entropy().emplace(~seed);
+    }
+
+    /// The writers' and the store's.
+    ManualClock clock{Time{days{20'000}}};
+    /// That of the machine that runs Dredge, which can be wrong.
+    ManualClock cleaner_clock{clock.now()};
+    MemoryFs memory{clock};
+    std::vector<std::string> trace;
+
+    std::size_t below(std::size_t count) { return random_() % count; }
+    bool chance(std::size_t percent) { return below(100) < percent; }
+
+    template <class Value>
+    Value one_of(std::initializer_list<Value> values) {
+        return std::data(values)[below(values.size())];
+    }
+
+    void note(const std::string& event, const std::string& detail = "") {
+        ++(*tally_)[event];
+        trace.push_back(format_time(clock.now()) + " " + event + " " + detail);
+    }
+
+    /// Whether something that happened at `time` was within `retention` for every cleaner so far.
+    [[nodiscard]] bool is_young(Time time, Duration retention) const { return time > horizon_ - retention; }
+
+    void pass(Duration time) {
+        clock.advance(time);
+        cleaner_clock.set(clock.now() + skew_);
+        horizon_ = std::max(horizon_, cleaner_clock.now());
+    }
+
+    void jump_a_clock() {
+        if (chance(25)) {
+            note("the store's clock jumps back");
+            pass(-hours{1 + below(30)});
+        } else {
+            skew_ = one_of<Duration>({-days{20}, -hours{3}, {}, hours{3}, days{4}});
+            note("the cleaner's clock jumps", "to be " + std::to_string(skew_.count()) + " ms ahead");
+            pass({});
+        }
+    }
+
+    /// Goes so far ahead, with the clocks agreeing, that everything so far has expired.
+    void let_all_expire() {
+        skew_ = {};
+        pass(horizon_ - clock.now() + days{100});
+    }
+
+    [[nodiscard]] bool has(std::string_view path) const { return memory.stat(path).has_value(); }
+
+    /// The storage as one run of Dredge sees it.
+    [[nodiscard]] AnyFs fs(const FaultScript& script) const { return AnyFs(testing::FaultyFs(memory, script)); }
+
+    void audit(const Receipt& receipt) {
+        for (const PlannedFile& file : receipt.removed) {
+            require(!has(join_path(receipt.root, file.path)),
+                    "a receipt counts " + file.path + ", which is still there");
+            note("a file is deleted", file.path);
+        }
+    }
+
+private:
+    std::mt19937_64 random_;
+    Tally* tally_;
+    Duration skew_{};
+    Time horizon_ = clock.now();
+};
+
+/// What is being cleaned, with a model of what it must hold.
+class Subject {
+public:
+    Subject() = default;
+    Subject(const Subject&) = delete;
+    Subject& operator=(const Subject&) = delete;
+    virtual ~Subject() = default;
+
+    /// A writer acts while no job runs.
+    virtual void write() = 0;
+    /// A writer acts just before this operation of a job, if one could.
+    virtual void race(Operation operation, std::string_view path) = 0;
+    /// Runs some job whose every operation goes through `script`.
+    virtual void clean(const FaultScript& script) = 0;
+    /// Drops writes that were not synced. The schedule itself brings deleted files back.
+    virtual void lose_power() {}
+    /// Reads all that is retained.
+    virtual void check() = 0;
+    /// With no more faults, the jobs must succeed and leave no waste.
+    virtual void finish() = 0;
+};
+
+}  // namespace dredge::simulation
