@@ -106,7 +106,7 @@ private:
             if (update["action"] == "remove-snapshot-ref") {
                 expiry.refs.push_back(update["ref-name"]);
             } else if (update["action"] == "remove-snapshots") {
-                expiry.snapshot_ids = update["snapshot-ids"].get<Ids>();
+                std::ranges::copy(update["snapshot-ids"].get<Ids>(), std::back_inserter(expiry.snapshot_ids));
             }
         }
         lake_->catalog.commit(Lake::root, base, expiry);

@@ -229,4 +229,14 @@ TEST_CASE("the vended credential with the longest matching prefix wins") {
     CHECK(catalog.load(orders).root() == "s3://bucket/sales/orders");
 }
 
+TEST_CASE("a server that takes one snapshot in each update can expire several") {
+    Served served;
+    served.on_first_commit([](const Request& request, Response& response) {
+        const Json updates = Json::parse(request.body)["updates"];
+        const auto has_several = [](const Json& update) { return update.value("snapshot-ids", Ids{}).size() > 1; };
+        return std::ranges::any_of(updates, has_several) && MockServer::refuse(response, 500, "one id at a time");
+    });
+    CHECK(served.expire().versions_lost == Ids{1, 2});
+}
+
 }  // namespace iceberg_tests

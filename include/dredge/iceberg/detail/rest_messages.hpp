@@ -72,8 +72,9 @@ inline Json commit_updates(const Metadata& base, const Expiry& expiry) {
             }
         }
     }
-    if (!expired.empty()) {
-        updates.push_back({{"action", "remove-snapshots"}, {"snapshot-ids", expiry.snapshot_ids}});
+    // The protocol allows a list, but servers built on older Iceberg Java take exactly one id in each.
+    for (const std::int64_t id : expiry.snapshot_ids) {
+        updates.push_back({{"action", "remove-snapshots"}, {"snapshot-ids", Json::array({id})}});
     }
     return updates;
 }
