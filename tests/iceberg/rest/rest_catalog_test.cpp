@@ -239,4 +239,10 @@ TEST_CASE("a server that takes one snapshot in each update can expire several") 
     CHECK(served.expire().versions_lost == Ids{1, 2});
 }
 
+TEST_CASE("a URL with an impossible port is refused") {
+    for (const char* url : {"http://127.0.0.1:81810", "https://127.0.0.1:81810/api"}) {
+        CHECK(error_of([&] { return RestCatalog({.url = url}); }).kind() == ErrorKind::invalid_argument);
+    }
+}
+
 }  // namespace iceberg_tests

@@ -193,6 +193,9 @@ private:
     /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
     Reply send(const HttpUrl& url, const httplib::Headers& headers, const std::string* body, const char* type) const {
         httplib::Client client(url.origin);
+        if (!client.is_valid()) {
+            throw Error(ErrorKind::invalid_argument, url.origin, "the port is not a number from 1 to 65535");
+        }
         client.set_path_encode(false);
         client.set_payload_max_length(max_reply_bytes);
         client.set_connection_timeout(std::min<Duration>(options_.timeout, std::chrono::seconds{10}));
