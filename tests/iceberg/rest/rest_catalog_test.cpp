@@ -245,4 +245,16 @@ TEST_CASE("a URL with an impossible port is refused") {
     }
 }
 
+TEST_CASE("a long commit does not wait for leave to send its body") {
+    Served served;
+    for (int i = 0; i < 30; ++i) {
+        served.lake.writer.set_ref("tag-" + std::to_string(i), "tag", 3);
+    }
+    served.on_first_commit([](const Request& request, Response& response) {
+        CHECK(request.body.size() > 1024);
+        return request.has_header("Expect") && MockServer::refuse(response, 417, "no expectations");
+    });
+    CHECK(served.expire().ok());
+}
+
 }  // namespace iceberg_tests

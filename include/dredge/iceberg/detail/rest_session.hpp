@@ -64,6 +64,14 @@ struct Reply {
     }
 };
 
+inline ssize_t write_without_expect(httplib::Stream& stream, const httplib::Headers& headers) {
+    std::string text;
+    for (const auto& [name, value] : headers) {
+        text += name == "Expect" ? "" : name + ": " + value + "\r\n";
+    }
+    return stream.write(text + "\r\n");
+}
+
 /// Safe to use from several threads. Redirects are not followed, so a token reaches no other host.
 class RestSession {
 public:
@@ -191,11 +199,15 @@ private:
     }
 
     /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
-    Reply send(const HttpUrl& url, const httplib::Headers& headers, const std::string* body, const char* type) const {
+    Reply send(const HttpUrl& url, httplib::Headers headers, const std::string* body, const char* type) const {
         httplib::Client client(url.origin);
         if (!client.is_valid()) {
             throw Error(ErrorKind::invalid_argument, url.origin, "the port is not a number from 1 to 65535");
         }
+        // With a body of 1 KiB, httplib waits for "100 Continue" unless there is an Expect header. Over
+        // TLS 1.3 it takes a session ticket for that reply, and a server that sends none never gets the body.
+        headers.emplace("Expect", "");
+        client.set_header_writer(write_without_expect);
         client.set_path_encode(false);
         client.set_payload_max_length(max_reply_bytes);
         client.set_connection_timeout(std::min<Duration>(options_.timeout, std::chrono::seconds{10}));
