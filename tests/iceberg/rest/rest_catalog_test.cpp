@@ -257,4 +257,18 @@ TEST_CASE("a long commit does not wait for leave to send its body") {
     CHECK(served.expire().ok());
 }
 
+TEST_CASE("a write to a closed connection fails without ending the process") {
+    std::array<int, 2> ends{};
+    REQUIRE(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0);
+    ::close(ends[1]);
+    // Any httplib server, such as the mock, makes the whole process ignore the signal.
+    const auto before = std::signal(SIGPIPE, SIG_DFL);
+    {
+        const iceberg::detail::SigpipeGuard guard;
+        CHECK(::write(ends[0], "x", 1) == -1);
+    }
+    CHECK(std::signal(SIGPIPE, before) == SIG_DFL);
+    ::close(ends[0]);
+}
+
 }  // namespace iceberg_tests

@@ -4,7 +4,10 @@
 #include <dredge/iceberg/rest_options.hpp>
 
 #include <httplib.h>
+#include <pthread.h>
 
+#include <csignal>
+#include <ctime>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -62,6 +65,30 @@ struct Reply {
     [[nodiscard]] bool may_be_transient() const {
         return (status == 0 && !is_final) || status == 408 || status == 429 || status >= 500;
     }
+};
+
+/// Keeps a write to a closed connection on this thread from ending the process. httplib's client does not.
+class SigpipeGuard {
+public:
+    SigpipeGuard() {
+        ::sigemptyset(&pipe_);
+        ::sigaddset(&pipe_, SIGPIPE);
+        ::pthread_sigmask(SIG_BLOCK, &pipe_, &before_);
+    }
+    SigpipeGuard(const SigpipeGuard&) = delete;
+    SigpipeGuard& operator=(const SigpipeGuard&) = delete;
+
+    ~SigpipeGuard() {
+        if (::sigismember(&before_, SIGPIPE) == 0) {
+            const timespec no_wait{};
+            ::sigtimedwait(&pipe_, nullptr, &no_wait);
+            ::pthread_sigmask(SIG_UNBLOCK, &pipe_, nullptr);
+        }
+    }
+
+private:
+    sigset_t pipe_{};
+    sigset_t before_{};
 };
 
 inline ssize_t write_without_expect(httplib::Stream& stream, const httplib::Headers& headers) {
@@ -200,6 +227,7 @@ private:
 
     /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
     Reply send(const HttpUrl& url, httplib::Headers headers, const std::string* body, const char* type) const {
+        const SigpipeGuard guard;
         httplib::Client client(url.origin);
         if (!client.is_valid()) {
             throw Error(ErrorKind::invalid_argument, url.origin, "the port is not a number from 1 to 65535");
