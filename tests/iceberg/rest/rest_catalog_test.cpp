@@ -271,4 +271,16 @@ TEST_CASE("a write to a closed connection fails without ending the process") {
     ::close(ends[0]);
 }
 
+TEST_CASE("a read waits as long as Retry-After asks") {
+    using Steady = std::chrono::steady_clock;
+    Served served;
+    const RestCatalog catalog = served.catalog();
+    served.server.intercept([until = std::optional<Steady::time_point>()](const Request&, Response& response) mutable {
+        until = until.value_or(Steady::now() + 1s);
+        response.set_header("Retry-After", "1");
+        return Steady::now() < *until && MockServer::refuse(response, 429, "too many requests");
+    });
+    CHECK(catalog.load(orders).root() == Lake::root);
+}
+
 }  // namespace iceberg_tests

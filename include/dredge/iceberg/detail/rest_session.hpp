@@ -60,6 +60,7 @@ struct Reply {
     int status = 0;    ///< 0 if none came.
     std::string body;  ///< Without a reply, what went wrong.
     bool is_final = false;
+    std::chrono::seconds retry_after{};  ///< The pause that the server asks for.
 
     [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
     [[nodiscard]] bool may_be_transient() const {
@@ -167,7 +168,8 @@ private:
     Reply with_retries(Send send) const {
         Reply reply = send();
         for (int attempt = 1; attempt < options_.max_attempts && reply.may_be_transient(); ++attempt) {
-            std::this_thread::sleep_for(Duration{50 << std::min(attempt, 8)});
+            const Duration asked = std::min<Duration>(reply.retry_after, options_.timeout);
+            std::this_thread::sleep_for(std::max(asked, Duration{50 << std::min(attempt, 8)}));
             reply = send();
         }
         return reply;
@@ -247,7 +249,8 @@ private:
         }
         auto result = body == nullptr ? client.Get(url.path, headers) : client.Post(url.path, headers, *body, type);
         if (result) {
-            return {result->status, std::move(result->body)};
+            const auto pause = parse_integer<std::uint32_t>(result->get_header_value("Retry-After"));
+            return {result->status, std::move(result->body), false, std::chrono::seconds{pause.value_or(0)}};
         }
         const httplib::Error error = result.error();
         const bool is_distrust = error == httplib::Error::SSLServerVerification ||
