@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace dredge::iceberg {
@@ -41,27 +42,20 @@ public:
         separator_ = detail::percent_decode(settings_.try_emplace("namespace-separator", "%1F").first->second);
     }
 
-    [[nodiscard]] Table load(std::string_view name) const {
-        const detail::HttpUrl url = table_url(name);
-        const std::string where = url.text();
-        const detail::Json json = session_->get({url.origin, url.path + "?snapshots=all"});
-        const detail::Fields reply(json, where);
-        Metadata metadata = detail::parse_metadata(reply.at("metadata"), where);
-        std::string root = detail::PathMap::spelled(detail::parse_uri(metadata.location));
-        return {std::move(metadata), std::move(root),
-                detail::PathMap::spelled(detail::parse_uri(reply.text("metadata-location")))};
-    }
+    [[nodiscard]] Table load(std::string_view name) const { return load_with_token(table_url(name)).first; }
 
     void commit(std::string_view name, const Table& base, const Expiry& expiry) const {
         const detail::HttpUrl url = table_url(name);
         // No requirement can guard against a new tag or a changed property. Looking first narrows
         // that race from the time it took to plan to one round trip.
-        if (load(name).metadata_file() != base.metadata_file()) {
+        const auto [current, token] = load_with_token(url);
+        if (current.metadata_file() != base.metadata_file()) {
             throw Error(ErrorKind::conflict, url.text(), "another writer has committed");
         }
-        const detail::Reply reply =
-            session_->post_once(url, {{"requirements", detail::commit_requirements(base.metadata())},
-                                      {"updates", detail::commit_updates(base.metadata(), expiry)}});
+        const detail::Reply reply = session_->post_once(url,
+                                                        {{"requirements", detail::commit_requirements(base.metadata())},
+                                                         {"updates", detail::commit_updates(base.metadata(), expiry)}},
+                                                        token);
         if (reply.status == 409 || reply.status == 429) {
             session_->fail(ErrorKind::conflict, url, reply);
         } else if (reply.may_be_transient()) {
@@ -103,6 +97,19 @@ private:
     using Levels = std::vector<std::string>;
 
     [[nodiscard]] detail::HttpUrl url_of(const std::string& path) const { return {base_.origin, base_.path + path}; }
+
+    /// The token is the one that the catalog wants for requests about this table, if it gives one.
+    [[nodiscard]] std::pair<Table, std::string> load_with_token(const detail::HttpUrl& url) const {
+        const std::string where = url.text();
+        const detail::Json json = session_->get({url.origin, url.path + "?snapshots=all"});
+        const detail::Fields reply(json, where);
+        Metadata metadata = detail::parse_metadata(reply.at("metadata"), where);
+        std::string root = detail::PathMap::spelled(detail::parse_uri(metadata.location));
+        std::string file = detail::PathMap::spelled(detail::parse_uri(reply.text("metadata-location")));
+        const detail::Json* config = reply.find("config");
+        return {Table{std::move(metadata), std::move(root), std::move(file)},
+                config == nullptr ? "" : reply.child(*config).text_or("token")};
+    }
 
     [[nodiscard]] std::string encoded(std::span<const std::string> levels) const {
         return detail::percent_encode(detail::joined(levels, separator_));

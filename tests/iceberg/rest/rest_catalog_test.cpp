@@ -283,4 +283,23 @@ TEST_CASE("a read waits as long as Retry-After asks") {
     CHECK(catalog.load(orders).root() == Lake::root);
 }
 
+TEST_CASE("a commit carries the token that came with the table, or ours once that has expired") {
+    for (const std::string accepted : {"for-orders", "ours", "neither"}) {
+        Served served;
+        const RestCatalog catalog = served.catalog({.token = "ours"});
+        served.server.intercept([&](const Request& request, Response& response) {
+            if (request.method == "POST") {
+                const std::string given = request.get_header_value("Authorization");
+                return given != "Bearer " + accepted &&
+                       MockServer::refuse(response, accepted == "ours" ? 419 : 403, given);
+            }
+            Json reply = served.server.loaded();
+            reply["config"]["token"] = "for-orders";
+            return MockServer::answer(response, 200, reply);
+        });
+        const auto expire = [&] { return expire_snapshots(served.lake.fs, served.lake.clock, catalog, orders); };
+        CHECK((accepted == "neither" ? mentions(error_of(expire), "Bearer ***") : expire().ok()));
+    }
+}
+
 }  // namespace iceberg_tests

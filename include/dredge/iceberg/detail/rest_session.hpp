@@ -63,6 +63,8 @@ struct Reply {
     std::chrono::seconds retry_after{};  ///< The pause that the server asks for.
 
     [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+    /// The request then had no effect, so it is safe to send it again with another token.
+    [[nodiscard]] bool is_unauthenticated() const { return status == 401 || status == 419; }
     [[nodiscard]] bool may_be_transient() const {
         return (status == 0 && !is_final) || status == 408 || status == 429 || status >= 500;
     }
@@ -123,8 +125,14 @@ public:
         return parse_json_document(reply.body, url.text(), "the catalog's reply");
     }
 
-    Reply post_once(const HttpUrl& url, const Json& body) {
+    /// Tries `table_token` first, if the catalog gave one with the table.
+    Reply post_once(const HttpUrl& url, const Json& body, std::string_view table_token) {
         const std::string text = body.dump();
+        if (!table_token.empty()) {
+            if (Reply reply = send_as(keep_secret(table_token), url, &text); !reply.is_unauthenticated()) {
+                return reply;
+            }
+        }
         return authorized(url, &text);
     }
 
@@ -175,24 +183,23 @@ private:
         return reply;
     }
 
-    /// A 401 means that the request had no effect, so it is safe to renew the token and send again.
+    Reply send_as(const std::string& bearer, const HttpUrl& url, const std::string* body) const {
+        httplib::Headers headers{{"Accept", "application/json"}, {"X-Iceberg-Access-Delegation", "vended-credentials"}};
+        if (!bearer.empty()) {
+            headers.emplace("Authorization", "Bearer " + bearer);
+        }
+        return send(url, std::move(headers), body, "application/json");
+    }
+
     Reply authorized(const HttpUrl& url, const std::string* body) {
-        const auto send_with_token = [&] {
-            httplib::Headers headers{{"Accept", "application/json"},
-                                     {"X-Iceberg-Access-Delegation", "vended-credentials"}};
-            if (const std::string bearer = token(); !bearer.empty()) {
-                headers.emplace("Authorization", "Bearer " + bearer);
-            }
-            return send(url, headers, body, "application/json");
-        };
         const bool can_renew = options_.token.empty() && !options_.credential.empty();
         if (can_renew && token().empty()) {
             renew_token();
         }
-        Reply reply = send_with_token();
-        if (can_renew && (reply.status == 401 || reply.status == 419)) {
+        Reply reply = send_as(token(), url, body);
+        if (can_renew && reply.is_unauthenticated()) {
             renew_token();
-            reply = send_with_token();
+            reply = send_as(token(), url, body);
         }
         return reply;
     }
@@ -219,12 +226,19 @@ private:
     }
 
     void set_token(std::string_view token) {
+        std::string kept = keep_secret(token);
+        const std::scoped_lock lock(mutex_);
+        token_ = std::move(kept);
+    }
+
+    /// The token as it is sent. From now on it is scrubbed from messages.
+    std::string keep_secret(std::string_view token) {
         token = trim(token);
         if (!is_visible_ascii(token)) {
             throw Error(ErrorKind::invalid_argument, "", "the catalog's token holds a space or a control character");
         }
         const std::scoped_lock lock(mutex_);
-        token_ = secrets_.emplace_back(token);
+        return secrets_.emplace_back(token);
     }
 
     /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
