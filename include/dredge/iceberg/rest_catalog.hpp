@@ -80,14 +80,14 @@ public:
         std::set<std::string> names;
         // A child sorts after its parent, so this loop reaches the namespaces that it adds.
         for (const Levels& space : spaces) {
-            spaces.merge(children_of(space));
-            if (!space.empty()) {
-                for_each_listed("/namespaces/" + encoded(space) + "/tables?", "identifiers",
-                                [&](const detail::Fields& page, const detail::Json& item) {
-                                    Levels name = space;
-                                    name.push_back(page.child(item).text("name"));
-                                    names.insert(detail::join_identifier(std::move(name)));
-                                });
+            try {
+                add_tables(space, names);
+                spaces.merge(children_of(space));
+            } catch (const Error& error) {
+                // A namespace may be dropped after its parent was listed.
+                if (error.kind() != ErrorKind::not_found || space == *spaces.begin()) {
+                    throw;
+                }
             }
         }
         return {names.begin(), names.end()};
@@ -123,6 +123,18 @@ private:
         }
         return url_of("/namespaces/" + encoded(std::span(parts).first(parts.size() - 1)) + "/tables/" +
                       detail::percent_encode(parts.back()));
+    }
+
+    void add_tables(const Levels& space, std::set<std::string>& names) const {
+        if (space.empty()) {
+            return;
+        }
+        for_each_listed("/namespaces/" + encoded(space) + "/tables?", "identifiers",
+                        [&](const detail::Fields& page, const detail::Json& item) {
+                            Levels name = space;
+                            name.push_back(page.child(item).text("name"));
+                            names.insert(detail::join_identifier(std::move(name)));
+                        });
     }
 
     [[nodiscard]] std::set<Levels> children_of(const Levels& parent) const {

@@ -302,4 +302,18 @@ TEST_CASE("a commit carries the token that came with the table, or ours once tha
     }
 }
 
+TEST_CASE("a namespace that is dropped during a listing is left out, unless it was asked for") {
+    Served served;
+    const RestCatalog catalog = served.catalog();
+    served.server.intercept([](const Request& request, Response& response) {
+        if (mentions(request.target, "gone")) {
+            return MockServer::refuse(response, 404, "no such namespace");
+        }
+        return MockServer::answer(response, 200,
+                                  Json::parse(R"({"namespaces":[["gone"],["hr"]],"identifiers":[{"name":"pay"}]})"));
+    });
+    CHECK(catalog.list_tables() == Names{"hr.pay"});
+    CHECK(error_of([&] { return catalog.list_tables("gone"); }).kind() == ErrorKind::not_found);
+}
+
 }  // namespace iceberg_tests
