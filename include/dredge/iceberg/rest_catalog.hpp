@@ -121,8 +121,14 @@ private:
             throw Error(ErrorKind::invalid_argument, "",
                         detail::in_quotes(name) + " has no namespace; write NAMESPACE.TABLE");
         }
-        return url_of("/namespaces/" + encoded(std::span(parts).first(parts.size() - 1)) + "/tables/" +
-                      detail::percent_encode(parts.back()));
+        const auto levels = std::span(parts).first(parts.size() - 1);
+        // The server would split such a level in two, and so find another table.
+        const auto splits = [&](const std::string& level) { return level.find(separator_) != std::string::npos; };
+        if (!separator_.empty() && std::ranges::any_of(levels, splits)) {
+            throw Error(ErrorKind::invalid_argument, "",
+                        detail::in_quotes(name) + " has the catalog's separator inside a level of its namespace");
+        }
+        return url_of("/namespaces/" + encoded(levels) + "/tables/" + detail::percent_encode(parts.back()));
     }
 
     void add_tables(const Levels& space, std::set<std::string>& names) const {

@@ -316,4 +316,16 @@ TEST_CASE("a namespace that is dropped during a listing is left out, unless it w
     CHECK(error_of([&] { return catalog.list_tables("gone"); }).kind() == ErrorKind::not_found);
 }
 
+TEST_CASE("a level that holds the server's separator does not reach another table") {
+    Served served;
+    served.server.intercept([&](const Request& request, Response& response) {
+        const Json config{{"overrides", {{"namespace-separator", "%2E"}}}};
+        return MockServer::answer(response, 200, request.path == "/v1/config" ? config : served.server.loaded());
+    });
+    const RestCatalog catalog = served.catalog();
+    CHECK(catalog.load(orders).root() == Lake::root);
+    CHECK(error_of([&] { return catalog.load("`sales.eu`.orders"); }).kind() == ErrorKind::invalid_argument);
+    CHECK(served.server.requests("/namespaces/sales.eu/tables/orders") == 1);
+}
+
 }  // namespace iceberg_tests
