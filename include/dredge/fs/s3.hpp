@@ -15,6 +15,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace dredge {
@@ -55,25 +56,8 @@ public:
     }
 
     [[nodiscard]] std::string read(std::string_view path, ByteRange range) const {
-        auto request = detail::S3Path(path).request<Aws::S3::Model::GetObjectRequest>();
-        constexpr std::uint64_t largest = std::uint64_t{1} << 62U;
-        const std::uint64_t first = std::min(range.offset, largest);
-        const std::uint64_t length = std::clamp<std::uint64_t>(range.length, 1, largest);
-        request.SetRange("bytes=" + std::to_string(first) + "-" + std::to_string(first + length - 1));
-        auto outcome = client_->GetObject(request);
-        if (!outcome.IsSuccess() &&
-            outcome.GetError().GetResponseCode() == detail::S3Status::REQUESTED_RANGE_NOT_SATISFIABLE) {
-            return {};
-        }
-        const auto reply = detail::result_of(outcome, "read", path);
-        if (first != 0 && reply.GetContentLength() != 0 && reply.GetContentRange().empty()) {
-            throw Error(ErrorKind::io, path, "cannot read: the store ignored the byte range");
-        }
-        std::string bytes(std::min<std::uint64_t>(reply.GetContentLength(), range.length), '\0');
-        if (!reply.GetBody().read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) {
-            throw Error(ErrorKind::io, path, "cannot read: the reply was cut short");
-        }
-        return bytes;
+        std::string any_version;
+        return read_version(path, range, any_version);
     }
 
     [[nodiscard]] detail::S3Writer create(std::string_view path, WriteMode mode) const {
@@ -87,8 +71,9 @@ public:
         detail::require_inside(root, to);
         const std::string source = join_path(root, from);
         auto writer = create(join_path(root, to), WriteMode::if_absent);
+        std::string etag;
         for (std::uint64_t offset = 0;; offset += part_bytes_) {
-            const std::string part = read(source, {.offset = offset, .length = part_bytes_});
+            const std::string part = read_version(source, {.offset = offset, .length = part_bytes_}, etag);
             writer.write(part);
             if (part.size() < part_bytes_) {
                 break;
@@ -119,6 +104,48 @@ private:
         return {.name = std::string(name),
                 .bytes = static_cast<std::uint64_t>(bytes),
                 .modified = Time{Duration{modified.Millis()}}};
+    }
+
+    /// Fails if `etag` is set and the object has another. Sets it to the object's.
+    std::string read_version(std::string_view path, ByteRange range, std::string& etag) const {
+        auto request = detail::S3Path(path).request<Aws::S3::Model::GetObjectRequest>();
+        constexpr std::uint64_t largest = std::uint64_t{1} << 62U;
+        const std::uint64_t first = std::min(range.offset, largest);
+        const std::uint64_t length = std::clamp<std::uint64_t>(range.length, 1, largest);
+        request.SetRange("bytes=" + std::to_string(first) + "-" + std::to_string(first + length - 1));
+        if (!etag.empty()) {
+            request.SetIfMatch(etag);
+        }
+        auto outcome = client_->GetObject(request);
+        if (!outcome.IsSuccess() &&
+            outcome.GetError().GetResponseCode() == detail::S3Status::REQUESTED_RANGE_NOT_SATISFIABLE) {
+            return {};
+        }
+        const auto reply = detail::result_of(outcome, "read", path);
+        // A weak tag, which a proxy may make, never satisfies If-Match.
+        etag = reply.GetETag().starts_with("W/") ? "" : reply.GetETag();
+        // A chunked reply has no Content-Length. The SDK has written all of the body to this stream.
+        const auto received = static_cast<std::uint64_t>(std::max<std::streamoff>(reply.GetBody().tellp(), 0));
+        if (first != 0 && received != 0 && reply.GetContentRange().empty()) {
+            throw Error(ErrorKind::io, path, "cannot read: the store ignored the byte range");
+        }
+        if (!reply.GetContentRange().empty() && !covers(reply.GetContentRange(), first, length, received)) {
+            throw Error(ErrorKind::io, path, "cannot read: the store sent another byte range");
+        }
+        std::string bytes(std::min(received, range.length), '\0');
+        if (std::cmp_less(received, reply.GetContentLength()) ||
+            !reply.GetBody().read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) {
+            throw Error(ErrorKind::io, path, "cannot read: the reply was cut short");
+        }
+        return bytes;
+    }
+
+    /// Whether a reply with this Content-Range starts at `first`, and is short only at the end of the file.
+    static bool covers(std::string_view content_range, std::uint64_t first, std::uint64_t length,
+                       std::uint64_t received) {
+        const auto total = detail::parse_integer<std::uint64_t>(detail::base_name(content_range));
+        return content_range.starts_with("bytes " + std::to_string(first) + "-") &&
+               (received >= length || !total || first + received == *total);
     }
 
     /// One page of children, by their keys below the folder. `token` is empty after the last page.

@@ -1,0 +1,41 @@
+#include "scripted_s3.hpp"
+
+// Replies that S3, a compatible store or a proxy may give, and MinIO does not.
+namespace dredge::test {
+
+namespace {
+
+using S3 = ScriptedS3;
+
+}  // namespace
+
+TEST_CASE("S3Fs reads a reply that has no Content-Length") {
+    const S3 store(
+        {"HTTP/1.1 206 Partial\r\nConnection: close\r\nContent-Range: bytes 0-4/5\r\n"
+         "Transfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\n\r\n"});
+    CHECK(read_file(store.fs(), "s3://lake/a") == "hello");
+}
+
+TEST_CASE("S3Fs takes no other range for the one that it asked for") {
+    for (const char* range : {"bytes 2-4/9", "bytes 0-2/3", "bytes 2-8/9", "nonsense"}) {
+        const S3 store({S3::reply(206, "abc", std::string("Content-Range: ") + range + "\r\n")});
+        CHECK(error_of([&] { return store.fs().read("s3://lake/a", {.offset = 2}); }).kind() == ErrorKind::io);
+    }
+    const S3 store({S3::reply(206, "abc", "Content-Range: bytes 2-4/5\r\n"), S3::error(416, "InvalidRange"),
+                    S3::reply(200), S3::reply(206, "", "Content-Range: bytes 0--1/0\r\n")});
+    CHECK(store.fs().read("s3://lake/a", {.offset = 2}) == "abc");
+    for (int spelling = 0; spelling < 3; ++spelling) {
+        CHECK(read_file(store.fs(), "s3://lake/empty").empty());
+    }
+}
+
+TEST_CASE("S3Fs does not move a file that is replaced between two of its parts") {
+    const std::string range = "Content-Range: bytes 0-" + std::to_string(S3::part_bytes - 1) + "/9000000\r\n";
+    S3 store({S3::reply(206, std::string(S3::part_bytes, 'a'), range + "ETag: \"first\"\r\n"),
+              S3::error(412, "PreconditionFailed")});
+    CHECK(error_of([&] { store.fs().move("s3://lake", "a", "b"); }).kind() == ErrorKind::io);
+    REQUIRE(store.requests().size() == 2);
+    CHECK(mentions(store.requests()[1], "if-match: \"first\""));
+}
+
+}  // namespace dredge::test
