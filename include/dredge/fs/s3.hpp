@@ -25,8 +25,8 @@ class S3Fs {
 public:
     explicit S3Fs(const S3Options& options = {})
         : client_(detail::make_s3_client(options)), part_bytes_(options.part_bytes) {
-        if (part_bytes_ < min_part_bytes) {
-            throw Error(ErrorKind::invalid_argument, "", "S3 needs upload parts of at least 5 MiB");
+        if (part_bytes_ < min_part_bytes || part_bytes_ > detail::S3Writer::max_part_bytes) {
+            throw Error(ErrorKind::invalid_argument, "", "S3 needs upload parts of at least 5 MiB, and at most 5 GiB");
         }
     }
 

@@ -7,6 +7,22 @@ namespace {
 
 using S3 = ScriptedS3;
 
+/// What an upload of two parts throws, if anything, when `ending` answers its completion and what follows.
+std::optional<ErrorKind> upload_ending_in(const std::vector<std::string>& ending) {
+    const std::string part = S3::reply(200, "", "ETag: \"part\"\r\n");
+    std::vector script{
+        S3::reply(200, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>"), part,
+        part};
+    script.insert(script.end(), ending.begin(), ending.end());
+    const S3 store(script);
+    try {
+        write_file(store.fs(), "s3://lake/a", std::string(S3::part_bytes + 1, 'a'), WriteMode::if_absent);
+    } catch (const Error& error) {
+        return error.kind();
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 TEST_CASE("S3Fs reads a reply that has no Content-Length") {
@@ -36,6 +52,25 @@ TEST_CASE("S3Fs does not move a file that is replaced between two of its parts")
     CHECK(error_of([&] { store.fs().move("s3://lake", "a", "b"); }).kind() == ErrorKind::io);
     REQUIRE(store.requests().size() == 2);
     CHECK(mentions(store.requests()[1], "if-match: \"first\""));
+}
+
+TEST_CASE("S3Fs trusts the 200 that ends an upload in parts only with its result") {
+    const std::string ours = S3::reply(200, "", "x-amz-meta-dredge-writer: $WRITER\r\n");
+    const std::string done =
+        S3::reply(200, "<CompleteMultipartUploadResult><ETag>e</ETag></CompleteMultipartUploadResult>");
+    CHECK(upload_ending_in({S3::reply(200), S3::reply(404)}) == ErrorKind::io);
+    CHECK_FALSE(upload_ending_in({S3::reply(200), ours}));
+    CHECK_FALSE(upload_ending_in({S3::error(200, "InternalError"), done}));
+    CHECK_FALSE(upload_ending_in({"", S3::error(404, "NoSuchUpload"), ours}));
+}
+
+TEST_CASE("S3Fs reports a lost race for a name as such, however the upload in parts ends") {
+    const std::string theirs = S3::reply(200);
+    const std::string race = S3::error(409, "ConditionalRequestConflict");
+    CHECK(upload_ending_in({race, S3::error(404, "NoSuchUpload"), theirs}) == ErrorKind::already_exists);
+    CHECK(upload_ending_in({race, race, theirs}) == ErrorKind::already_exists);
+    CHECK(upload_ending_in({S3::error(200, "PreconditionFailed"), theirs}) == ErrorKind::already_exists);
+    CHECK(upload_ending_in({race, race, S3::reply(404)}) == ErrorKind::io);
 }
 
 }  // namespace dredge::test

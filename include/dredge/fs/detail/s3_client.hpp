@@ -46,10 +46,16 @@ inline bool is_missing_key(const Aws::S3::S3Error& error) {
            error.GetExceptionName() != "NoSuchUpload";
 }
 
-/// Old MinIO releases answer a failed If-None-Match with 304.
+/// Old MinIO releases answer a failed If-None-Match with 304. An error inside a 200 has only its name.
 inline bool is_name_taken(const Aws::S3::S3Error& error) {
     return error.GetResponseCode() == S3Status::PRECONDITION_FAILED ||
-           error.GetResponseCode() == S3Status::NOT_MODIFIED;
+           error.GetResponseCode() == S3Status::NOT_MODIFIED || error.GetExceptionName() == "PreconditionFailed";
+}
+
+/// The 409 with which S3 answers two conditional writes that race.
+template <class Kind>
+bool is_write_race(const Aws::Client::AWSError<Kind>& error) {
+    return error.GetExceptionName() == "ConditionalRequestConflict";
 }
 
 inline std::string describe_s3_error(const Aws::S3::S3Error& error) {

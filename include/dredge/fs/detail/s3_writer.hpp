@@ -12,6 +12,7 @@
 #include <aws/s3/model/PutObjectRequest.h>
 #include <aws/s3/model/UploadPartRequest.h>
 
+#include <algorithm>
 #include <memory>
 #include <sstream>
 #include <string>
@@ -22,6 +23,8 @@ namespace dredge::detail {
 /// Sends a small file in one request and a large one in parts, holding one part in memory.
 class S3Writer {
 public:
+    static constexpr std::size_t max_part_bytes = std::size_t{5} << 30U;
+
     S3Writer(std::shared_ptr<Aws::S3::S3Client> client, std::string_view path, WriteMode mode, std::size_t part_bytes)
         : client_(std::move(client)), path_(path), target_(path), mode_(mode), part_bytes_(part_bytes) {}
 
@@ -60,7 +63,12 @@ public:
         upload_part();
         auto request = target_.request<Aws::S3::Model::CompleteMultipartUploadRequest>();
         request.WithUploadId(upload_id_).WithMultipartUpload(parts_);
-        check_published(client_->CompleteMultipartUpload(conditional(request)));
+        const auto outcome = client_->CompleteMultipartUpload(conditional(request));
+        // S3 sends its 200 before it joins the parts, and the SDK takes an empty body for a success.
+        if (outcome.IsSuccess() && outcome.GetResult().GetETag().empty() && holder() != Holder::us) {
+            throw Error(ErrorKind::io, path_, "cannot write: the store did not confirm the upload");
+        }
+        check_published(outcome);
         upload_id_.clear();
     }
 
@@ -100,33 +108,44 @@ private:
         const auto result = result_of(client_->UploadPart(request), "write", path_);
         parts_.AddParts(Aws::S3::Model::CompletedPart().WithPartNumber(number).WithETag(result.GetETag()));
         // S3 allows 10,000 parts, so they grow as the file does.
-        part_bytes_ *= number % 1000 == 0 ? 2 : 1;
+        part_bytes_ = std::min(part_bytes_ * (number % 1000 == 0 ? 2 : 1), max_part_bytes);
         lost_a_part_ = false;
     }
 
-    /// When a reply is lost, the retry collides with our own first attempt. The writer's id in the
-    /// object's metadata tells that apart from another writer's file.
+    enum class Holder { nobody, us, another };
+
+    /// Whose file has the name, by the writer's id in the object's metadata.
+    [[nodiscard]] Holder holder() const {
+        const auto head = client_->HeadObject(target_.request<Aws::S3::Model::HeadObjectRequest>());
+        if (!head.IsSuccess()) {
+            if (!is_missing_key(head.GetError())) {
+                throw_s3_error("tell whether the write landed", path_, head.GetError());
+            }
+            return Holder::nobody;
+        }
+        const auto& metadata = head.GetResult().GetMetadata();
+        return metadata.contains(writer_key) && metadata.at(writer_key) == writer_id_ ? Holder::us : Holder::another;
+    }
+
+    /// When a reply is lost, the retry collides with our own first attempt, and only a look tells
+    /// that apart from another writer's file. An upload in parts cannot go on after losing a race.
     template <class Outcome>
     void check_published(const Outcome& outcome) const {
         if (outcome.IsSuccess()) {
             return;
         }
-        const bool taken = is_name_taken(outcome.GetError());
-        if (!taken && outcome.GetError().GetExceptionName() != "NoSuchUpload") {
-            throw_s3_error("write", path_, outcome.GetError());
+        const auto& error = outcome.GetError();
+        const bool taken = is_name_taken(error);
+        if (taken || error.GetExceptionName() == "NoSuchUpload" || is_write_race(error)) {
+            const Holder found = holder();
+            if (found == Holder::us) {
+                return;
+            }
+            if (taken || (found == Holder::another && mode_ == WriteMode::if_absent)) {
+                throw Error(ErrorKind::already_exists, path_, "the file already exists");
+            }
         }
-        const auto head = client_->HeadObject(target_.request<Aws::S3::Model::HeadObjectRequest>());
-        if (!head.IsSuccess() && !is_missing_key(head.GetError())) {
-            throw_s3_error("tell whether the write landed", path_, head.GetError());
-        }
-        const auto& metadata = head.GetResult().GetMetadata();
-        if (metadata.contains(writer_key) && metadata.at(writer_key) == writer_id_) {
-            return;
-        }
-        if (taken) {
-            throw Error(ErrorKind::already_exists, path_, "the file already exists");
-        }
-        throw_s3_error("write", path_, outcome.GetError());
+        throw_s3_error("write", path_, error);
     }
 
     std::shared_ptr<Aws::S3::S3Client> client_;
