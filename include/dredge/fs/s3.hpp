@@ -15,6 +15,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -24,7 +25,9 @@ namespace dredge {
 class S3Fs {
 public:
     explicit S3Fs(const S3Options& options = {})
-        : client_(detail::make_s3_client(options)), part_bytes_(options.part_bytes) {
+        : client_(detail::make_s3_client(options)),
+          part_bytes_(options.part_bytes),
+          max_attempts_(options.max_attempts) {
         if (part_bytes_ < min_part_bytes || part_bytes_ > detail::S3Writer::max_part_bytes) {
             throw Error(ErrorKind::invalid_argument, "", "S3 needs upload parts of at least 5 MiB, and at most 5 GiB");
         }
@@ -97,6 +100,8 @@ public:
     }
 
 private:
+    using Deletes = std::multimap<std::string, Removal*>;
+
     static constexpr std::size_t keys_per_delete = 1000;
     static constexpr std::size_t min_part_bytes = std::size_t{5} << 20U;
 
@@ -204,8 +209,7 @@ private:
     void remove_batch(std::string_view root, std::span<const std::string_view> paths,
                       std::span<Removal> results) const {
         const detail::S3Path target(root);
-        std::multimap<std::string, Removal*> sent;
-        Aws::S3::Model::Delete batch;
+        Deletes waiting;
         for (std::size_t i = 0; i < paths.size(); ++i) {
             if (auto rejection = detail::reject_if_outside(paths[i])) {
                 results[i] = std::move(*rejection);
@@ -215,16 +219,24 @@ private:
                 // XML would turn a carriage return into a line feed, and so name another key.
                 results[i] = remove_one(join_path(root, paths[i]));
             } else {
-                const std::string key = join_path(target.key, paths[i]);
-                batch.AddObjects(Aws::S3::Model::ObjectIdentifier().WithKey(key));
-                sent.emplace(key, &results[i]);
+                waiting.emplace(join_path(target.key, paths[i]), &results[i]);
             }
         }
-        if (sent.empty()) {
-            return;
+        for (int attempt = 0; attempt < std::max(max_attempts_, 1) && !waiting.empty(); ++attempt) {
+            std::this_thread::sleep_for(Duration{attempt == 0 ? 0 : 50 << std::min(attempt, 8)});
+            waiting = send_deletes(target.bucket, waiting);
+        }
+    }
+
+    /// Sets every result, and returns the keys whose failure may pass. The SDK retries only whole requests.
+    [[nodiscard]] Deletes send_deletes(const std::string& bucket, const Deletes& sent) const {
+        Aws::S3::Model::Delete batch;
+        for (const auto& [key, result] : sent) {
+            batch.AddObjects(Aws::S3::Model::ObjectIdentifier().WithKey(key));
+            *result = {};
         }
         Aws::S3::Model::DeleteObjectsRequest request;
-        request.WithBucket(target.bucket).WithDelete(batch.WithQuiet(true));
+        request.WithBucket(bucket).WithDelete(batch.WithQuiet(true));
         // Some compatible stores insist on it.
         using Aws::Utils::HashingUtils;
         request.SetAdditionalCustomHeaderValue(
@@ -235,14 +247,22 @@ private:
                 *result = {Removal::Outcome::failed, detail::describe_s3_error(outcome.GetError())};
             }
         }
+        Deletes again;
         for (const auto& error : outcome.GetResult().GetErrors()) {
+            const std::string& code = error.GetCode();
             // An error for a key that we did not send leaves every result in doubt.
             const bool known = sent.contains(error.GetKey());
             auto [next, end] = known ? sent.equal_range(error.GetKey()) : std::pair{sent.begin(), sent.end()};
+            if (known && (code == "InternalError" || code == "ServiceUnavailable" || code.starts_with("SlowDown"))) {
+                again.insert(next, end);
+            }
             for (; next != end; ++next) {
-                *next->second = {Removal::Outcome::failed, error.GetCode() + ": " + error.GetMessage()};
+                *next->second = known && code == "NoSuchKey"
+                                    ? Removal{Removal::Outcome::missing}
+                                    : Removal{Removal::Outcome::failed, code + ": " + error.GetMessage()};
             }
         }
+        return again;
     }
 
     [[nodiscard]] Removal remove_one(std::string_view path) const {
@@ -253,6 +273,7 @@ private:
 
     std::shared_ptr<Aws::S3::S3Client> client_;
     std::size_t part_bytes_;
+    int max_attempts_;
 };
 
 }  // namespace dredge

@@ -73,4 +73,30 @@ TEST_CASE("S3Fs reports a lost race for a name as such, however the upload in pa
     CHECK(upload_ending_in({race, race, S3::reply(404)}) == ErrorKind::io);
 }
 
+TEST_CASE("S3Fs retries throttling and 5xx replies under names that the SDK does not know") {
+    for (const std::string& busy : {S3::error(503, "SlowDownRead"), S3::error(429, "TooManyRequests")}) {
+        const S3 store({busy, S3::reply(200, "x")});
+        CHECK(read_file(store.fs(), "s3://lake/a") == "x");
+    }
+}
+
+TEST_CASE("S3Fs deletes again the keys of a batch whose failure may pass, and no others") {
+    const auto failed = [](const std::string& key, const std::string& code) {
+        return "<Error><Key>" + key + "</Key><Code>" + code + "</Code></Error>";
+    };
+    const auto result = [](const std::string& errors) {
+        return S3::reply(200, "<DeleteResult>" + errors + "</DeleteResult>");
+    };
+    S3 store({result(failed("b", "InternalError") + failed("c", "AccessDenied") + failed("d", "NoSuchKey") +
+                     failed("e", "SlowDown")),
+              result(failed("e", "SlowDown"))});
+    const std::vector<std::string_view> paths{"a", "b", "c", "d", "e"};
+    using Outcome = Removal::Outcome;
+    const std::array expected{Outcome::removed, Outcome::removed, Outcome::failed, Outcome::missing, Outcome::failed};
+    CHECK(std::ranges::equal(store.fs().remove("s3://lake", paths), expected, {}, &Removal::outcome));
+    REQUIRE(store.requests().size() == 2);
+    CHECK(mentions(store.requests()[1], "<key>b</key>"));
+    CHECK_FALSE(mentions(store.requests()[1], "<key>c</key>"));
+}
+
 }  // namespace dredge::test

@@ -77,15 +77,15 @@ auto result_of(Outcome&& outcome, std::string_view action, std::string_view path
     return outcome.GetResultWithOwnership();
 }
 
-/// Also retries the 409 with which S3 answers two conditional writes that race.
+/// Also retries a write that raced, and goes by the status where the SDK does not know the error's name.
 class S3Retries : public Aws::Client::DefaultRetryStrategy {
 public:
     explicit S3Retries(int max_attempts) : DefaultRetryStrategy(max_attempts - 1, first_pause_ms) {}
 
     [[nodiscard]] bool ShouldRetry(const Aws::Client::AWSError<Aws::Client::CoreErrors>& error,
                                    long retries) const override {
-        const bool raced = error.GetExceptionName() == "ConditionalRequestConflict";
-        return raced ? retries + 1 < GetMaxAttempts() : DefaultRetryStrategy::ShouldRetry(error, retries);
+        const bool may_pass = is_write_race(error) || Aws::Http::IsRetryableHttpResponseCode(error.GetResponseCode());
+        return may_pass ? retries + 1 < GetMaxAttempts() : DefaultRetryStrategy::ShouldRetry(error, retries);
     }
 
 private:
