@@ -157,6 +157,9 @@ private:
     std::map<std::string, FileInfo> list_page(std::string_view folder, std::string_view from,
                                               std::string& token) const {
         const detail::S3Path target(folder);
+        if (target.bucket.ends_with("--x-s3")) {
+            throw Error(ErrorKind::unsupported, folder, "cannot list: a directory bucket gives its keys in no order");
+        }
         const std::string prefix = target.key + (target.key.empty() || target.key.ends_with('/') ? "" : "/");
         Aws::S3::Model::ListObjectsV2Request request;
         // XML cannot carry every character that a key can.
@@ -170,6 +173,11 @@ private:
             request.SetStartAfter(prefix + start);
         }
         const auto reply = detail::result_of(client_->ListObjectsV2(request), "list", folder);
+        // The SDK takes an empty body, or any other XML, for a listing of nothing.
+        if (reply.GetName().empty() && reply.GetContents().empty() && reply.GetCommonPrefixes().empty() &&
+            !reply.GetIsTruncated()) {
+            throw Error(ErrorKind::io, folder, "cannot list: the reply is not a listing");
+        }
         const auto below_prefix = [&](std::string key) {
             if (reply.GetEncodingType() == Aws::S3::Model::EncodingType::url) {
                 std::ranges::replace(key, '+', ' ');
@@ -183,14 +191,18 @@ private:
         std::map<std::string, FileInfo> page;
         for (const auto& object : reply.GetContents()) {
             const std::string name = below_prefix(object.GetKey());
+            // The SDK would date it 1970, which is past every retention.
+            if (!name.empty() && !(object.LastModifiedHasBeenSet() && object.GetLastModified().WasParseSuccessful())) {
+                throw Error(ErrorKind::io, join_path(folder, name), "cannot list: the store gave no readable date");
+            }
             page[name] = describe(name, object.GetSize(), object.GetLastModified());
         }
         for (const auto& child : reply.GetCommonPrefixes()) {
             const std::string key = below_prefix(child.GetPrefix());
             page[key] = {.name = key.substr(0, key.size() - 1), .kind = FileKind::folder};
         }
-        token = reply.GetIsTruncated() ? reply.GetNextContinuationToken() : "";
-        if (reply.GetIsTruncated() && token.empty()) {
+        const std::string sent = std::exchange(token, reply.GetIsTruncated() ? reply.GetNextContinuationToken() : "");
+        if (reply.GetIsTruncated() && (token.empty() || token == sent)) {
             throw Error(ErrorKind::io, folder, "cannot list: the store cut the listing short and gave no way to go on");
         }
         return page;

@@ -99,4 +99,25 @@ TEST_CASE("S3Fs deletes again the keys of a batch whose failure may pass, and no
     CHECK_FALSE(mentions(store.requests()[1], "<key>c</key>"));
 }
 
+TEST_CASE("S3Fs goes on after an empty page, and refuses a listing that it cannot trust") {
+    const auto page = [](const std::string& content) {
+        return S3::reply(200, "<ListBucketResult><Name>lake</Name>" + content + "</ListBucketResult>");
+    };
+    const auto dated = [&](const std::string& date) {
+        return page("<Contents><Key>a</Key><Size>1</Size>" + date + "</Contents>");
+    };
+    const std::string more = page("<IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken>");
+    const auto list = [](const std::vector<std::string>& script, const char* folder = "s3://lake") {
+        return list_folder(S3(script).fs(), folder);
+    };
+    CHECK(list({more, dated("<LastModified>2025-01-01T00:00:00.000Z</LastModified>")}).size() == 1);
+    CHECK(list({page("")}).empty());
+    CHECK(mentions(error_of([&] { return list({more, S3::reply(200)}); }), "not a listing"));
+    CHECK(mentions(error_of([&] { return list({S3::reply(200, "<html>Sign in</html>")}); }), "not a listing"));
+    CHECK(mentions(error_of([&] { return list({more, more}); }), "no way to go on"));
+    CHECK(mentions(error_of([&] { return list({dated("")}); }), "date"));
+    CHECK(mentions(error_of([&] { return list({dated("<LastModified>today</LastModified>")}); }), "date"));
+    CHECK(error_of([&] { return list({}, "s3://lake--use1-az4--x-s3"); }).kind() == ErrorKind::unsupported);
+}
+
 }  // namespace dredge::test
