@@ -60,4 +60,19 @@ TEST_CASE("a store marks its folder, and refuses one that is not its own") {
     CHECK(failure("other", true) == ErrorKind::refused);
 }
 
+TEST_CASE("a store that has lost its CURRENT file is not started afresh") {
+    const ScratchFolder folder;
+    {
+        DiskStore store(RocksKv(folder.path()), ManualClock(at(100)));
+        store.insert(record_at(1, "kept"));
+        store.compact();
+    }
+    PosixFs{}.move(folder.path(), "data/CURRENT", "aside");
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        CHECK(error_of([&] { return RocksKv(folder.path()); }).kind() == ErrorKind::corrupt);
+    }
+    PosixFs{}.move(folder.path(), "aside", "data/CURRENT");
+    CHECK(entities_of(DiskStore(RocksKv(folder.path()), ManualClock(at(100))).query(everything())) == "kept");
+}
+
 }  // namespace dredge::properties::test

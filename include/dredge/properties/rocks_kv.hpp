@@ -62,6 +62,9 @@ inline rocksdb::Options rocksdb_options(const RocksOptions& given) {
     return options;
 }
 
+/// Whether it is a table file or a write-ahead log.
+inline bool holds_entries(const FileInfo& file) { return file.name.ends_with(".sst") || file.name.ends_with(".log"); }
+
 /// Checks the mark of a store's folder, or writes it in an empty one.
 inline void claim_folder(const std::string& folder, bool create) {
     constexpr std::string_view heading = "format ";
@@ -82,6 +85,16 @@ inline void claim_folder(const std::string& folder, bool create) {
         }
     }
     write_file(PosixFs{}, mark, std::string(heading) + std::to_string(format_version) + "\n");
+}
+
+/// Without its CURRENT file RocksDB would start a new database, and delete the old one's files as unused.
+inline void require_whole_or_new(const std::string& data) {
+    const auto files = list_folder(PosixFs{}, data);
+    if (std::ranges::any_of(files, holds_entries) && std::ranges::count(files, "CURRENT", &FileInfo::name) == 0) {
+        throw Error(
+            ErrorKind::corrupt, data,
+            "the file CURRENT is missing; restore it, with the name of the newest MANIFEST file as its one line");
+    }
 }
 
 }  // namespace detail
@@ -140,6 +153,7 @@ public:
         detail::claim_folder(folder, options.create);
         const std::string data = join_path(folder, "data");
         dredge::detail::make_folders(data);
+        detail::require_whole_or_new(data);
         db_ = open<rocksdb::DB>(detail::rocksdb_options(options), data);
     }
 
@@ -170,7 +184,7 @@ public:
     [[nodiscard]] std::uint64_t stored_bytes() const {
         std::uint64_t total = 0;
         for (const FileInfo& file : list_folder(PosixFs{}, db_->GetName())) {
-            total += file.name.ends_with(".sst") || file.name.ends_with(".log") ? file.bytes : 0;
+            total += detail::holds_entries(file) ? file.bytes : 0;
         }
         return total;
     }
