@@ -187,4 +187,8 @@ TEST_CASE_FIXTURE(WithServer,
     CHECK(mentions(metrics, "dredge_properties_compactions_total 12\n"));
 }
 
+TEST_CASE_FIXTURE(WithServer, "a Range header does not turn a write into an error") {
+    CHECK(post("insert", R"([{"type":"t","entity":"e","tags":{"n":"v"}}])", {{"Range", "bytes=0-"}}).status == 200);
+}
+
 }  // namespace dredge::properties::test

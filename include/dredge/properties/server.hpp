@@ -55,6 +55,8 @@ public:
     void handle(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* reader) {
         const auto started = std::chrono::steady_clock::now();
         const Call call(request.target);
+        // httplib would answer 416 to a Range that the reply does not fit, even after a write took effect.
+        const_cast<httplib::Ranges&>(request.ranges).clear();
         try {
             respond(call, request, response, reader);
         } catch (const Error& error) {
