@@ -2,6 +2,8 @@
 
 #include "properties/fixtures.hpp"
 
+#include <filesystem>
+
 namespace dredge::properties::test {
 namespace {
 
@@ -189,6 +191,25 @@ TEST_CASE_FIXTURE(WithServer,
 
 TEST_CASE_FIXTURE(WithServer, "a Range header does not turn a write into an error") {
     CHECK(post("insert", R"([{"type":"t","entity":"e","tags":{"n":"v"}}])", {{"Range", "bytes=0-"}}).status == 200);
+}
+
+TEST_CASE_FIXTURE(WithServer, "connections that wait their turn take no descriptors from the store") {
+    const auto descriptors = [] { return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd")); };
+    const sockaddr_in address{.sin_family = AF_INET,
+                              .sin_port = htons(static_cast<std::uint16_t>(server.port())),
+                              .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    std::vector<int> clients(40);
+    for (int& client : clients) {
+        client = ::socket(AF_INET, SOCK_STREAM, 0);
+    }
+    const auto before = descriptors();
+    for (const int client : clients) {
+        CHECK(::connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds{200});
+    CHECK(descriptors() - before < 20);
+    std::ranges::for_each(clients, ::close);
+    CHECK(send("GET", "/api/v1/ping").status == 200);
 }
 
 }  // namespace dredge::properties::test

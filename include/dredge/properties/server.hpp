@@ -168,7 +168,7 @@ private:
     }
 
     void listen(const ListenOptions& options) {
-        server_->new_task_queue = [threads = options.max_connections] { return new httplib::ThreadPool(threads); };
+        server_->new_task_queue = [threads = options.max_connections] { return new detail::ConnectionPool(threads); };
         server_->set_tcp_nodelay(true).set_keep_alive_max_count(1000);
         server_->set_keep_alive_timeout(options.idle_timeout.count());
         server_->set_read_timeout(options.idle_timeout).set_write_timeout(options.idle_timeout);

@@ -9,7 +9,10 @@
 #include <zlib.h>
 
 #include <array>
+#include <condition_variable>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -140,6 +143,35 @@ inline std::string read_body(const httplib::Request& request, const httplib::Con
     }
     return is_gzip ? gunzip(body, max_bytes) : std::move(body);
 }
+
+/// Stops the server from accepting while every thread is busy. httplib's own queue holds a descriptor
+/// for each waiting connection, without limit, and RocksDB stops taking writes once it cannot open a file.
+class ConnectionPool : public httplib::TaskQueue {
+public:
+    explicit ConnectionPool(std::size_t threads) : idle_(threads), threads_(threads) {}
+
+    bool enqueue(std::function<void()> serve) override {
+        {
+            std::unique_lock lock(mutex_);
+            freed_.wait(lock, [this] { return idle_ != 0; });
+            --idle_;
+        }
+        return threads_.enqueue([this, serve = std::move(serve)] {
+            serve();
+            const std::scoped_lock lock(mutex_);
+            ++idle_;
+            freed_.notify_one();
+        });
+    }
+
+    void shutdown() override { threads_.shutdown(); }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable freed_;
+    std::size_t idle_;
+    httplib::ThreadPool threads_;
+};
 
 inline int status_for(ErrorKind kind) {
     switch (kind) {
