@@ -60,6 +60,7 @@ TEST_CASE("S3Fs trusts the 200 that ends an upload in parts only with its result
         S3::reply(200, "<CompleteMultipartUploadResult><ETag>e</ETag></CompleteMultipartUploadResult>");
     CHECK(upload_ending_in({S3::reply(200), S3::reply(404)}) == ErrorKind::io);
     CHECK_FALSE(upload_ending_in({S3::reply(200), ours}));
+    CHECK(upload_ending_in({S3::error(200, "InvalidPart"), S3::reply(404)}) == ErrorKind::io);
     CHECK_FALSE(upload_ending_in({S3::error(200, "InternalError"), done}));
     CHECK_FALSE(upload_ending_in({"", S3::error(404, "NoSuchUpload"), ours}));
 }

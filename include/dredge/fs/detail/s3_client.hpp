@@ -46,10 +46,10 @@ inline bool is_missing_key(const Aws::S3::S3Error& error) {
            error.GetExceptionName() != "NoSuchUpload";
 }
 
-/// Old MinIO releases answer a failed If-None-Match with 304. An error inside a 200 has only its name.
+/// Old MinIO releases answer a failed If-None-Match with 304.
 inline bool is_name_taken(const Aws::S3::S3Error& error) {
     return error.GetResponseCode() == S3Status::PRECONDITION_FAILED ||
-           error.GetResponseCode() == S3Status::NOT_MODIFIED || error.GetExceptionName() == "PreconditionFailed";
+           error.GetResponseCode() == S3Status::NOT_MODIFIED;
 }
 
 /// The 409 with which S3 answers two conditional writes that race.

@@ -136,7 +136,9 @@ private:
         }
         const auto& error = outcome.GetError();
         const bool taken = is_name_taken(error);
-        if (taken || error.GetExceptionName() == "NoSuchUpload" || is_write_race(error)) {
+        // The SDK drops the name and the status of an error that comes inside a completion's 200.
+        const bool is_unexplained = !upload_id_.empty() && error.GetResponseCode() == S3Status::REQUEST_NOT_MADE;
+        if (taken || is_unexplained || is_write_race(error) || error.GetExceptionName() == "NoSuchUpload") {
             const Holder found = holder();
             if (found == Holder::us) {
                 return;
