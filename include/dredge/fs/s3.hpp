@@ -15,6 +15,8 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <thread>
+#include <utility>
 #include <vector>
 
 namespace dredge {
@@ -23,9 +25,11 @@ namespace dredge {
 class S3Fs {
 public:
     explicit S3Fs(const S3Options& options = {})
-        : client_(detail::make_s3_client(options)), part_bytes_(options.part_bytes) {
-        if (part_bytes_ < min_part_bytes) {
-            throw Error(ErrorKind::invalid_argument, "", "S3 needs upload parts of at least 5 MiB");
+        : client_(detail::make_s3_client(options)),
+          part_bytes_(options.part_bytes),
+          max_attempts_(options.max_attempts) {
+        if (part_bytes_ < min_part_bytes || part_bytes_ > detail::S3Writer::max_part_bytes) {
+            throw Error(ErrorKind::invalid_argument, "", "S3 needs upload parts of at least 5 MiB, and at most 5 GiB");
         }
     }
 
@@ -55,25 +59,8 @@ public:
     }
 
     [[nodiscard]] std::string read(std::string_view path, ByteRange range) const {
-        auto request = detail::S3Path(path).request<Aws::S3::Model::GetObjectRequest>();
-        constexpr std::uint64_t largest = std::uint64_t{1} << 62U;
-        const std::uint64_t first = std::min(range.offset, largest);
-        const std::uint64_t length = std::clamp<std::uint64_t>(range.length, 1, largest);
-        request.SetRange("bytes=" + std::to_string(first) + "-" + std::to_string(first + length - 1));
-        auto outcome = client_->GetObject(request);
-        if (!outcome.IsSuccess() &&
-            outcome.GetError().GetResponseCode() == detail::S3Status::REQUESTED_RANGE_NOT_SATISFIABLE) {
-            return {};
-        }
-        const auto reply = detail::result_of(outcome, "read", path);
-        if (first != 0 && reply.GetContentLength() != 0 && reply.GetContentRange().empty()) {
-            throw Error(ErrorKind::io, path, "cannot read: the store ignored the byte range");
-        }
-        std::string bytes(std::min<std::uint64_t>(reply.GetContentLength(), range.length), '\0');
-        if (!reply.GetBody().read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) {
-            throw Error(ErrorKind::io, path, "cannot read: the reply was cut short");
-        }
-        return bytes;
+        std::string any_version;
+        return read_version(path, range, any_version);
     }
 
     [[nodiscard]] detail::S3Writer create(std::string_view path, WriteMode mode) const {
@@ -87,8 +74,9 @@ public:
         detail::require_inside(root, to);
         const std::string source = join_path(root, from);
         auto writer = create(join_path(root, to), WriteMode::if_absent);
+        std::string etag;
         for (std::uint64_t offset = 0;; offset += part_bytes_) {
-            const std::string part = read(source, {.offset = offset, .length = part_bytes_});
+            const std::string part = read_version(source, {.offset = offset, .length = part_bytes_}, etag);
             writer.write(part);
             if (part.size() < part_bytes_) {
                 break;
@@ -112,6 +100,8 @@ public:
     }
 
 private:
+    using Deletes = std::multimap<std::string, Removal*>;
+
     static constexpr std::size_t keys_per_delete = 1000;
     static constexpr std::size_t min_part_bytes = std::size_t{5} << 20U;
 
@@ -121,10 +111,55 @@ private:
                 .modified = Time{Duration{modified.Millis()}}};
     }
 
+    /// Fails if `etag` is set and the object has another. Sets it to the object's.
+    std::string read_version(std::string_view path, ByteRange range, std::string& etag) const {
+        auto request = detail::S3Path(path).request<Aws::S3::Model::GetObjectRequest>();
+        constexpr std::uint64_t largest = std::uint64_t{1} << 62U;
+        const std::uint64_t first = std::min(range.offset, largest);
+        const std::uint64_t length = std::clamp<std::uint64_t>(range.length, 1, largest);
+        request.SetRange("bytes=" + std::to_string(first) + "-" + std::to_string(first + length - 1));
+        if (!etag.empty()) {
+            request.SetIfMatch(etag);
+        }
+        auto outcome = client_->GetObject(request);
+        if (!outcome.IsSuccess() &&
+            outcome.GetError().GetResponseCode() == detail::S3Status::REQUESTED_RANGE_NOT_SATISFIABLE) {
+            return {};
+        }
+        const auto reply = detail::result_of(outcome, "read", path);
+        // A weak tag, which a proxy may make, never satisfies If-Match.
+        etag = reply.GetETag().starts_with("W/") ? "" : reply.GetETag();
+        // A chunked reply has no Content-Length. The SDK has written all of the body to this stream.
+        const auto received = static_cast<std::uint64_t>(std::max<std::streamoff>(reply.GetBody().tellp(), 0));
+        if (first != 0 && received != 0 && reply.GetContentRange().empty()) {
+            throw Error(ErrorKind::io, path, "cannot read: the store ignored the byte range");
+        }
+        if (!reply.GetContentRange().empty() && !covers(reply.GetContentRange(), first, length, received)) {
+            throw Error(ErrorKind::io, path, "cannot read: the store sent another byte range");
+        }
+        std::string bytes(std::min(received, range.length), '\0');
+        if (std::cmp_less(received, reply.GetContentLength()) ||
+            !reply.GetBody().read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) {
+            throw Error(ErrorKind::io, path, "cannot read: the reply was cut short");
+        }
+        return bytes;
+    }
+
+    /// Whether a reply with this Content-Range starts at `first`, and is short only at the end of the file.
+    static bool covers(std::string_view content_range, std::uint64_t first, std::uint64_t length,
+                       std::uint64_t received) {
+        const auto total = detail::parse_integer<std::uint64_t>(detail::base_name(content_range));
+        return content_range.starts_with("bytes " + std::to_string(first) + "-") &&
+               (received >= length || !total || first + received == *total);
+    }
+
     /// One page of children, by their keys below the folder. `token` is empty after the last page.
     std::map<std::string, FileInfo> list_page(std::string_view folder, std::string_view from,
                                               std::string& token) const {
         const detail::S3Path target(folder);
+        if (target.bucket.ends_with("--x-s3")) {
+            throw Error(ErrorKind::unsupported, folder, "cannot list: a directory bucket gives its keys in no order");
+        }
         const std::string prefix = target.key + (target.key.empty() || target.key.ends_with('/') ? "" : "/");
         Aws::S3::Model::ListObjectsV2Request request;
         // XML cannot carry every character that a key can.
@@ -138,6 +173,11 @@ private:
             request.SetStartAfter(prefix + start);
         }
         const auto reply = detail::result_of(client_->ListObjectsV2(request), "list", folder);
+        // The SDK takes an empty body, or any other XML, for a listing of nothing.
+        if (reply.GetName().empty() && reply.GetContents().empty() && reply.GetCommonPrefixes().empty() &&
+            !reply.GetIsTruncated()) {
+            throw Error(ErrorKind::io, folder, "cannot list: the reply is not a listing");
+        }
         const auto below_prefix = [&](std::string key) {
             if (reply.GetEncodingType() == Aws::S3::Model::EncodingType::url) {
                 std::ranges::replace(key, '+', ' ');
@@ -151,14 +191,18 @@ private:
         std::map<std::string, FileInfo> page;
         for (const auto& object : reply.GetContents()) {
             const std::string name = below_prefix(object.GetKey());
+            // The SDK would date it 1970, which is past every retention.
+            if (!name.empty() && !(object.LastModifiedHasBeenSet() && object.GetLastModified().WasParseSuccessful())) {
+                throw Error(ErrorKind::io, join_path(folder, name), "cannot list: the store gave no readable date");
+            }
             page[name] = describe(name, object.GetSize(), object.GetLastModified());
         }
         for (const auto& child : reply.GetCommonPrefixes()) {
             const std::string key = below_prefix(child.GetPrefix());
             page[key] = {.name = key.substr(0, key.size() - 1), .kind = FileKind::folder};
         }
-        token = reply.GetIsTruncated() ? reply.GetNextContinuationToken() : "";
-        if (reply.GetIsTruncated() && token.empty()) {
+        const std::string sent = std::exchange(token, reply.GetIsTruncated() ? reply.GetNextContinuationToken() : "");
+        if (reply.GetIsTruncated() && (token.empty() || token == sent)) {
             throw Error(ErrorKind::io, folder, "cannot list: the store cut the listing short and gave no way to go on");
         }
         return page;
@@ -177,8 +221,7 @@ private:
     void remove_batch(std::string_view root, std::span<const std::string_view> paths,
                       std::span<Removal> results) const {
         const detail::S3Path target(root);
-        std::multimap<std::string, Removal*> sent;
-        Aws::S3::Model::Delete batch;
+        Deletes waiting;
         for (std::size_t i = 0; i < paths.size(); ++i) {
             if (auto rejection = detail::reject_if_outside(paths[i])) {
                 results[i] = std::move(*rejection);
@@ -188,16 +231,24 @@ private:
                 // XML would turn a carriage return into a line feed, and so name another key.
                 results[i] = remove_one(join_path(root, paths[i]));
             } else {
-                const std::string key = join_path(target.key, paths[i]);
-                batch.AddObjects(Aws::S3::Model::ObjectIdentifier().WithKey(key));
-                sent.emplace(key, &results[i]);
+                waiting.emplace(join_path(target.key, paths[i]), &results[i]);
             }
         }
-        if (sent.empty()) {
-            return;
+        for (int attempt = 0; attempt < std::max(max_attempts_, 1) && !waiting.empty(); ++attempt) {
+            std::this_thread::sleep_for(Duration{attempt == 0 ? 0 : 50 << std::min(attempt, 8)});
+            waiting = send_deletes(target.bucket, waiting);
+        }
+    }
+
+    /// Sets every result, and returns the keys whose failure may pass. The SDK retries only whole requests.
+    [[nodiscard]] Deletes send_deletes(const std::string& bucket, const Deletes& sent) const {
+        Aws::S3::Model::Delete batch;
+        for (const auto& [key, result] : sent) {
+            batch.AddObjects(Aws::S3::Model::ObjectIdentifier().WithKey(key));
+            *result = {};
         }
         Aws::S3::Model::DeleteObjectsRequest request;
-        request.WithBucket(target.bucket).WithDelete(batch.WithQuiet(true));
+        request.WithBucket(bucket).WithDelete(batch.WithQuiet(true));
         // Some compatible stores insist on it.
         using Aws::Utils::HashingUtils;
         request.SetAdditionalCustomHeaderValue(
@@ -208,14 +259,22 @@ private:
                 *result = {Removal::Outcome::failed, detail::describe_s3_error(outcome.GetError())};
             }
         }
+        Deletes again;
         for (const auto& error : outcome.GetResult().GetErrors()) {
+            const std::string& code = error.GetCode();
             // An error for a key that we did not send leaves every result in doubt.
             const bool known = sent.contains(error.GetKey());
             auto [next, end] = known ? sent.equal_range(error.GetKey()) : std::pair{sent.begin(), sent.end()};
+            if (known && (code == "InternalError" || code == "ServiceUnavailable" || code.starts_with("SlowDown"))) {
+                again.insert(next, end);
+            }
             for (; next != end; ++next) {
-                *next->second = {Removal::Outcome::failed, error.GetCode() + ": " + error.GetMessage()};
+                *next->second = known && code == "NoSuchKey"
+                                    ? Removal{Removal::Outcome::missing}
+                                    : Removal{Removal::Outcome::failed, code + ": " + error.GetMessage()};
             }
         }
+        return again;
     }
 
     [[nodiscard]] Removal remove_one(std::string_view path) const {
@@ -226,6 +285,7 @@ private:
 
     std::shared_ptr<Aws::S3::S3Client> client_;
     std::size_t part_bytes_;
+    int max_attempts_;
 };
 
 }  // namespace dredge

@@ -55,6 +55,8 @@ public:
     void handle(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* reader) {
         const auto started = std::chrono::steady_clock::now();
         const Call call(request.target);
+        // httplib would answer 416 to a Range that the reply does not fit, even after a write took effect.
+        const_cast<httplib::Ranges&>(request.ranges).clear();
         try {
             respond(call, request, response, reader);
         } catch (const Error& error) {
@@ -166,7 +168,7 @@ private:
     }
 
     void listen(const ListenOptions& options) {
-        server_->new_task_queue = [threads = options.max_connections] { return new httplib::ThreadPool(threads); };
+        server_->new_task_queue = [threads = options.max_connections] { return new detail::ConnectionPool(threads); };
         server_->set_tcp_nodelay(true).set_keep_alive_max_count(1000);
         server_->set_keep_alive_timeout(options.idle_timeout.count());
         server_->set_read_timeout(options.idle_timeout).set_write_timeout(options.idle_timeout);

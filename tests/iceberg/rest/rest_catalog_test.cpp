@@ -229,4 +229,103 @@ TEST_CASE("the vended credential with the longest matching prefix wins") {
     CHECK(catalog.load(orders).root() == "s3://bucket/sales/orders");
 }
 
+TEST_CASE("a server that takes one snapshot in each update can expire several") {
+    Served served;
+    served.on_first_commit([](const Request& request, Response& response) {
+        const Json updates = Json::parse(request.body)["updates"];
+        const auto has_several = [](const Json& update) { return update.value("snapshot-ids", Ids{}).size() > 1; };
+        return std::ranges::any_of(updates, has_several) && MockServer::refuse(response, 500, "one id at a time");
+    });
+    CHECK(served.expire().versions_lost == Ids{1, 2});
+}
+
+TEST_CASE("a URL with an impossible port is refused") {
+    for (const char* url : {"http://127.0.0.1:81810", "https://127.0.0.1:81810/api"}) {
+        CHECK(error_of([&] { return RestCatalog({.url = url}); }).kind() == ErrorKind::invalid_argument);
+    }
+}
+
+TEST_CASE("a long commit does not wait for leave to send its body") {
+    Served served;
+    for (int i = 0; i < 30; ++i) {
+        served.lake.writer.set_ref("tag-" + std::to_string(i), "tag", 3);
+    }
+    served.on_first_commit([](const Request& request, Response& response) {
+        CHECK(request.body.size() > 1024);
+        return request.has_header("Expect") && MockServer::refuse(response, 417, "no expectations");
+    });
+    CHECK(served.expire().ok());
+}
+
+TEST_CASE("a write to a closed connection fails without ending the process") {
+    std::array<int, 2> ends{};
+    REQUIRE(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0);
+    ::close(ends[1]);
+    // Any httplib server, such as the mock, makes the whole process ignore the signal.
+    const auto before = std::signal(SIGPIPE, SIG_DFL);
+    {
+        const iceberg::detail::SigpipeGuard guard;
+        CHECK(::write(ends[0], "x", 1) == -1);
+    }
+    CHECK(std::signal(SIGPIPE, before) == SIG_DFL);
+    ::close(ends[0]);
+}
+
+TEST_CASE("a read waits as long as Retry-After asks") {
+    using Steady = std::chrono::steady_clock;
+    Served served;
+    const RestCatalog catalog = served.catalog();
+    served.server.intercept([until = std::optional<Steady::time_point>()](const Request&, Response& response) mutable {
+        until = until.value_or(Steady::now() + 1s);
+        response.set_header("Retry-After", "1");
+        return Steady::now() < *until && MockServer::refuse(response, 429, "too many requests");
+    });
+    CHECK(catalog.load(orders).root() == Lake::root);
+}
+
+TEST_CASE("a commit carries the token that came with the table, or ours once that has expired") {
+    for (const std::string accepted : {"for-orders", "ours", "neither"}) {
+        Served served;
+        const RestCatalog catalog = served.catalog({.token = "ours"});
+        served.server.intercept([&](const Request& request, Response& response) {
+            if (request.method == "POST") {
+                const std::string given = request.get_header_value("Authorization");
+                return given != "Bearer " + accepted &&
+                       MockServer::refuse(response, accepted == "ours" ? 419 : 403, given);
+            }
+            Json reply = served.server.loaded();
+            reply["config"]["token"] = "for-orders";
+            return MockServer::answer(response, 200, reply);
+        });
+        const auto expire = [&] { return expire_snapshots(served.lake.fs, served.lake.clock, catalog, orders); };
+        CHECK((accepted == "neither" ? mentions(error_of(expire), "Bearer ***") : expire().ok()));
+    }
+}
+
+TEST_CASE("a namespace that is dropped during a listing is left out, unless it was asked for") {
+    Served served;
+    const RestCatalog catalog = served.catalog();
+    served.server.intercept([](const Request& request, Response& response) {
+        if (mentions(request.target, "gone")) {
+            return MockServer::refuse(response, 404, "no such namespace");
+        }
+        return MockServer::answer(response, 200,
+                                  Json::parse(R"({"namespaces":[["gone"],["hr"]],"identifiers":[{"name":"pay"}]})"));
+    });
+    CHECK(catalog.list_tables() == Names{"hr.pay"});
+    CHECK(error_of([&] { return catalog.list_tables("gone"); }).kind() == ErrorKind::not_found);
+}
+
+TEST_CASE("a level that holds the server's separator does not reach another table") {
+    Served served;
+    served.server.intercept([&](const Request& request, Response& response) {
+        const Json config{{"overrides", {{"namespace-separator", "%2E"}}}};
+        return MockServer::answer(response, 200, request.path == "/v1/config" ? config : served.server.loaded());
+    });
+    const RestCatalog catalog = served.catalog();
+    CHECK(catalog.load(orders).root() == Lake::root);
+    CHECK(error_of([&] { return catalog.load("`sales.eu`.orders"); }).kind() == ErrorKind::invalid_argument);
+    CHECK(served.server.requests("/namespaces/sales.eu/tables/orders") == 1);
+}
+
 }  // namespace iceberg_tests

@@ -4,7 +4,10 @@
 #include <dredge/iceberg/rest_options.hpp>
 
 #include <httplib.h>
+#include <pthread.h>
 
+#include <csignal>
+#include <ctime>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -57,12 +60,47 @@ struct Reply {
     int status = 0;    ///< 0 if none came.
     std::string body;  ///< Without a reply, what went wrong.
     bool is_final = false;
+    std::chrono::seconds retry_after{};  ///< The pause that the server asks for.
 
     [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+    /// The request then had no effect, so it is safe to send it again with another token.
+    [[nodiscard]] bool is_unauthenticated() const { return status == 401 || status == 419; }
     [[nodiscard]] bool may_be_transient() const {
         return (status == 0 && !is_final) || status == 408 || status == 429 || status >= 500;
     }
 };
+
+/// Keeps a write to a closed connection on this thread from ending the process. httplib's client does not.
+class SigpipeGuard {
+public:
+    SigpipeGuard() {
+        ::sigemptyset(&pipe_);
+        ::sigaddset(&pipe_, SIGPIPE);
+        ::pthread_sigmask(SIG_BLOCK, &pipe_, &before_);
+    }
+    SigpipeGuard(const SigpipeGuard&) = delete;
+    SigpipeGuard& operator=(const SigpipeGuard&) = delete;
+
+    ~SigpipeGuard() {
+        if (::sigismember(&before_, SIGPIPE) == 0) {
+            const timespec no_wait{};
+            ::sigtimedwait(&pipe_, nullptr, &no_wait);
+            ::pthread_sigmask(SIG_UNBLOCK, &pipe_, nullptr);
+        }
+    }
+
+private:
+    sigset_t pipe_{};
+    sigset_t before_{};
+};
+
+inline ssize_t write_without_expect(httplib::Stream& stream, const httplib::Headers& headers) {
+    std::string text;
+    for (const auto& [name, value] : headers) {
+        text += name == "Expect" ? "" : name + ": " + value + "\r\n";
+    }
+    return stream.write(text + "\r\n");
+}
 
 /// Safe to use from several threads. Redirects are not followed, so a token reaches no other host.
 class RestSession {
@@ -87,8 +125,14 @@ public:
         return parse_json_document(reply.body, url.text(), "the catalog's reply");
     }
 
-    Reply post_once(const HttpUrl& url, const Json& body) {
+    /// Tries `table_token` first, if the catalog gave one with the table.
+    Reply post_once(const HttpUrl& url, const Json& body, std::string_view table_token) {
         const std::string text = body.dump();
+        if (!table_token.empty()) {
+            if (Reply reply = send_as(keep_secret(table_token), url, &text); !reply.is_unauthenticated()) {
+                return reply;
+            }
+        }
         return authorized(url, &text);
     }
 
@@ -132,30 +176,30 @@ private:
     Reply with_retries(Send send) const {
         Reply reply = send();
         for (int attempt = 1; attempt < options_.max_attempts && reply.may_be_transient(); ++attempt) {
-            std::this_thread::sleep_for(Duration{50 << std::min(attempt, 8)});
+            const Duration asked = std::min<Duration>(reply.retry_after, options_.timeout);
+            std::this_thread::sleep_for(std::max(asked, Duration{50 << std::min(attempt, 8)}));
             reply = send();
         }
         return reply;
     }
 
-    /// A 401 means that the request had no effect, so it is safe to renew the token and send again.
+    Reply send_as(const std::string& bearer, const HttpUrl& url, const std::string* body) const {
+        httplib::Headers headers{{"Accept", "application/json"}, {"X-Iceberg-Access-Delegation", "vended-credentials"}};
+        if (!bearer.empty()) {
+            headers.emplace("Authorization", "Bearer " + bearer);
+        }
+        return send(url, std::move(headers), body, "application/json");
+    }
+
     Reply authorized(const HttpUrl& url, const std::string* body) {
-        const auto send_with_token = [&] {
-            httplib::Headers headers{{"Accept", "application/json"},
-                                     {"X-Iceberg-Access-Delegation", "vended-credentials"}};
-            if (const std::string bearer = token(); !bearer.empty()) {
-                headers.emplace("Authorization", "Bearer " + bearer);
-            }
-            return send(url, headers, body, "application/json");
-        };
         const bool can_renew = options_.token.empty() && !options_.credential.empty();
         if (can_renew && token().empty()) {
             renew_token();
         }
-        Reply reply = send_with_token();
-        if (can_renew && (reply.status == 401 || reply.status == 419)) {
+        Reply reply = send_as(token(), url, body);
+        if (can_renew && reply.is_unauthenticated()) {
             renew_token();
-            reply = send_with_token();
+            reply = send_as(token(), url, body);
         }
         return reply;
     }
@@ -182,17 +226,32 @@ private:
     }
 
     void set_token(std::string_view token) {
+        std::string kept = keep_secret(token);
+        const std::scoped_lock lock(mutex_);
+        token_ = std::move(kept);
+    }
+
+    /// The token as it is sent. From now on it is scrubbed from messages.
+    std::string keep_secret(std::string_view token) {
         token = trim(token);
         if (!is_visible_ascii(token)) {
             throw Error(ErrorKind::invalid_argument, "", "the catalog's token holds a space or a control character");
         }
         const std::scoped_lock lock(mutex_);
-        token_ = secrets_.emplace_back(token);
+        return secrets_.emplace_back(token);
     }
 
     /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
-    Reply send(const HttpUrl& url, const httplib::Headers& headers, const std::string* body, const char* type) const {
+    Reply send(const HttpUrl& url, httplib::Headers headers, const std::string* body, const char* type) const {
+        const SigpipeGuard guard;
         httplib::Client client(url.origin);
+        if (!client.is_valid()) {
+            throw Error(ErrorKind::invalid_argument, url.origin, "the port is not a number from 1 to 65535");
+        }
+        // With a body of 1 KiB, httplib waits for "100 Continue" unless there is an Expect header. Over
+        // TLS 1.3 it takes a session ticket for that reply, and a server that sends none never gets the body.
+        headers.emplace("Expect", "");
+        client.set_header_writer(write_without_expect);
         client.set_path_encode(false);
         client.set_payload_max_length(max_reply_bytes);
         client.set_connection_timeout(std::min<Duration>(options_.timeout, std::chrono::seconds{10}));
@@ -204,7 +263,8 @@ private:
         }
         auto result = body == nullptr ? client.Get(url.path, headers) : client.Post(url.path, headers, *body, type);
         if (result) {
-            return {result->status, std::move(result->body)};
+            const auto pause = parse_integer<std::uint32_t>(result->get_header_value("Retry-After"));
+            return {result->status, std::move(result->body), false, std::chrono::seconds{pause.value_or(0)}};
         }
         const httplib::Error error = result.error();
         const bool is_distrust = error == httplib::Error::SSLServerVerification ||
