@@ -70,5 +70,44 @@ TEST_CASE("a write that fails at any step leaves the old file") {
     }
 }
 
+TEST_CASE("a fixed-size list keeps its size in Parquet unless it is null somewhere") {
+    const AnyFs fs(MemoryFs{});
+    const auto pair = arrow::fixed_size_list(arrow::int32(), 2);
+    const arrow::FieldVector fields{arrow::field("full", pair), arrow::field("gaps", pair),
+                                    arrow::field("inner", arrow::struct_({{"v", pair}})),
+                                    arrow::field("items", arrow::list(pair))};
+    const auto table = *arrow::ConcatenateTables({table_of(fields, "[[[1,2],[3,4],[[5,6]],[[7,8]]]]"),
+                                                  table_of(fields, "[[[1,2],null,null,null]]"),
+                                                  table_of(fields, "[[[1,2],[3,4],[[5,6]],[]]]")});
+    write_parquet(fs, "out", {"rows", table});
+    const BatchStream read = read_parquet(fs, "out");
+    CHECK(read.schema()->field(0)->type()->Equals(pair));
+    CHECK(rows_of(read) == rows_of({"rows", table}));
+}
+
+TEST_CASE("dictionaries that together outgrow their index read back") {
+    const AnyFs fs(MemoryFs{});
+    const auto words = [](const std::string& stem) {
+        std::string rows = "[[null]";
+        for (int i = 0; i < 100; ++i) {
+            rows += ",[\"" + stem + std::to_string(i) + "\"]";
+        }
+        return table_of({arrow::field("word", arrow::dictionary(arrow::int8(), arrow::utf8()))}, rows + "]");
+    };
+    const auto table = *arrow::ConcatenateTables({words("a"), words("b")});
+    write_parquet(fs, "out", {"rows", table});
+    CHECK(rows_of(read_parquet(fs, "out")) == rows_of({"rows", table}));
+}
+
+TEST_CASE("a batch with other columns than its stream is not written") {
+    const AnyFs fs(MemoryFs{});
+    const auto left = arrow::field("left", arrow::int64());
+    const auto right = arrow::field("right", arrow::int64());
+    const BatchStream swapped("in", arrow::schema({left, right}),
+                              [rows = stream_of("in", {right, left}, "[[1,2]]")] { return rows.next(); });
+    CHECK(error_of([&] { write_parquet(fs, "out", swapped); }).kind() == ErrorKind::invalid_argument);
+    CHECK_FALSE(fs.stat("out").has_value());
+}
+
 }  // namespace
 }  // namespace dredge::test

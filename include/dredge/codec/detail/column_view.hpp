@@ -16,6 +16,21 @@
 
 namespace dredge::detail {
 
+/// `type` with `fields` in place of its own, if it is a struct, a list or a map.
+inline std::shared_ptr<arrow::DataType> with_fields(const std::shared_ptr<arrow::DataType>& type,
+                                                    const arrow::FieldVector& fields) {
+    switch (type->id()) {
+        case arrow::Type::STRUCT: return arrow::struct_(fields);
+        case arrow::Type::LIST: return arrow::list(fields[0]);
+        case arrow::Type::LARGE_LIST: return arrow::large_list(fields[0]);
+        case arrow::Type::FIXED_SIZE_LIST:
+            return arrow::fixed_size_list(fields[0], static_cast<const arrow::FixedSizeListType&>(*type).list_size());
+        case arrow::Type::MAP:
+            return std::make_shared<arrow::MapType>(fields[0], static_cast<const arrow::MapType&>(*type).keys_sorted());
+        default: return type;
+    }
+}
+
 /// `type` with `change` applied to the type of each of its fields, if it is nested.
 template <class Change>
 std::shared_ptr<arrow::DataType> with_field_types(const std::shared_ptr<arrow::DataType>& type, Change change) {
@@ -23,15 +38,7 @@ std::shared_ptr<arrow::DataType> with_field_types(const std::shared_ptr<arrow::D
     for (auto& field : fields) {
         field = field->WithType(change(field->type()));
     }
-    switch (type->id()) {
-        case arrow::Type::STRUCT: return arrow::struct_(fields);
-        case arrow::Type::LIST: return arrow::list(fields[0]);
-        case arrow::Type::LARGE_LIST: return arrow::large_list(fields[0]);
-        case arrow::Type::FIXED_SIZE_LIST:
-            return arrow::fixed_size_list(fields[0], static_cast<const arrow::FixedSizeListType&>(*type).list_size());
-        case arrow::Type::MAP: return std::make_shared<arrow::MapType>(fields[0]);
-        default: return type;
-    }
+    return with_fields(type, fields);
 }
 
 /// `type` with dictionaries and views replaced by the plain types that they encode.
