@@ -61,12 +61,26 @@ inline BatchCursor read_row_group(const std::shared_ptr<const ParquetFile>& file
     });
 }
 
+/// Arrow stops at a row group's own count, which no checksum covers. The file's total is a second
+/// opinion, except that some writers leave it at 0.
+inline void require_every_row(const ParquetFile& file) {
+    auto missing = static_cast<std::uint64_t>(std::max<std::int64_t>(file.metadata().num_rows(), 0));
+    for (int group = 0; group < file.metadata().num_row_groups(); ++group) {
+        missing -=
+            std::min<std::uint64_t>(missing, std::max<std::int64_t>(file.metadata().RowGroup(group)->num_rows(), 0));
+    }
+    if (missing != 0) {
+        throw Error(ErrorKind::corrupt, file.path(), "the row groups hold fewer rows than the footer says");
+    }
+}
+
 /// The columns of `file` that `wanted` has by name, or all of them if it is null.
 inline BatchStream read_parquet_columns(const std::shared_ptr<const ParquetFile>& file, const arrow::Schema* wanted,
                                         std::size_t threads) {
     arrow::FieldVector fields;
     std::vector<int> leaves;
     file->guarded([&] {
+        require_every_row(*file);
         const auto reader = file->open_arrow(batch_properties());
         for (const auto& column : reader->manifest().schema_fields) {
             if (wanted == nullptr || wanted->GetFieldIndex(column.field->name()) >= 0) {

@@ -109,5 +109,26 @@ TEST_CASE("a batch with other columns than its stream is not written") {
     CHECK_FALSE(fs.stat("out").has_value());
 }
 
+TEST_CASE("a damaged row count never passes for a shorter file") {
+    const AnyFs fs(MemoryFs{});
+    const auto column = *arrow::MakeArrayFromScalar(arrow::Int64Scalar(1), 37);
+    const auto table = arrow::Table::Make(arrow::schema({arrow::field("n", arrow::int64())}), {column});
+    write_parquet(fs, "out", {"rows", table});
+    const std::string bytes = read_file(fs, "out");
+    const std::string count = "\x16\x4A";  // A Thrift field that holds 37.
+    int refusals = 0;
+    for (auto at = bytes.find(count); at != std::string::npos; at = bytes.find(count, at + 1)) {
+        write_file(fs, "out", std::string(bytes).replace(at + 1, 1, 1, '\x40'));
+        try {
+            const Lines rows = rows_of(read_parquet(fs, "out"));
+            CHECK(rows.size() == 37);
+        } catch (const Error& error) {
+            CHECK(error.kind() == ErrorKind::corrupt);
+            ++refusals;
+        }
+    }
+    CHECK(refusals > 0);
+}
+
 }  // namespace
 }  // namespace dredge::test
