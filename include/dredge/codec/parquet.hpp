@@ -12,6 +12,7 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/properties.h>
+#include <parquet/size_statistics.h>
 
 #include <algorithm>
 #include <memory>
@@ -38,14 +39,27 @@ inline void add_leaf_columns(const parquet::arrow::SchemaField& field, std::vect
     }
 }
 
+/// About how large a row is in memory. Repeated text is far smaller as stored, and a batch sized by that
+/// could pass the 2 GiB that Arrow's offsets reach. Not every writer records the decoded size.
+inline std::int64_t decoded_row_bytes(const parquet::RowGroupMetaData& group, const std::vector<int>& leaves) {
+    const std::int64_t rows = std::max<std::int64_t>(group.num_rows(), 1);
+    std::int64_t text_bytes = 0;
+    for (const int leaf : leaves) {
+        if (const auto sizes = group.ColumnChunk(leaf)->size_statistics()) {
+            text_bytes +=
+                std::clamp<std::int64_t>(sizes->unencoded_byte_array_data_bytes.value_or(0) / rows, 0, INT32_MAX);
+        }
+    }
+    return std::max({group.total_byte_size() / rows, text_bytes, std::int64_t{1}});
+}
+
 inline BatchCursor read_row_group(const std::shared_ptr<const ParquetFile>& file, int group,
                                   const std::vector<int>& leaves) {
     constexpr std::int64_t batch_bytes = std::int64_t{16} << 20U;
     return file->guarded([&]() -> BatchCursor {
         const auto metadata = file->metadata().RowGroup(group);
         const std::int64_t rows = metadata->num_rows();
-        const std::int64_t row_bytes = metadata->total_byte_size() / std::max<std::int64_t>(rows, 1);
-        const std::int64_t batch_rows = batch_bytes / std::max<std::int64_t>(row_bytes, 1);
+        const std::int64_t batch_rows = batch_bytes / decoded_row_bytes(*metadata, leaves);
         const std::shared_ptr reader =
             file->open_arrow(batch_properties(std::clamp<std::int64_t>(batch_rows, 1, max_batch_rows)));
         const std::shared_ptr batches = unwrap(reader->GetRecordBatchReader({group}, leaves), file->path());

@@ -130,5 +130,15 @@ TEST_CASE("a damaged row count never passes for a shorter file") {
     CHECK(refusals > 0);
 }
 
+TEST_CASE("batches of repeated text are sized as decoded") {
+    const AnyFs fs(MemoryFs{});
+    const auto column = *arrow::MakeArrayFromScalar(arrow::StringScalar(std::string(16384, 'x')), 1500);
+    write_parquet(fs, "out",
+                  {"rows", arrow::Table::Make(arrow::schema({arrow::field("text", arrow::utf8())}), {column})});
+    const auto table = read_parquet(fs, "out").to_table();
+    CHECK(table->num_rows() == 1500);
+    CHECK(table->column(0)->chunk(0)->length() == 1024);
+}
+
 }  // namespace
 }  // namespace dredge::test
