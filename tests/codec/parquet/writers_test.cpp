@@ -140,5 +140,15 @@ TEST_CASE("batches of repeated text are sized as decoded") {
     CHECK(table->column(0)->chunk(0)->length() == 1024);
 }
 
+TEST_CASE("a lack of memory or of a feature is not taken for damage") {
+    const auto kind = [](const arrow::Status& status) { return error_of([&] { detail::check(status, "in"); }).kind(); };
+    CHECK(kind(arrow::Status::OutOfMemory("")) == ErrorKind::limit_exceeded);
+    CHECK(kind(arrow::Status::CapacityError("")) == ErrorKind::limit_exceeded);
+    CHECK(kind(arrow::Status::NotImplemented("")) == ErrorKind::unsupported);
+    CHECK(kind(arrow::Status::Invalid("")) == ErrorKind::corrupt);
+    const auto allocate = [] { throw parquet::ParquetStatusException(arrow::Status::OutOfMemory("")); };
+    CHECK(error_of([&] { detail::StorageFault().explain("in", allocate); }).kind() == ErrorKind::limit_exceeded);
+}
+
 }  // namespace
 }  // namespace dredge::test

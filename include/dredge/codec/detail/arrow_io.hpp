@@ -5,6 +5,7 @@
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/result.h>
+#include <parquet/exception.h>
 
 #include <algorithm>
 #include <array>
@@ -18,9 +19,17 @@
 // Lets Arrow read and write through a FileSystem, and turns its statuses into Error.
 namespace dredge::detail {
 
+inline ErrorKind kind_of(const arrow::Status& status, ErrorKind otherwise) {
+    if (status.IsOutOfMemory() || status.IsCapacityError()) {
+        return ErrorKind::limit_exceeded;
+    }
+    return status.IsNotImplemented() ? ErrorKind::unsupported : otherwise;
+}
+
+/// `kind` is for a failure other than a limit or a missing feature, which say nothing against the file.
 inline void check(const arrow::Status& status, std::string_view path, ErrorKind kind = ErrorKind::corrupt) {
     if (!status.ok()) {
-        throw Error(kind, path, status.message());
+        throw Error(kind_of(status, kind), path, status.message());
     }
 }
 
@@ -56,6 +65,11 @@ public:
             throw;
         } catch (const std::bad_alloc&) {
             throw;
+        } catch (const parquet::ParquetStatusException& error) {
+            rethrow();
+            // Parquet throws this in place of std::bad_alloc.
+            throw Error(error.status().IsOutOfMemory() ? ErrorKind::limit_exceeded : ErrorKind::corrupt, path,
+                        error.what());
         } catch (const std::exception& error) {
             rethrow();
             throw Error(ErrorKind::corrupt, path, error.what());
