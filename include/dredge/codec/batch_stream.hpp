@@ -87,6 +87,13 @@ public:
             return arrow::Status::OK();
         } catch (const Error& error) {
             return arrow::Status::IOError(error.what());
+        } catch (const std::bad_alloc& error) {
+            return arrow::Status::OutOfMemory(error.what());
+        } catch (const std::exception& error) {
+            // Arrow may call this on its own threads, or from C, where an exception ends the process.
+            return arrow::Status::UnknownError(error.what());
+        } catch (...) {
+            return arrow::Status::UnknownError("the stream threw an exception");
         }
     }
 

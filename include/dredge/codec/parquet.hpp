@@ -202,24 +202,29 @@ std::uint64_t write_parquet(const Fs& fs, std::string_view path, const BatchStre
     parquet::ArrowWriterProperties::Builder columns;
     columns.store_schema()->set_use_threads(detail::thread_count(threads) > 1)->set_executor(pool.get());
 
+    // `batches` is read outside it, so that what a policy throws is not blamed on this file.
+    const auto guarded = [&](auto action) { return output->fault().explain(path, action); };
+    const auto writer = guarded([&] {
+        return detail::unwrap(parquet::arrow::FileWriter::Open(*batches.schema(), arrow::default_memory_pool(), output,
+                                                               detail::parquet_writer_properties(), columns.build()),
+                              path, ErrorKind::unsupported);
+    });
+    detail::StoredSchema stored(batches);
     std::uint64_t rows = 0;
-    output->fault().explain(path, [&] {
-        const auto writer =
-            detail::unwrap(parquet::arrow::FileWriter::Open(*batches.schema(), arrow::default_memory_pool(), output,
-                                                            detail::parquet_writer_properties(), columns.build()),
-                           path, ErrorKind::unsupported);
-        detail::StoredSchema stored(batches);
-        std::uint64_t buffered = 0;
-        while (const auto batch = batches.next()) {
-            stored.admit(*batch);
+    std::uint64_t buffered = 0;
+    while (const auto batch = batches.next()) {
+        stored.admit(*batch);
+        guarded([&] {
             if (buffered >= row_group_bytes) {
                 detail::check(writer->NewBufferedRowGroup(), path, ErrorKind::io);
                 buffered = 0;
             }
             detail::check(writer->WriteRecordBatch(*batch), path, ErrorKind::io);
-            buffered += detail::bytes_of(*batch);
-            rows += static_cast<std::uint64_t>(batch->num_rows());
-        }
+        });
+        buffered += detail::bytes_of(*batch);
+        rows += static_cast<std::uint64_t>(batch->num_rows());
+    }
+    guarded([&] {
         stored.store(*writer, path);
         detail::check(writer->Close(), path, ErrorKind::io);
     });

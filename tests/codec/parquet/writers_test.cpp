@@ -150,5 +150,13 @@ TEST_CASE("a lack of memory or of a feature is not taken for damage") {
     CHECK(error_of([&] { detail::StorageFault().explain("in", allocate); }).kind() == ErrorKind::limit_exceeded);
 }
 
+TEST_CASE("a caller's own exception passes through a write, and never into Arrow") {
+    const AnyFs fs(MemoryFs{});
+    const BatchStream failing("in", varied_table()->schema(),
+                              []() -> detail::Batch { throw std::domain_error("mine"); });
+    CHECK_THROWS_AS(write_parquet(fs, "out", failing), std::domain_error);
+    CHECK(failing.to_reader()->Next().status().message() == "mine");
+}
+
 }  // namespace
 }  // namespace dredge::test
