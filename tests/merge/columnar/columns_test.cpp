@@ -195,5 +195,48 @@ TEST_CASE("a spill leaves no file, even while it runs") {
     CHECK(std::filesystem::is_empty(folder.path()));
 }
 
+TEST_CASE("an integer and a decimal share a type that holds both") {
+    const auto fields = [](const std::shared_ptr<arrow::DataType>& type) {
+        return arrow::FieldVector{id_field, arrow::field("n", type),
+                                  arrow::field("in", arrow::list(arrow::struct_({{"n", type}})))};
+    };
+    const auto whole = [&] { return stream_of("whole", fields(arrow::int64()), "[[1,9223372036854775807,[[-3]]]]"); };
+    const auto exact = [&] {
+        return stream_of("exact", fields(arrow::decimal128(5, 2)), R"([[2,"1.50",[["0.25"]]]])");
+    };
+    const Lines expected{R"([1,"9223372036854775807.00",[{"n":"-3.00"}]])", R"([2,"1.50",[{"n":"0.25"}]])"};
+    CHECK(sorted_rows_of(merged(whole(), {exact()})) == expected);
+    CHECK(sorted_rows_of(merged(exact(), {whole()})) == expected);
+}
+
+TEST_CASE("a struct in a fixed-size list may gain a required field") {
+    const auto fields = [](const arrow::FieldVector& members) {
+        return arrow::FieldVector{id_field, arrow::field("v", arrow::fixed_size_list(arrow::struct_(members), 1))};
+    };
+    CHECK(rows_of(
+              merged(stream_of("base", fields({ts_field}), "[[1,[[5]]]]"),
+                     {stream_of("new", fields({ts_field, text_field->WithNullable(false)}), R"([[2,[[6,"a"]]]])")})) ==
+          Lines{R"([1,[{"ts":5,"text":null}]])", R"([2,[{"ts":6,"text":"a"}]])"});
+}
+
+TEST_CASE("sliced inputs merge as their copies do") {
+    for (const Ascending& each : every_type()) {
+        CAPTURE(each.type->ToString());
+        const arrow::FieldVector fields{id_field, arrow::field("v", each.type)};
+        const auto row = [](int id, const std::string& value) { return "[" + std::to_string(id) + "," + value + "]"; };
+        const std::string padding = row(8, each.high) + "," + row(9, "null") + "," + row(7, each.low) + ",";
+        const std::string base = row(1, each.low) + "," + row(2, "null") + "," + row(3, each.high);
+        const std::string changes = row(2, each.high) + "," + row(3, "null") + "," + row(4, each.low);
+        const auto sliced = [&](const std::string& rows) {
+            return BatchStream("rows",
+                               table_of(fields, "[" + padding + rows + "," + row(6, each.low) + "]")->Slice(3, 3));
+        };
+        for (const std::uint64_t budget : {1U << 30U, 1U}) {
+            CHECK(sorted_rows_of(merged(sliced(base), {sliced(changes)}, {.memory_budget_bytes = budget})) ==
+                  rows_of(stream_of("rows", fields, "[" + row(1, each.low) + "," + changes + "]")));
+        }
+    }
+}
+
 }  // namespace
 }  // namespace dredge::test

@@ -69,13 +69,35 @@ inline std::shared_ptr<arrow::DataType> loosened(const std::shared_ptr<arrow::Da
     for (auto& field : fields) {
         field = field->WithType(loosened(field->type()))->WithNullable(true);
     }
-    switch (type->id()) {
-        case arrow::Type::STRUCT: return arrow::struct_(fields);
-        case arrow::Type::LIST: return arrow::list(fields[0]);
-        case arrow::Type::LARGE_LIST: return arrow::large_list(fields[0]);
-        case arrow::Type::MAP: return arrow::map(type->field(0)->type()->field(0)->type(), fields[0]->type()->field(1));
-        default: return type;
+    if (type->id() == arrow::Type::MAP) {
+        return arrow::map(type->field(0)->type()->field(0)->type(), fields[0]->type()->field(1));
     }
+    return with_fields(type, fields);
+}
+
+/// `type` with room in each decimal for the integer that `source` has in its place. Arrow's common type
+/// is a digit short of what its own cast demands.
+inline std::shared_ptr<arrow::DataType> with_room_for(const std::shared_ptr<arrow::DataType>& type,
+                                                      const arrow::DataType& source) {
+    if (arrow::is_decimal(type->id()) && arrow::is_integer(source.id())) {
+        const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
+        const std::int32_t digits = arrow::MaxDecimalDigitsForInteger(source.id()).ValueOr(0) + decimal.scale();
+        if (digits <= decimal.precision() || digits > arrow::Decimal256Type::kMaxPrecision) {
+            return type;
+        }
+        return digits <= arrow::Decimal128Type::kMaxPrecision ? arrow::decimal128(digits, decimal.scale())
+                                                              : arrow::decimal256(digits, decimal.scale());
+    }
+    arrow::FieldVector fields = type->fields();
+    for (auto& field : fields) {
+        const auto match = source.id() == arrow::Type::STRUCT
+                               ? std::ranges::find(source.fields(), field->name(), &arrow::Field::name)
+                               : source.fields().begin();
+        if (match != source.fields().end()) {
+            field = field->WithType(with_room_for(field->type(), *(*match)->type()));
+        }
+    }
+    return with_fields(type, fields);
 }
 
 inline std::shared_ptr<arrow::Field> widened(const std::shared_ptr<arrow::Field>& known,
@@ -91,7 +113,8 @@ inline std::shared_ptr<arrow::Field> widened(const std::shared_ptr<arrow::Field>
                     "the column " + in_quotes(known->name()) + " is " + other->type()->ToString() + " here, but " +
                         known->type()->ToString() + " in an earlier input; cast one of them");
     }
-    return (*merged)->WithType(loosened((*merged)->type()));
+    return (*merged)->WithType(
+        loosened(with_room_for(with_room_for((*merged)->type(), *known->type()), *other->type())));
 }
 
 /// The columns of all inputs in order of first appearance, each in a type that holds all its values.
