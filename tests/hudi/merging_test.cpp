@@ -198,6 +198,33 @@ TEST_CASE("older files are brought to the latest schema") {
     CHECK(mentions(hudi.failure(), "the column 'f' holds float"));
 }
 
+TEST_CASE("a map's key and value may have any names in a base file") {
+    HudiFixture hudi(8, by_commit_time);
+    hudi.table.schema = hudi_schema(hudi_field("tags", R"({"type":"map","values":"long"})"));
+    std::string bytes = parquet_bytes(
+        table_of({arrow::field("tags", arrow::map(arrow::utf8(), arrow::int32()))}, R"([[[["a",1],["b",2]]]])"));
+    for (const std::string name : {"\x03key", "\x05value"}) {
+        REQUIRE(bytes.find(name) != std::string::npos);
+        for (auto at = bytes.find(name); at != std::string::npos; at = bytes.find(name)) {
+            bytes[at + 1] = 'x';
+        }
+    }
+    hudi.table.base_bytes(1, bytes).commit(1);
+    CHECK(hudi.rows({.columns = {"tags"}}) == Lines{R"([{"a":1,"b":2}])"});
+}
+
+TEST_CASE("a schema taken from the newest base file does not misdescribe older ones") {
+    HudiFixture hudi(8, by_commit_time);
+    hudi.table.schema = "";
+    const auto vector_of = [](int size) { return arrow::field("v", arrow::fixed_size_list(arrow::int32(), size)); };
+    const auto place = arrow::field("at", arrow::struct_({arrow::field("day", arrow::int32(), false)}));
+    hudi.table.group("old").base_bytes(1, parquet_bytes(table_of({vector_of(1)}, "[[[1]]]"))).commit(1);
+    hudi.table.group("new").base_bytes(2, parquet_bytes(table_of({vector_of(2), place}, "[[[1,2],[7]]]"))).commit(2);
+    write_parquet(hudi.fs, "out", hudi::read(hudi.fs, hudi.open(), {.columns = {"at"}}));
+    CHECK(sorted_rows_of(read_parquet(hudi.fs, "out")) == Lines{"[null]", R"([{"day":7}])"});
+    CHECK(mentions(hudi.failure(), "the column 'v' holds fixed_size_list"));
+}
+
 TEST_SUITE("concurrent") {
     TEST_CASE("file groups are read in parallel, and only a few at a time") {
         HudiFixture hudi;

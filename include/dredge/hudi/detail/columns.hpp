@@ -52,7 +52,9 @@ public:
             return types_.of(*field);
         }
         const auto field = stored_ ? stored_->GetFieldByName(name) : nullptr;
-        return field ? arrow::field(name, dredge::detail::plain_type(field->type())) : nullptr;
+        // Another file may lack a field that this one requires.
+        return field ? arrow::field(name, dredge::detail::columnar::loosened(dredge::detail::plain_type(field->type())))
+                     : nullptr;
     }
 
 private:

@@ -31,20 +31,37 @@ public:
         if (data->type->id() != type->id()) {
             return (*this)(cast(data, same_shape(data->type, *type), false), type);
         }
-        const Data promoted = data->Copy();
+        if (type->id() == arrow::Type::FIXED_SIZE_LIST && list_size(*data->type) != list_size(*type)) {
+            refuse(*data->type, *type);
+        }
+        return promote_fields(data, type, type->id() == arrow::Type::STRUCT);
+    }
+
+private:
+    static std::int32_t list_size(const arrow::DataType& type) {
+        return static_cast<const arrow::FixedSizeListType&>(type).list_size();
+    }
+
+    /// Parquet leaves the names of a map's key and value to the writer, so those go by position.
+    [[nodiscard]] Data promote_fields(const Data& data, const ArrowType& type, bool by_name) const {
+        Data promoted = data->Copy();
         promoted->type = type;
         promoted->child_data.clear();
-        const bool is_struct = type->id() == arrow::Type::STRUCT;
-        for (const auto& field : type->fields()) {
+        for (int i = 0; i < type->num_fields(); ++i) {
+            const arrow::Field& field = *type->field(i);
             const int index =
-                is_struct ? static_cast<const arrow::StructType&>(*data->type).GetFieldIndex(field->name()) : 0;
-            promoted->child_data.push_back(index < 0 ? nulls(field->type(), data->offset + data->length)
-                                                     : (*this)(data->child_data[index], field->type()));
+                by_name ? static_cast<const arrow::StructType&>(*data->type).GetFieldIndex(field.name()) : i;
+            if (index < 0) {
+                promoted->child_data.push_back(nulls(field.type(), data->offset + data->length));
+            } else if (type->id() == arrow::Type::MAP) {
+                promoted->child_data.push_back(promote_fields(data->child_data[index], field.type(), false));
+            } else {
+                promoted->child_data.push_back((*this)(data->child_data[index], field.type()));
+            }
         }
         return promoted;
     }
 
-private:
     [[nodiscard]] Data nulls(const ArrowType& type, std::int64_t length) const {
         return unwrap(arrow::MakeArrayOfNull(type, length), path_)->data();
     }
