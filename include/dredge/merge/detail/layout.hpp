@@ -5,6 +5,7 @@
 #include <dredge/merge/arrow_value.hpp>
 
 #include <arrow/compute/cast.h>
+#include <arrow/util/decimal.h>
 
 #include <algorithm>
 #include <optional>
