@@ -70,5 +70,93 @@ TEST_CASE("a write that fails at any step leaves the old file") {
     }
 }
 
+TEST_CASE("a fixed-size list keeps its size in Parquet unless it is null somewhere") {
+    const AnyFs fs(MemoryFs{});
+    const auto pair = arrow::fixed_size_list(arrow::int32(), 2);
+    const arrow::FieldVector fields{arrow::field("full", pair), arrow::field("gaps", pair),
+                                    arrow::field("inner", arrow::struct_({{"v", pair}})),
+                                    arrow::field("items", arrow::list(pair))};
+    const auto table = *arrow::ConcatenateTables({table_of(fields, "[[[1,2],[3,4],[[5,6]],[[7,8]]]]"),
+                                                  table_of(fields, "[[[1,2],null,null,null]]"),
+                                                  table_of(fields, "[[[1,2],[3,4],[[5,6]],[]]]")});
+    write_parquet(fs, "out", {"rows", table});
+    const BatchStream read = read_parquet(fs, "out");
+    CHECK(read.schema()->field(0)->type()->Equals(pair));
+    CHECK(rows_of(read) == rows_of({"rows", table}));
+}
+
+TEST_CASE("dictionaries that together outgrow their index read back") {
+    const AnyFs fs(MemoryFs{});
+    const auto words = [](const std::string& stem) {
+        std::string rows = "[[null]";
+        for (int i = 0; i < 100; ++i) {
+            rows += ",[\"" + stem + std::to_string(i) + "\"]";
+        }
+        return table_of({arrow::field("word", arrow::dictionary(arrow::int8(), arrow::utf8()))}, rows + "]");
+    };
+    const auto table = *arrow::ConcatenateTables({words("a"), words("b")});
+    write_parquet(fs, "out", {"rows", table});
+    CHECK(rows_of(read_parquet(fs, "out")) == rows_of({"rows", table}));
+}
+
+TEST_CASE("a batch with other columns than its stream is not written") {
+    const AnyFs fs(MemoryFs{});
+    const auto left = arrow::field("left", arrow::int64());
+    const auto right = arrow::field("right", arrow::int64());
+    const BatchStream swapped("in", arrow::schema({left, right}),
+                              [rows = stream_of("in", {right, left}, "[[1,2]]")] { return rows.next(); });
+    CHECK(error_of([&] { write_parquet(fs, "out", swapped); }).kind() == ErrorKind::invalid_argument);
+    CHECK_FALSE(fs.stat("out").has_value());
+}
+
+TEST_CASE("a damaged row count never passes for a shorter file") {
+    const AnyFs fs(MemoryFs{});
+    const auto column = *arrow::MakeArrayFromScalar(arrow::Int64Scalar(1), 37);
+    const auto table = arrow::Table::Make(arrow::schema({arrow::field("n", arrow::int64())}), {column});
+    write_parquet(fs, "out", {"rows", table});
+    const std::string bytes = read_file(fs, "out");
+    const std::string count = "\x16\x4A";  // A Thrift field that holds 37.
+    int refusals = 0;
+    for (auto at = bytes.find(count); at != std::string::npos; at = bytes.find(count, at + 1)) {
+        write_file(fs, "out", std::string(bytes).replace(at + 1, 1, 1, '\x40'));
+        try {
+            const Lines rows = rows_of(read_parquet(fs, "out"));
+            CHECK(rows.size() == 37);
+        } catch (const Error& error) {
+            CHECK(error.kind() == ErrorKind::corrupt);
+            ++refusals;
+        }
+    }
+    CHECK(refusals > 0);
+}
+
+TEST_CASE("batches of repeated text are sized as decoded") {
+    const AnyFs fs(MemoryFs{});
+    const auto column = *arrow::MakeArrayFromScalar(arrow::StringScalar(std::string(16384, 'x')), 1500);
+    write_parquet(fs, "out",
+                  {"rows", arrow::Table::Make(arrow::schema({arrow::field("text", arrow::utf8())}), {column})});
+    const auto table = read_parquet(fs, "out").to_table();
+    CHECK(table->num_rows() == 1500);
+    CHECK(table->column(0)->chunk(0)->length() == 1024);
+}
+
+TEST_CASE("a lack of memory or of a feature is not taken for damage") {
+    const auto kind = [](const arrow::Status& status) { return error_of([&] { detail::check(status, "in"); }).kind(); };
+    CHECK(kind(arrow::Status::OutOfMemory("")) == ErrorKind::limit_exceeded);
+    CHECK(kind(arrow::Status::CapacityError("")) == ErrorKind::limit_exceeded);
+    CHECK(kind(arrow::Status::NotImplemented("")) == ErrorKind::unsupported);
+    CHECK(kind(arrow::Status::Invalid("")) == ErrorKind::corrupt);
+    const auto allocate = [] { throw parquet::ParquetStatusException(arrow::Status::OutOfMemory("")); };
+    CHECK(error_of([&] { detail::StorageFault().explain("in", allocate); }).kind() == ErrorKind::limit_exceeded);
+}
+
+TEST_CASE("a caller's own exception passes through a write, and never into Arrow") {
+    const AnyFs fs(MemoryFs{});
+    const BatchStream failing("in", varied_table()->schema(),
+                              []() -> detail::Batch { throw std::domain_error("mine"); });
+    CHECK_THROWS_AS(write_parquet(fs, "out", failing), std::domain_error);
+    CHECK(failing.to_reader()->Next().status().message() == "mine");
+}
+
 }  // namespace
 }  // namespace dredge::test
