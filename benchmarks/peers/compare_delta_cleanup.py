@@ -34,7 +34,12 @@ def instructions(name: str) -> int:
 
 def overhead() -> None:
     ours, same, lean = map(instructions, ("with_policies", "without_policies", "without_a_plan"))
-    report("log cleanup: instructions / the same algorithm with no policies", ours / same, f"{ours:,} / {same:,}", at_most=1.02)
+    report(
+        "log cleanup: instructions / the same algorithm with no policies",
+        ours / same,
+        f"{ours:,} / {same:,}",
+        at_most=1.02,
+    )
     report("log cleanup: instructions / a loop with no plan, path check or receipt", ours / lean, f"{lean:,}")
 
 
@@ -68,8 +73,17 @@ def rivals(scratch: Path) -> None:
     ours, bare = (runs[f"on_tmpfs/{side}/{COMMITS}"]["seconds"] for side in ("dredge", "bare"))
     report("cleaning 20,000 commits: time / a bare loop", ours / bare, f"{ours:.4f} s / {bare:.4f} s", at_most=1.1)
     detail = f"deltalake {deltalake:.3f} s, Kernel {java:.3f} s"
-    report("cleaning 20,000 commits: the faster rival / cleanup_expired_logs", min(deltalake, java) / ours, detail, at_least=2)
-    report("cleaning 20,000 commits: the faster rival / the table-aware cleanup", min(deltalake, java) / aware, f"{aware:.4f} s")
+    report(
+        "cleaning 20,000 commits: the faster rival / cleanup_expired_logs",
+        min(deltalake, java) / ours,
+        detail,
+        at_least=2,
+    )
+    report(
+        "cleaning 20,000 commits: the faster rival / the table-aware cleanup",
+        min(deltalake, java) / aware,
+        f"{aware:.4f} s",
+    )
 
 
 def requests_on_s3(scratch: Path) -> None:

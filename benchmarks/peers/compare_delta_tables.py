@@ -105,7 +105,10 @@ def vacuum(table: Path) -> None:
     seconds, files = ours("vacuum_plan", table)
     assert files == 40_000
     report(
-        "vacuum plan of 200,000 files: deltalake / Dredge", rust / seconds, f"{seconds:.3f} s; deltalake {rust:.2f} s", at_least=3
+        "vacuum plan of 200,000 files: deltalake / Dredge",
+        rust / seconds,
+        f"{seconds:.3f} s; deltalake {rust:.2f} s",
+        at_least=3,
     )
 
 

@@ -22,12 +22,19 @@ def main() -> None:
     streamed, unmerged = runs["hudi_streamed"], runs["hudi_unmerged"]
     assert (streamed["rows"], unmerged["rows"]) == (10_000_000, 12_000_000)
     detail = f"{streamed['seconds']:.3f} s against {unmerged['seconds']:.3f} s"
-    report("Hudi snapshot: time / reading without merging", streamed["seconds"] / unmerged["seconds"], detail, at_most=1.5)
+    report(
+        "Hudi snapshot: time / reading without merging", streamed["seconds"] / unmerged["seconds"], detail, at_most=1.5
+    )
     report("peak memory while streaming, MiB", streamed["peak_mib"])
 
     ours = run_benchmarks("hudi", "hudi_collected", settings, repetitions=3)["hudi_collected"]["seconds"]
     theirs = median_seconds(lambda: HudiTable(str(TABLE)).read(), 3)
-    report("Hudi snapshot in memory: the hudi package / Dredge", theirs / ours, f"{ours:.3f} s against {theirs:.3f} s", at_least=2)
+    report(
+        "Hudi snapshot in memory: the hudi package / Dredge",
+        theirs / ours,
+        f"{ours:.3f} s against {theirs:.3f} s",
+        at_least=2,
+    )
 
     out = TABLE.with_suffix(".parquet")
     run_dredge("hudi", "read", TABLE, "-o", out)

@@ -47,9 +47,12 @@ def describe_machine() -> str:
     rows = {
         "Machine": f"{os.cpu_count()} cores of {processor}, {memory_gib:.0f} GiB",
         "Compiler": f"GCC {first_line(os.environ.get('CXX', 'c++'), '-dumpfullversion')} at `-O2`",
-        "Libraries": ", ".join(f"{name} {first_line('pkg-config', '--modversion', name)}" for name in ("arrow", "rocksdb")),
+        "Libraries": ", ".join(
+            f"{name} {first_line('pkg-config', '--modversion', name)}" for name in ("arrow", "rocksdb")
+        ),
         "Python rivals": ", ".join(f"{name} {version(name)}" for name in RIVALS),
-        "Java rivals": ", ".join(f"{name} {number}" for name, number in jars) + f", on {first_line('java', '--version')}",
+        "Java rivals": ", ".join(f"{name} {number}" for name, number in jars)
+        + f", on {first_line('java', '--version')}",
     }
     return "| | |\n|---|---|\n" + "".join(f"| {name} | {value} |\n" for name, value in rows.items())
 

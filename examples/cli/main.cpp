@@ -55,6 +55,8 @@ int main(int argc, char** argv) {
         dredge::cli::parse_and_run(console, argc, argv);
     } catch (const dredge::Error& error) {
         console.fail(error);
+    } catch (const std::bad_alloc&) {
+        console.fail(dredge::Error(dredge::ErrorKind::limit_exceeded, "", "there is not enough memory"));
     } catch (const std::exception& error) {
         console.fail(dredge::Error(dredge::ErrorKind::io, "", error.what()));
     }

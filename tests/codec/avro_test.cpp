@@ -139,7 +139,10 @@ TEST_CASE("damage to a container never crashes the reader, and snappy always not
 TEST_CASE("endless counts, endless nesting and decompression bombs are refused") {
     const avro::Schema nulls(R"({"type": "array", "items": "null"})");
     const std::string many = AvroDatum{}.add_long(std::int64_t{1} << 60).add_long(0).bytes;
-    CHECK(error_of([&] { avro::Cursor(many).skip(nulls.root()); }).kind() == ErrorKind::corrupt);
+    avro::Cursor skipping(many);
+    skipping.skip(nulls.root());
+    CHECK(skipping.remaining() == 0);
+    CHECK(error_of([&] { avro::Cursor(many).read_items([] {}); }).kind() == ErrorKind::corrupt);
 
     const avro::Schema itself(R"({"type": "record", "name": "R", "fields": [{"name": "r", "type": "R"}]})");
     CHECK(error_of([&] { avro::Cursor("").skip(itself.root()); }).kind() == ErrorKind::limit_exceeded);

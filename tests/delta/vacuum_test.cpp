@@ -107,6 +107,19 @@ TEST_CASE("files outside the table are never planned, and protect their namesake
     CHECK(holds_for(table.vacuum(), "named like a file that the table needs"));
 }
 
+TEST_CASE("a logged path with a NUL names no file of the table, and does not stop a vacuum") {
+    DeltaTable table;
+    table.append();
+    table.commit({DeltaTable::add("a%00b.parquet")});
+    table.overwrite();
+    table.clock.advance(days{8});
+    delta::detail::TablePaths paths(table.root);
+    CHECK(paths.of_data("a%00b.parquet").place != delta::detail::Place::inside);
+    const Receipt receipt = delta::apply_vacuum(table.fs, table.vacuum({.log_only = true}));
+    CHECK(receipt.ok());
+    CHECK(receipt.removed.size() == 1);
+}
+
 TEST_CASE("a deletion vector's file stays while any live file or fresh tombstone uses it") {
     DeltaTable table(Json::object(), {"deletionVectors"});
     for (const std::string& path : Paths{"a.parquet", "b.parquet", vector_file}) {
@@ -207,6 +220,10 @@ TEST_CASE("a restore that races a vacuum keeps its files") {
         const Plan plan = table.vacuum();
         restore();
         CHECK(holds_for(delta::apply_vacuum(table.fs, plan), "a commit made after the plan"));
+    }
+    SUBCASE("or is known only to the caller's own guard") {
+        const Guard guard = [] { return Paths{"f1.parquet"}; };
+        CHECK(delta::apply_vacuum(table.fs, table.vacuum(), {.guard = guard}).removed.empty());
     }
     SUBCASE("and is then cleaned from the log") {
         const Plan plan = table.vacuum();

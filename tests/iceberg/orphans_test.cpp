@@ -65,6 +65,15 @@ TEST_CASE("a lagging hint does not orphan the newest commit, and statistics are 
     CHECK(paths_of(lake.orphan_plan()) == Names{});
 }
 
+TEST_CASE("the versions that lead from a lagging hint are no orphans, though the metadata log has dropped them") {
+    const Lake lake;
+    lake.writer.edit([](Json& document) { document["properties"]["write.metadata.previous-versions-max"] = "1"; });
+    lake.overwrite_daily(4);
+    lake.put("metadata/version-hint.text", "3");
+    lake.clock.advance(days{9});
+    CHECK(paths_of(lake.orphan_plan()) == Names{"metadata/v1.metadata.json", "metadata/v2.metadata.json"});
+}
+
 TEST_CASE("a live file under another spelling is no orphan") {
     for (const char* spelling : {"file:/w/t/data/a%2Fb", "file://localhost/w/t//data/./a%2Fb", "hdfs:/w/t/data/a%2Fb",
                                  "hdfs://nameservice1/w/t/data/a%2Fb", "data/a%2Fb"}) {

@@ -14,10 +14,11 @@ using FileSet = std::set<std::string>;
 /// Writes a table's data files, some of them long before they are committed.
 class DataFiles {
 public:
-    /// The folder also holds another table, which no job on this one may touch.
-    DataFiles(World& world, std::string root) : world_(&world), root_(std::move(root)) {
-        write_file(world.memory, join_path(root_, "nested/.hoodie/hoodie.properties"), "hoodie.table.version=6");
-        write_file(world.memory, join_path(root_, bystander), bystander);
+    /// Another table lies at `root + neighbour`, and no job on this one may touch it.
+    DataFiles(World& world, std::string root, const std::string& neighbour)
+        : world_(&world), root_(std::move(root)), bystander_(root_ + neighbour + "/theirs.parquet") {
+        write_file(world.memory, root_ + neighbour + "/.hoodie/hoodie.properties", "hoodie.table.version=6");
+        write_file(world.memory, bystander_, "theirs");
     }
 
     std::string create() {
@@ -53,7 +54,7 @@ public:
         }
     }
 
-    void require_bystander() const { require_whole({bystander}); }
+    void require_bystander() const { require(world_->has(bystander_), bystander_ + " was deleted"); }
 
     void require_none_but(const FileSet& needed) const {
         for (const std::string& path : created_) {
@@ -62,10 +63,9 @@ public:
     }
 
 private:
-    static constexpr const char* bystander = "nested/theirs.parquet";
-
     World* world_;
     std::string root_;
+    std::string bystander_;
     std::vector<std::string> created_;
     std::optional<std::pair<std::string, Time>> slow_write_;
 };

@@ -20,7 +20,7 @@ public:
                   {"delta.logRetentionDuration", format_duration(log_retention_)},
                   {"delta.checkpointPolicy", world.one_of({"classic", "v2"})}},
                  {"v2Checkpoint"}),
-          files_(world, table_.root) {}
+          files_(world, table_.root, "/nested") {}
 
     void write() override { act(true); }
 

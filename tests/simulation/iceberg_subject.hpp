@@ -16,8 +16,9 @@ public:
         : world_(&world),
           max_age_(world.one_of({days{1}, days{12}})),
           min_count_(1 + world.below(2)),
+          hint_failure_percent_(world.one_of({0, 30, 100})),
           writer_(world.memory, world.clock, root, {.properties = properties()}),
-          files_(world, root) {
+          files_(world, root, "_sibling") {
         commit("main", files_.create(), true);
     }
 
@@ -48,9 +49,9 @@ public:
 
     /// The last writer had not synced the hint.
     void lose_power() override {
-        if (world_->chance(50)) {
-            world_->note("a version hint is stale");
-            write_file(world_->memory, join_path(root, "metadata/version-hint.text"), world_->one_of({"", "2"}));
+        if (world_->chance(30)) {
+            world_->note("a version hint is emptied");
+            write_file(world_->memory, hint, "");
         }
     }
 
@@ -94,6 +95,7 @@ public:
 
 private:
     static constexpr const char* root = "/lake/iceberg";
+    static constexpr const char* hint = "/lake/iceberg/metadata/version-hint.text";
     static constexpr days orphan_age{3};
 
     struct Snapshot {
@@ -126,6 +128,7 @@ private:
     }
 
     void act(bool may_revive) {
+        const std::string hint_before = read_file(world_->memory, hint);
         const std::size_t roll = world_->below(10);
         const std::string branch = world_->chance(15) ? "audit" : "main";
         if (roll < 1) {
@@ -137,6 +140,10 @@ private:
             commit(branch, *old, false);
         } else {
             commit(branch, files_.finish_write(orphan_age), true);
+        }
+        if (world_->chance(hint_failure_percent_)) {
+            world_->note("a writer fails to move the hint");
+            write_file(world_->memory, hint, hint_before);
         }
         release_expired();
     }
@@ -197,6 +204,7 @@ private:
     World* world_;
     Duration max_age_;
     std::size_t min_count_;
+    std::size_t hint_failure_percent_;
     testing::IcebergTableWriter<MemoryFs> writer_;
     DataFiles files_;
     std::map<std::int64_t, Snapshot> snapshots_;

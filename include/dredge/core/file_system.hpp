@@ -98,15 +98,26 @@ template <FileSystem Fs>
     return entries;
 }
 
-/// The whole file, in one request. Throws `limit_exceeded` if it is longer than `max_bytes`.
+/// The whole file, in one request if it is under 256 MiB. Throws `limit_exceeded` if it is longer than `max_bytes`.
 template <FileSystem Fs>
 [[nodiscard]] std::string read_file(const Fs& fs, std::string_view path,
                                     std::uint64_t max_bytes = std::uint64_t{1} << 32U) {
-    std::string content = fs.read(path, {.offset = 0, .length = std::max(max_bytes, max_bytes + 1)});
-    if (content.size() > max_bytes) {
-        throw Error(ErrorKind::limit_exceeded, path,
-                    "the file is larger than the limit of " + std::to_string(max_bytes) + " bytes");
+    const auto require_within_limit = [&](std::uint64_t bytes) {
+        if (bytes > max_bytes) {
+            throw Error(ErrorKind::limit_exceeded, path,
+                        "the file is larger than the limit of " + std::to_string(max_bytes) + " bytes");
+        }
+    };
+    // Past this much, the size is asked for first, so that a huge file is refused without being held.
+    const std::uint64_t unasked_bytes = std::min(max_bytes, std::uint64_t{256} << 20U);
+    std::string content = fs.read(path, {.offset = 0, .length = unasked_bytes + 1});
+    if (content.size() > unasked_bytes && content.size() <= max_bytes) {
+        std::string().swap(content);
+        const std::optional<FileInfo> file = fs.stat(path);
+        require_within_limit(file ? file->bytes : 0);
+        content = fs.read(path, {.offset = 0, .length = std::max(max_bytes, max_bytes + 1)});
     }
+    require_within_limit(content.size());
     return content;
 }
 

@@ -19,11 +19,13 @@ class Table {
 public:
     /// `root` and `metadata_file` are paths on the table's file system. A `doubt` says why this may
     /// not be the table's current state, and what to do about it.
-    Table(Metadata metadata, std::string root, std::string metadata_file, std::string doubt = {})
+    Table(Metadata metadata, std::string root, std::string metadata_file, std::string doubt = {},
+          std::vector<std::string> hint_trail = {})
         : metadata_(std::move(metadata)),
           root_(std::move(root)),
           metadata_file_(std::move(metadata_file)),
           doubt_(std::move(doubt)),
+          hint_trail_(std::move(hint_trail)),
           paths_(root_, metadata_) {}
 
     [[nodiscard]] const Metadata& metadata() const { return metadata_; }
@@ -33,6 +35,10 @@ public:
     /// Nothing proves that this is the current state. It may be read, but never cleaned.
     [[nodiscard]] bool is_guess() const { return !doubt_.empty(); }
     [[nodiscard]] const std::string& doubt() const { return doubt_; }
+
+    /// The metadata files that lead from a lagging version hint to this one. A gap among them would
+    /// show readers an old state, and let writers fork the table.
+    [[nodiscard]] const std::vector<std::string>& hint_trail() const { return hint_trail_; }
 
     /// The table was copied or moved: its metadata records another location than `root`.
     [[nodiscard]] bool is_moved() const { return paths_.is_moved(); }
@@ -59,6 +65,7 @@ private:
     std::string root_;
     std::string metadata_file_;
     std::string doubt_;
+    std::vector<std::string> hint_trail_;
     detail::PathMap paths_;
 };
 
@@ -113,12 +120,16 @@ Table open_folder(const Fs& fs, std::string_view root) {
     if (candidates.names.empty()) {
         throw Error(ErrorKind::not_found, root, "this is not an Iceberg table: it has no metadata/*.metadata.json");
     }
+    for (std::string& name : candidates.hint_trail) {
+        name = join_path(folder, name);
+    }
     std::optional<Table> newest;
     for (const std::string& name : candidates.names) {
         std::string path = join_path(folder, name);
         Metadata metadata = read_metadata(fs, path);
         if (!newest || metadata.last_updated >= newest->metadata().last_updated) {
-            newest.emplace(std::move(metadata), std::string(root), std::move(path), candidates.doubt);
+            newest.emplace(std::move(metadata), std::string(root), std::move(path), candidates.doubt,
+                           candidates.hint_trail);
         }
     }
     return std::move(*newest);

@@ -81,6 +81,8 @@ struct Candidates {
     std::vector<std::string> names{};
     /// Why the choice is a guess; empty if it is not.
     std::string doubt{};
+    /// The versions passed on the way up from the hint.
+    std::vector<std::string> hint_trail{};
 };
 
 /// Like every path-table writer, it goes up from the hint until a number is missing.
@@ -89,10 +91,11 @@ inline Candidates newest_version(const MetadataNames& names) {
         names.hint.starts_with('v') ? path_version(names.hint) : parse_integer<std::uint64_t>(names.hint);
     const auto& [highest, highest_names] = *names.versions.rbegin();
     std::uint64_t version = hinted && names.versions.contains(*hinted) ? *hinted : highest;
-    while (version != highest && names.versions.contains(version + 1)) {
-        ++version;
+    Candidates found;
+    for (; version != highest && names.versions.contains(version + 1); ++version) {
+        std::ranges::copy(names.versions.at(version), std::back_inserter(found.hint_trail));
     }
-    Candidates found{names.versions.at(version)};
+    found.names = names.versions.at(version);
     if (version != highest) {
         found.doubt = "the version hint leads to " + found.names[0] + ", but " + highest_names[0] +
                       " exists after a gap; correct the hint or remove the stray file";

@@ -53,8 +53,10 @@ public:
         const PathMap paths(table.root(), metadata);
         add_named(paths, table.metadata_file());
         add_named(paths, join_path(join_path(table.root(), iceberg_mark), hint_name));
-        for (const std::string& file : metadata.previous_files) {
-            add_named(paths, file);
+        for (const auto* files : {&metadata.previous_files, &table.hint_trail()}) {
+            for (const std::string& file : *files) {
+                add_named(paths, file);
+            }
         }
         for (const auto* files : {&metadata.statistics, &metadata.partition_statistics}) {
             for (const StatisticsFile& file : *files) {

@@ -14,6 +14,8 @@ namespace dredge::iceberg::detail {
 
 inline constexpr int newest_format_version = 3;
 inline constexpr std::size_t max_metadata_bytes = std::size_t{1} << 30U;
+/// Lower, so that refusing a decompression bomb takes well under 1 GiB of memory.
+inline constexpr std::size_t max_gunzipped_metadata_bytes = std::size_t{384} << 20U;
 
 inline void add_struct(const Fields& type, const Column& parent, std::vector<Column>& columns);
 
@@ -194,7 +196,7 @@ inline Metadata parse_metadata(const Json& document, std::string_view path) {
 template <FileSystem Fs>
 Json read_metadata_json(const Fs& fs, std::string_view path) {
     const std::string bytes = read_file(fs, path, max_metadata_bytes);
-    Decompressor decompressor(path, max_metadata_bytes);
+    Decompressor decompressor(path, max_gunzipped_metadata_bytes);
     return parse_json_document(is_gzip(bytes) ? decompressor.gzip(bytes) : bytes, path, "the table metadata");
 }
 
