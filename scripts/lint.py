@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -49,6 +50,22 @@ def includes_point_one_way() -> bool:
     return sound
 
 
+def stripped_lines(text: str) -> set[str]:
+    return {line.strip() for line in text.splitlines()}
+
+
+def shown_code_is_compiled() -> bool:
+    """Every line of a C++ block in the manual must stand in one example."""
+    examples = [stripped_lines(Path(name).read_text()) for name in sources("examples/*.cpp")]
+    sound = True
+    for page in sources("*.md"):
+        for block in re.findall(r"```cpp\n(.*?)```", Path(page).read_text(), re.DOTALL):
+            if not any(stripped_lines(block) <= example for example in examples):
+                print(f"{page}: no example holds this code:\n{block}")
+                sound = False
+    return sound
+
+
 def clang_tidy(patterns: list[str]) -> bool:
     units = [entry["file"] for entry in json.loads(Path("build/compile_commands.json").read_text())]
     units = [unit for unit in units if not patterns or any(pattern in unit for pattern in patterns)]
@@ -64,6 +81,7 @@ def lint(patterns: list[str]) -> bool:
     checks = {
         "clang-format": lambda: passes(TOOLS / "clang-format", "--dry-run", "--Werror", *sources("*.hpp", "*.cpp")),
         "include layers": includes_point_one_way,
+        "code in the manual": shown_code_is_compiled,
         "shellcheck": lambda: passes(TOOLS / "shellcheck", "--external-sources", *scripts),
         "ruff check": lambda: passes(sys.executable, "-m", "ruff", "check", "--no-cache"),
         "ruff format": lambda: passes(sys.executable, "-m", "ruff", "format", "--check", *sources("*.py")),
