@@ -45,6 +45,12 @@ TEST_CASE("parse_duration refuses what is unclear, and says why") {
     }
 }
 
+TEST_CASE("the longest duration that is accepted still reads back once it is rounded up") {
+    const Duration longest = parse_duration("9223372036854775000 microseconds");
+    CHECK(parse_duration(format_duration(longest)) == longest);
+    CHECK(mentions(error_of([] { return parse_duration("9223372036854775001 microseconds"); }), "too long"));
+}
+
 TEST_CASE("format_duration round-trips") {
     CHECK(format_duration(36h) == "1 day 12 hours");
     CHECK(format_duration(0s) == "0 seconds");

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -106,6 +107,9 @@ public:
     [[nodiscard]] Duration total() const {
         if (microseconds_ < 0) {
             fail("it is negative");
+        }
+        if (microseconds_ > std::numeric_limits<std::int64_t>::max() / 1000 * 1000) {
+            fail("it is too long");
         }
         return Duration{(microseconds_ / 1000) + (microseconds_ % 1000 == 0 ? 0 : 1)};
     }
