@@ -32,7 +32,7 @@ TEST_CASE("an expiry deletes what its plan showed, and the plan changes nothing"
     CHECK(lake.memory.paths() == before);
     CHECK(plan.versions_lost == Ids{1, 2});
     CHECK(plan.settings[0].value == "/w/t/metadata/v5.metadata.json");
-    CHECK(files_held(plan, "branch main: its last 2 snapshots (option)") == 4);
+    CHECK(files_held(plan, "branch main: its last 2 snapshots (given for this run)") == 4);
     CHECK(error_of([&] { return dredge::apply(lake.fs, plan); }).kind() == ErrorKind::refused);
 
     const Receipt receipt = lake.expire({.keep_last = 2});

@@ -66,6 +66,9 @@ void show_undo(Console& console, const std::string& run, const std::vector<lake:
         Console::heading(table.path);
         Console::line(fmt::format("  restored {}, {}", detail::counted(table.restored.size(), "file"),
                                   format_bytes(json["bytes"])));
+        for (const PlannedFile& file : console.verbose ? std::span(table.restored) : std::span<const PlannedFile>{}) {
+            Console::line("    " + file.path);
+        }
         for (const Held& held : table.held) {
             Console::line(fmt::format("  held back {}: {}", detail::counted(held.files, "file"), held.reason));
         }

@@ -4,6 +4,8 @@
 #include <dredge/iceberg/manifests.hpp>
 
 #include <functional>
+#include <mutex>
+#include <shared_mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -112,12 +114,21 @@ private:
                                                              std::span<const Snapshot* const> snapshots,
                                                              Missing missing, const ReferenceVisitor& visit) {
         std::vector<std::pair<Manifest, std::size_t>> fresh;
+        std::shared_mutex seen_mutex;
+        // Each list mostly repeats the one before it, so what is known already is not even copied.
+        const auto is_seen = [&](const Manifest& manifest) {
+            const std::shared_lock lock(seen_mutex);
+            return seen_.contains(manifest.path);
+        };
         const auto read = [&](std::size_t i) {
             List list;
             const Snapshot& snapshot = *snapshots[i];
             attempt(missing, [&] {
-                const auto bytes = source.read_list(
-                    snapshot, false, [&](const Manifest& manifest) { list.manifests.push_back(manifest); });
+                const auto bytes = source.read_list(snapshot, false, [&](const Manifest& manifest) {
+                    if (!is_seen(manifest)) {
+                        list.manifests.push_back(manifest);
+                    }
+                });
                 if (!snapshot.manifest_list.empty()) {
                     list.itself.add(paths, snapshot.manifest_list, Role::manifest_list, bytes);
                 }
@@ -126,6 +137,7 @@ private:
         };
         parallel_in_order(snapshots.size(), options_.threads, read, [&](std::size_t i, List list) {
             list.itself.visit_all(i, visit);
+            const std::scoped_lock lock(seen_mutex);
             for (Manifest& manifest : list.manifests) {
                 if (seen_.insert(manifest.path).second) {
                     fresh.emplace_back(std::move(manifest), i);
