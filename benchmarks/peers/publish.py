@@ -72,7 +72,7 @@ def draw_chart() -> str:
     rows = margins()
     height = row_height * (len(rows) + 2)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="940" height="{height}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="940" height="{height}" style="font: 12px sans-serif">',
         '<rect width="100%" height="100%" fill="white"/>',
         f'<text x="{axis}" y="14" text-anchor="middle">target</text>',
     ]

@@ -13,7 +13,7 @@ public:
     explicit PropertiesSubject(World& world) : world_(&world) {}
 
     void write() override {
-        Store store(Kv{disk_.entries, &disk_}, world_->clock);
+        Store store(Kv{&disk_}, world_->clock);
         const std::string entity = "e" + std::to_string(world_->below(3));
         const std::size_t roll = world_->below(10);
         world_->note("a property changes", entity);
@@ -36,7 +36,7 @@ public:
 
     void clean(const FaultScript& script) override {
         world_->note("properties compact");
-        Store(Kv{disk_.entries.reopened(script), &disk_}, world_->cleaner_clock).compact();
+        Store(Kv{&disk_, script}, world_->cleaner_clock).compact();
     }
 
     /// The writes that remain are the earliest ones, and include all that were synced.
@@ -54,15 +54,14 @@ public:
 
     void check() override {
         std::map<std::string, properties::Record> found;
-        for (const auto& record :
-             Store(Kv{disk_.entries, &disk_}, world_->clock).query({.type = "t", .entities = {"*"}})) {
+        for (const auto& record : Store(Kv{&disk_}, world_->clock).query({.type = "t", .entities = {"*"}})) {
             found[record.entity] = record;
         }
         require(found == visible_, "a record is lost, or a deleted one is back");
     }
 
     void finish() override {
-        Store store(Kv{disk_.entries, &disk_}, world_->clock);
+        Store store(Kv{&disk_}, world_->clock);
         store.compact();
         require(store.markers().empty() && store.compact().values_removed == 0,
                 "some marker or value is never reclaimed");
@@ -76,11 +75,16 @@ private:
     };
 
     /// Logs each write that takes effect, so that a power failure can be replayed.
-    struct Kv : testing::MemoryKv {
+    struct Kv {
         Disk* disk;
+        FaultScript script{};
+
+        [[nodiscard]] auto cursor() const { return disk->entries.cursor(); }
+        [[nodiscard]] std::uint64_t stored_bytes() const { return disk->entries.stored_bytes(); }
+        void compact(const std::stop_token& stop) const { disk->entries.reopened(script).compact(stop); }
 
         void write(const properties::KvBatch& batch, properties::Durability durability) const {
-            script().run(Operation::commit, "", [&] {
+            script.run(Operation::commit, "", [&] {
                 disk->entries.write(batch, durability);
                 disk->log.push_back(batch);
                 disk->synced = durability == properties::Durability::synced ? disk->log.size() : disk->synced;

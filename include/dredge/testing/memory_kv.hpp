@@ -45,8 +45,6 @@ public:
         return copy;
     }
 
-    [[nodiscard]] const FaultScript& script() const { return script_; }
-
     void write(const properties::KvBatch& batch, properties::Durability /*durability*/) const {
         script_.run(Operation::commit, "", [&] {
             const std::scoped_lock lock(state_->mutex);
