@@ -128,6 +128,7 @@ private:
     }
 
     void act(bool may_revive) {
+        release_expired();
         const std::string hint_before = read_file(world_->memory, hint);
         const std::size_t roll = world_->below(10);
         const std::string branch = world_->chance(15) ? "audit" : "main";

@@ -79,7 +79,7 @@ private:
         Disk* disk;
         FaultScript script{};
 
-        [[nodiscard]] auto cursor() const { return disk->entries.cursor(); }
+        [[nodiscard]] testing::MemoryKv::Cursor cursor() const { return disk->entries.cursor(); }
         [[nodiscard]] std::uint64_t stored_bytes() const { return disk->entries.stored_bytes(); }
         void compact(const std::stop_token& stop) const { disk->entries.reopened(script).compact(stop); }
 

@@ -4,11 +4,13 @@
 #include <dredge/core/detail/random.hpp>
 #include <dredge/core/path.hpp>
 
+#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 // Shared by tests and benchmarks, so it does not include doctest.
 namespace dredge::test {
@@ -26,8 +28,10 @@ inline void set_modified(const std::string& path, Time time) {
 class ScratchFolder {
 public:
     explicit ScratchFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path())
-        : path_(std::filesystem::canonical(parent) / ("dredge-" + dredge::detail::random_hex(12))) {
-        std::filesystem::create_directory(path_);
+        : path_(std::filesystem::canonical(parent) / "dredge-XXXXXX") {
+        if (::mkdtemp(path_.data()) == nullptr) {
+            throw std::system_error(errno, std::generic_category(), path_);
+        }
     }
     ScratchFolder(const ScratchFolder&) = delete;
     ScratchFolder& operator=(const ScratchFolder&) = delete;
