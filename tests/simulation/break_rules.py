@@ -23,10 +23,10 @@ FAULTS = [
         "damage = BROKEN ? std::nullopt : log_->damage_in(twin))",
     ),
     (
-        "files go although the commit is in doubt",
-        "iceberg/expire.hpp",
-        "if (has_landed(expiry_, now.metadata()))",
-        "if (BROKEN || has_landed(expiry_, now.metadata()))",
+        "the versions after a lagging hint are taken for orphans",
+        "iceberg/detail/live_files.hpp",
+        "&table.hint_trail()",
+        "BROKEN ? &metadata.previous_files : &table.hint_trail()",
     ),
     (
         "commits made since the plan are ignored",
