@@ -33,11 +33,14 @@ def instructions(name: str) -> int:
 
 
 def overhead() -> None:
-    ours, same, lean = map(instructions, ("with_policies", "without_policies", "without_a_plan"))
+    # The allocator's work depends on which thread takes which batch, so that count varies.
+    counts = sorted(instructions("with_policies") for _ in range(9))
+    ours, same, lean = counts[4], instructions("without_policies"), instructions("without_a_plan")
+    detail = f"{ours:,} (from {counts[0]:,} to {counts[-1]:,}) / {same:,}"
     report(
         "log cleanup: instructions / the same algorithm with no policies",
         ours / same,
-        f"{ours:,} / {same:,}",
+        detail,
         at_most=1.02,
     )
     report("log cleanup: instructions / a loop with no plan, path check or receipt", ours / lean, f"{lean:,}")

@@ -220,4 +220,25 @@ TEST_CASE_FIXTURE(Rig, "marks tell other cleaners to keep out, and a newer forma
     CHECK(error_of([&] { return reopen(); }).path() == "vol/dredge-volume");
 }
 
+TEST_CASE("a warm object of many slabs reads back with two sites lost") {
+    const MemoryFs memory;
+    const WarmTier<MemoryFs> tier(
+        {{memory, "a"}, {memory, "b"}, {memory, "c"}, {memory, "d"}, {memory, "e"}, {memory, "f"}});
+    const std::string content = noise((3 << 20) + 5, 1);
+    tier.put("x", content);
+    std::ignore = memory.remove("", std::array<std::string_view, 2>{"a/x", "d/x"});
+    CHECK((tier.read("x", content.size(), {0, content.size()}) == content));
+}
+
+TEST_CASE("an object that does not read back is not committed, and the local copy stays") {
+    for (const Scheme scheme : {cold, warm}) {
+        Rig rig(scheme);
+        rig.volume.write("a", 0, rig.files["a"] = noise(block, 1));
+        before_first(rig.script, Operation::read, "tier0/", [&] { rig.flip_byte(rig.first_object()); });
+        CHECK(mentions(error_of([&] { rig.volume.offload({}, one_thread); }), "does not read back"));
+        CHECK(rig.volume.status().offloaded_bytes == 0);
+        rig.check_files();
+    }
+}
+
 }  // namespace dredge::tier::test

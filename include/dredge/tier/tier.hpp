@@ -72,6 +72,10 @@ std::string read_exactly(const Fs& fs, const std::string& path, ByteRange range)
     return bytes;
 }
 
+[[noreturn]] inline void throw_misread(std::string_view path) {
+    throw Error(ErrorKind::io, path, "the file does not read back as it was written; the old copy was kept");
+}
+
 template <FileSystem Fs>
 void require_content(const Fs& fs, const std::string& path, std::string_view content) {
     const std::uint64_t step = dredge::detail::best_read_bytes(fs);
@@ -81,7 +85,7 @@ void require_content(const Fs& fs, const std::string& path, std::string_view con
         // One byte more than is expected shows a file that is too long.
         const bool is_last = offset + expected.size() == content.size();
         if (fs.read(path, {.offset = offset, .length = expected.size() + (is_last ? 1 : 0)}) != expected) {
-            throw Error(ErrorKind::io, path, "the file does not read back as it was written; the old copy was kept");
+            throw_misread(path);
         }
         offset += expected.size();
     } while (offset < content.size());

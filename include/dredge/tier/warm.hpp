@@ -36,17 +36,23 @@ public:
     }
 
     void put(std::string_view path, std::string_view content) const {
-        const Stripe::Shards shards = Stripe(scheme_, path, content.size()).encode(content);
+        const Stripe stripe(scheme_, path, content.size());
         // All are written before any is committed, so that the sites work at the same time.
         std::vector<decltype(sites_[0].fs.create(path, WriteMode::replace))> writers;
-        writers.reserve(shards.size());
-        for (std::size_t shard = 0; shard < shards.size(); ++shard) {
+        writers.reserve(sites_.size());
+        for (std::size_t shard = 0; shard < sites_.size(); ++shard) {
             writers.push_back(sites_[shard].fs.create(path_at(shard, path), WriteMode::replace));
-            writers.back().write(shards[shard]);
         }
-        for (std::size_t shard = 0; shard < shards.size(); ++shard) {
+        Stripe::Shards slab;
+        for (std::uint64_t first = 0; first < stripe.frames(); first += slab_frames) {
+            stripe.encode(content, first, std::min(first + slab_frames, stripe.frames()), slab);
+            for (std::size_t shard = 0; shard < sites_.size(); ++shard) {
+                writers[shard].write(slab[shard]);
+            }
+        }
+        for (std::size_t shard = 0; shard < sites_.size(); ++shard) {
             writers[shard].commit();
-            detail::require_content(sites_[shard].fs, path_at(shard, path), shards[shard]);
+            require_intact(stripe, path, shard);
         }
     }
 
@@ -105,8 +111,27 @@ public:
 private:
     using Stripe = detail::Stripe;
 
+    /// An object is encoded this many frames at a time, which stay in the processor's cache.
+    static constexpr std::uint64_t slab_frames = 16;
+
     [[nodiscard]] std::string path_at(std::size_t shard, std::string_view path) const {
         return join_path(sites_[shard].path, path);
+    }
+
+    /// Reads a new shard back. Its checksums cover every byte, and its name is never used twice.
+    void require_intact(const Stripe& stripe, std::string_view path, std::size_t shard) const {
+        const Fs& fs = sites_[shard].fs;
+        const std::string file = path_at(shard, path);
+        const std::uint64_t step = (dredge::detail::best_read_bytes(fs) / Stripe::frame_bytes) + 1;
+        for (std::uint64_t first = 0; first < stripe.frames(); first += step) {
+            const std::uint64_t end = std::min(first + step, stripe.frames());
+            const ByteRange range = stripe.file_range(first, end);
+            // One byte more than is expected shows a file that is too long.
+            const std::string frames = fs.read(file, {range.offset, range.length + (end == stripe.frames() ? 1 : 0)});
+            if (frames.size() != range.length || !stripe.is_intact(frames, shard, first)) {
+                detail::throw_misread(file);
+            }
+        }
     }
 
     [[nodiscard]] std::string read_frames(const Stripe& stripe, std::string_view path, std::size_t shard,

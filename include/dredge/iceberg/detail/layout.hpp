@@ -67,6 +67,16 @@ template <class Layout>
 class LayoutCache {
 public:
     std::shared_ptr<const Layout> layout_of(const avro::Container& file, std::string_view path) {
+        // In a small table compiling costs more than reading, and the next walk or table mostly has the same schema.
+        thread_local std::pair<std::string, std::shared_ptr<const Layout>> last;
+        if (!last.second || last.first != file.schema_json()) {
+            last = {std::string(file.schema_json()), find_or_compile(file, path)};
+        }
+        return last.second;
+    }
+
+private:
+    std::shared_ptr<const Layout> find_or_compile(const avro::Container& file, std::string_view path) {
         const std::scoped_lock lock(mutex_);
         auto found = layouts_.find(file.schema_json());
         if (found == layouts_.end()) {
@@ -75,7 +85,6 @@ public:
         return found->second;
     }
 
-private:
     std::mutex mutex_;
     std::map<std::string, std::shared_ptr<const Layout>, std::less<>> layouts_;
 };

@@ -40,23 +40,23 @@ public:
         return {first * frame_bytes, std::min(end * frame_bytes, file_bytes()) - (first * frame_bytes)};
     }
 
-    [[nodiscard]] Shards encode(std::string_view content) const {
-        Shards shards(scheme_.data + scheme_.parity);
+    /// Fills `shards`, whose memory it reuses, with the frames from `first` to before `end` of the object.
+    void encode(std::string_view content, std::uint64_t first, std::uint64_t end, Shards& shards) const {
+        shards.resize(scheme_.data + scheme_.parity);
         for (std::size_t shard = 0; shard < scheme_.data; ++shard) {
             std::string& file = shards[shard];
-            file.reserve(file_bytes());
-            for (std::uint64_t frame = 0; frame < frames(); ++frame) {
+            file.clear();
+            for (std::uint64_t frame = first; frame < end; ++frame) {
                 const std::uint64_t length = std::min(payload_bytes, shard_bytes_ - (frame * payload_bytes));
-                const std::string_view piece = content.substr(0, length);
-                content.remove_prefix(piece.size());
+                const std::uint64_t start = (shard * shard_bytes_) + (frame * payload_bytes);
+                const std::string_view piece = content.substr(std::min<std::uint64_t>(start, content.size()), length);
                 file.append(piece).append(length - piece.size() + checksum_bytes, '\0');
             }
-            seal(file, shard, 0);
+            seal(file, shard, first);
         }
         std::vector<std::size_t> parity(scheme_.parity);
         std::iota(parity.begin(), parity.end(), scheme_.data);
-        rebuild(shards, parity, 0);
-        return shards;
+        rebuild(shards, parity, first);
     }
 
     /// Whether `file`, which starts at frame `first` of its shard, has the right checksums.
