@@ -47,7 +47,7 @@ def expiry(java: IcebergJava, table: Path) -> None:
         at_least=5,
     )
     files = len(list(table.glob("metadata/[!.]*")))
-    report("that expiry: reads / files in the metadata folder", ours["reads"] / files, f"{files:,} files", at_most=1)
+    report("expiry: reads / files in the metadata folder", ours["reads"] / files, f"{files:,} files", at_most=1)
 
 
 def orphans(table: Path) -> None:
@@ -56,7 +56,7 @@ def orphans(table: Path) -> None:
     ratio = ours["seconds"] / (listing["seconds"] + manifests["seconds"])
     detail = f"{ours['seconds']:.2f} s / ({listing['seconds']:.2f} s + {manifests['seconds']:.2f} s)"
     report("orphans among 1,000,000 files / (listing + reading manifests)", ratio, detail, at_most=1.5)
-    report("that orphan search: peak bytes a file, whole process", ours["peak_bytes"] / 1e6, at_most=200)
+    report("orphan search: peak bytes a file, whole process", ours["peak_bytes"] / 1e6, at_most=200)
 
 
 def main() -> None:
