@@ -71,7 +71,9 @@ def snapshot(table: Path, kernel: Kernel) -> None:
     assert files == LIVE
     detail = f"{seconds:.3f} s; deltalake {rust:.2f} s, Kernel {java:.2f} s"
     report("snapshot of 1,000,000 files: the faster rival / Dredge", min(rust, java) / seconds, detail, at_least=3)
-    report("Delta snapshot: peak bytes a file, whole process", peak_bytes("delta", "inspect", table) / LIVE, at_most=300)
+    report(
+        "Delta snapshot: peak bytes a file, whole process", peak_bytes("delta", "inspect", table) / LIVE, at_most=300
+    )
 
 
 def checkpoint(table: Path, kernel: Kernel) -> None:

@@ -38,11 +38,12 @@ public:
             world_->note("delta vacuum");
             Plan plan = delta::plan_vacuum(fs, clock, table_.root, {.log_only = roll == 3, .threads = 1});
             world_->audit(delta::apply_vacuum(fs, std::move(plan), {.threads = 1}));
-        } else if (roll < 9) {
+        } else if (roll < 9 || world_->has_unordered_times) {
             world_->note("delta cleanup");
             world_->audit(
                 dredge::apply(fs, delta::plan_cleanup(fs, clock, table_.root, {.threads = 1}), {.threads = 1}));
         } else {
+            // Like Kernel, it takes a checkpoint's file time for the age of its version.
             world_->note("delta cleanup_expired_logs");
             delta::cleanup_expired_logs(fs, clock, table_.root, log_retention_);
         }

@@ -46,6 +46,8 @@ public:
     ManualClock cleaner_clock{clock.now()};
     MemoryFs memory{clock};
     std::vector<std::string> trace;
+    /// A later file may have an earlier time.
+    bool has_unordered_times = false;
 
     std::size_t below(std::size_t count) { return random_() % count; }
     bool chance(std::size_t percent) { return below(100) < percent; }
@@ -72,6 +74,7 @@ public:
     void jump_a_clock() {
         if (chance(25)) {
             note("the store's clock jumps back");
+            has_unordered_times = true;
             pass(-hours{1 + below(30)});
         } else {
             skew_ = one_of<Duration>({-days{20}, -hours{3}, {}, hours{3}, days{4}});

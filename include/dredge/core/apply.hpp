@@ -111,8 +111,11 @@ private:
             const auto rest = files.subspan(batch * delete_batch_files);
             results[batch] = remove_batch(rest.first(std::min(delete_batch_files, rest.size())));
         });
-        for (std::size_t i = 0; i < files.size(); ++i) {
-            record(files[i], results[i / delete_batch_files][i % delete_batch_files]);
+        auto file = files.begin();
+        for (std::vector<Removal>& batch : results) {
+            for (Removal& result : batch) {
+                record(*file++, result);
+            }
         }
         if (options_->progress) {
             options_->progress(handled_, total_);
