@@ -11,7 +11,7 @@ from pathlib import Path
 TOOLS = Path(os.environ["DREDGE_LINT_BIN"])
 
 # What each folder of include/dredge may include besides itself and core.
-SHARED = {"fs", "codec", "merge"}
+SHARED = {"fs", "codec", "merge", "table"}
 SYSTEMS = {"delta", "iceberg", "hudi", "tier", "properties"}
 MAY_INCLUDE = {
     "core": set(),

@@ -118,6 +118,11 @@ Command& Command::option(const std::string& flag, std::vector<std::string>& valu
     return *this;
 }
 
+Command& Command::locations_option(const std::string& flag, std::vector<std::string>& values, const std::string& help) {
+    app_->add_option(flag, values, help)->allow_extra_args(false)->type_name("URL");
+    return *this;
+}
+
 Command& Command::size_option(const std::string& flag, std::optional<std::uint64_t>& value, const std::string& help) {
     return parsed_option(flag, "SIZE", help, [&value](const std::string& text) { value = parse_size(text); });
 }

@@ -17,7 +17,7 @@ Json version_json(const Findings& findings, std::int64_t version) {
 
 Json findings_json(const Findings& findings, Stages stages, std::uint64_t bytes, bool applied) {
     Json document{{"applied", applied}, {"path", findings.root}, {"bytes", bytes}};
-    for (const char* list : {"files", "versions_lost", "held", "failed", "settings"}) {
+    for (const char* list : {"files", "versions_lost", "held", "failed", "lost", "settings"}) {
         document[list] = Json::array();
     }
     for (const Stage& stage : stages) {
@@ -94,6 +94,24 @@ void print_with(Json document, const Json& extra) {
     Console::print(document);
 }
 
+/// Lost files are never cut short: their names are all that the user has to go on.
+void show_failures(const Console& console, const Receipt& receipt) {
+    constexpr std::size_t most_failures = 10;
+    if (receipt.failed.empty()) {
+        return;
+    }
+    Console::heading(receipt.lost.empty()
+                         ? detail::counted(receipt.failed.size(), "failure") + "; running again is safe"
+                         : "Lost " + detail::counted(receipt.lost.size(), "file") + " that a table now needs");
+    Rows rows;
+    for (const Failure& failure : receipt.failed) {
+        if (console.verbose || !receipt.lost.empty() || rows.size() < most_failures) {
+            rows.push_back({failure.path, failure.error});
+        }
+    }
+    Console::table(rows);
+}
+
 void show_receipt(Console& console, const Receipt& receipt, const Json& extra, std::string_view verb) {
     show_notices(receipt);
     console.exit_status = receipt.ok() ? console.exit_status : 1;
@@ -104,17 +122,7 @@ void show_receipt(Console& console, const Receipt& receipt, const Json& extra, s
     const auto files = detail::counted(receipt.removed.size(), "file");
     show_findings(console, receipt, {&receipt.removed, 1},
                   fmt::format("{} {}, {}", verb, files, format_bytes(receipt.bytes())));
-    if (!receipt.failed.empty()) {
-        constexpr std::size_t most_failures = 10;
-        Console::heading(detail::counted(receipt.failed.size(), "failure") + "; running again is safe");
-        Rows rows;
-        for (const Failure& failure : receipt.failed) {
-            if (console.verbose || rows.size() < most_failures) {
-                rows.push_back({failure.path, failure.error});
-            }
-        }
-        Console::table(rows);
-    }
+    show_failures(console, receipt);
     if (receipt.cancelled) {
         Console::line("Stopped before the end. Run it again to finish.");
     }
@@ -147,6 +155,7 @@ Json receipt_json(const Receipt& receipt) {
     for (const Failure& failure : receipt.failed) {
         document["failed"].push_back({{"path", failure.path}, {"error", failure.error}});
     }
+    document["lost"] = receipt.lost;
     document["cancelled"] = receipt.cancelled;
     return document;
 }

@@ -2,6 +2,7 @@
 
 // Errors, clocks, the file system concept, and plans. Needs only the standard library.
 #include <dredge/core/apply.hpp>
+#include <dredge/core/apply_options.hpp>
 #include <dredge/core/clock.hpp>
 #include <dredge/core/duration.hpp>
 #include <dredge/core/error.hpp>

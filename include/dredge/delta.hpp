@@ -6,6 +6,7 @@
 #include <dredge/delta/checkpoint.hpp>
 #include <dredge/delta/cleanup.hpp>
 #include <dredge/delta/log_cleanup.hpp>
+#include <dredge/delta/options.hpp>
 #include <dredge/delta/snapshot.hpp>
 #include <dredge/delta/vacuum.hpp>
 #include <dredge/delta/versions.hpp>

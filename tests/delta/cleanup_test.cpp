@@ -66,7 +66,7 @@ TEST_CASE("cleanup keeps the newest checkpoint and its commit, even with no rete
     table.append(2);
     CHECK(holds_for(table.cleanup({.retention = days{0}}), "no later checkpoint"));
     table.checkpoint();
-    CHECK(planned_paths(table.cleanup({.retention = days{0}})) == Paths{log_file(0), log_file(1)});
+    CHECK(planned_paths(table.cleanup({.retention = days{0}, .force = true})) == Paths{log_file(0), log_file(1)});
 }
 
 TEST_CASE("cleanup deletes nothing when the only checkpoint is past the cutoff") {

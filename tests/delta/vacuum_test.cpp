@@ -230,7 +230,7 @@ TEST_CASE("a restore that races a vacuum keeps its files") {
         restore();
         table.append();
         table.checkpoint();
-        CHECK(dredge::apply(table.fs, table.cleanup({.retention = days{0}})).ok());
+        CHECK(dredge::apply(table.fs, table.cleanup({.retention = days{0}, .force = true})).ok());
         CHECK_FALSE(delta::apply_vacuum(table.fs, plan).ok());
     }
     SUBCASE("or the table gains an unknown feature") {

@@ -35,20 +35,21 @@ TEST_CASE("orphans refuses when a catalog lags behind commits made by path") {
 
 TEST_CASE("orphans are unreferenced, old, visible and inside the table") {
     const Lake lake;
-    for (const char* path : {"data/a=1/lost", "metadata/lost.avro", "_dredge_trash/x", "data/.f1.crc", "data/_tmp/y"}) {
+    for (const char* path :
+         {"data/a=1/lost.parquet", "metadata/lost.avro", "_dredge_trash/x", "data/.f1.crc", "data/_tmp/y"}) {
         lake.put(path);
     }
     write_file(lake.fs, "/w/t_data/beside", "x");
     lake.overwrite_daily(3);
-    lake.put("data/young");
+    lake.put("data/young.parquet");
     lake.clock.advance(days{2});
     const Plan plan = lake.orphan_plan();
-    CHECK(paths_of(plan) == Names{"data/a=1/lost", "metadata/lost.avro"});
+    CHECK(paths_of(plan) == Names{"data/a=1/lost.parquet", "metadata/lost.avro"});
     CHECK(files_held(plan, "newer than 3 days") == 1);
     CHECK(remove_from(lake).bytes() == 2);
     CHECK(lake.is_whole());
     CHECK(lake.has("metadata/version-hint.text"));
-    CHECK(paths_of(lake.orphan_plan({.older_than = 24h})) == Names{"data/young"});
+    CHECK(paths_of(lake.orphan_plan({.older_than = 24h})) == Names{"data/young.parquet"});
     CHECK(mentions(error_of([&] { return lake.orphan_plan({.older_than = 23h}); }), "--force"));
     CHECK(lake.orphan_plan({.older_than = 0s, .force = true}).file_count() == 1);
 }
@@ -79,10 +80,10 @@ TEST_CASE("a live file under another spelling is no orphan") {
                                  "hdfs://nameservice1/w/t/data/a%2Fb", "data/a%2Fb"}) {
         const Lake lake;
         lake.put("data/a%2Fb");
-        lake.put("data/lost");
+        lake.put("data/lost.parquet");
         lake.writer.commit({.add = {{.recorded_path = spelling}}});
         lake.clock.advance(days{9});
-        CHECK(paths_of(lake.orphan_plan()) == Names{"data/lost"});
+        CHECK(paths_of(lake.orphan_plan()) == Names{"data/lost.parquet"});
     }
 }
 
@@ -99,7 +100,7 @@ TEST_CASE("s3a and s3 are one scheme") {
 
 TEST_CASE("orphan removal refuses what it cannot be sure of") {
     const Lake lake;
-    lake.put("data/lost");
+    lake.put("data/lost.parquet");
     lake.overwrite_daily(2);
     SUBCASE("a nested table") {
         Writer(lake.fs, lake.clock, "/w/t/data/inner").append({"data/a"});
@@ -135,10 +136,10 @@ TEST_CASE("orphan removal refuses what it cannot be sure of") {
 TEST_CASE("an old file that a commit adopts during the search is spared") {
     for (const char* moment : {"/w/t/data", "the first round"}) {
         const Lake lake;
-        lake.put("data/adopted");
-        lake.put("data/lost");
+        lake.put("data/adopted.parquet");
+        lake.put("data/lost.parquet");
         lake.overwrite_daily(1);
-        const auto adopt = [&] { lake.writer.commit({.add = {{.recorded_path = "/w/t/data/adopted"}}}); };
+        const auto adopt = [&] { lake.writer.commit({.add = {{.recorded_path = "/w/t/data/adopted.parquet"}}}); };
         const testing::FaultScript script;
         script.on_each([&](testing::Operation, std::string_view path) {
             if (path == moment) {
@@ -154,7 +155,7 @@ TEST_CASE("an old file that a commit adopts during the search is spared") {
         };
         const AnyFs racing(testing::FaultyFs(lake.fs, script));
         CHECK(remove_orphans(racing, lake.clock, lake.catalog, Lake::root, {}, {.guard = before_round}).ok());
-        CHECK(lake.data_files() == Names{"adopted", "f1"});
+        CHECK(lake.data_files() == Names{"adopted.parquet", "f1"});
     }
 }
 

@@ -12,20 +12,26 @@ namespace dredge::simulation {
 /// retention keep.
 class IcebergSubject : public Subject {
 public:
-    explicit IcebergSubject(World& world)
+    /// With a `data_folder`, its files go there by `write.data.path`.
+    explicit IcebergSubject(World& world, std::string root = "/lake/iceberg", const std::string& data_folder = "")
         : world_(&world),
+          root_(std::move(root)),
+          hint_(root_ + "/metadata/version-hint.text"),
           max_age_(world.one_of({days{1}, days{12}})),
           min_count_(1 + world.below(2)),
           hint_failure_percent_(world.one_of({0, 30, 100})),
-          writer_(world.memory, world.clock, root, {.properties = properties()}),
-          files_(world, root, "_sibling") {
+          writer_(world.memory, world.clock, root_, {.properties = properties(data_folder)}),
+          files_(world, root_, data_folder.empty() ? root_ + "/data" : data_folder, "_sibling") {
         commit("main", files_.create(), true);
     }
 
-    void write() override { act(true); }
+    [[nodiscard]] const std::string& root() const { return root_; }
+    [[nodiscard]] DataFiles& files() { return files_; }
+    [[nodiscard]] const FileSet& current_files() const { return snapshots_.at(refs_.at("main")).files; }
 
-    /// Reviving a file between a guard's look and its round of deletes is a documented limit.
-    void race(Operation operation, std::string_view /*path*/) override { act(operation == Operation::list); }
+    void write() override { act(false); }
+    void race(Operation /*operation*/, std::string_view /*path*/) override { act(true); }
+    void review_job() override { files_.review_job(); }
 
     void clean(const FaultScript& script) override {
         const AnyFs fs = world_->fs(script);
@@ -51,18 +57,16 @@ public:
     void lose_power() override {
         if (world_->chance(30)) {
             world_->note("a version hint is emptied");
-            write_file(world_->memory, hint, "");
+            write_file(world_->memory, hint_, "");
         }
     }
 
     void check() override {
-        files_.require_bystander();
+        files_.require_bystanders();
         const iceberg::Table table = writer_.table();
         for (const iceberg::Snapshot& snapshot : table.metadata().snapshots) {
             FileSet found;
-            const auto visit = [&](iceberg::ScanTask&& task) {
-                found.insert(task.file.path.substr(task.file.path.rfind("data/")));
-            };
+            const auto visit = [&](iceberg::ScanTask&& task) { found.insert(std::move(task.file.path)); };
             iceberg::plan_scan(world_->memory, table, {.snapshot = {.id = snapshot.id}, .read = {.threads = 1}}, visit);
             require(found == snapshots_.at(snapshot.id).files,
                     "snapshot " + std::to_string(snapshot.id) + " lists the wrong files");
@@ -80,22 +84,20 @@ public:
         const iceberg::PathCatalog catalog(world_->memory);
         expire(AnyFs(world_->memory), catalog);
         remove_orphans(AnyFs(world_->memory), catalog);
-        require_no_waste();
+        require_no_waste({});
     }
 
-    void require_no_waste() const {
+    /// Other tables need the files in `borrowed`.
+    void require_no_waste(FileSet borrowed) const {
         const iceberg::Table table = writer_.table();
         require(table.metadata().snapshots.size() <= (2 * min_count_) + 1, "some snapshot never expires");
-        FileSet needed;
         for (const iceberg::Snapshot& snapshot : table.metadata().snapshots) {
-            needed.merge(FileSet(snapshots_.at(snapshot.id).files));
+            borrowed.merge(FileSet(snapshots_.at(snapshot.id).files));
         }
-        files_.require_none_but(needed);
+        files_.require_none_but(borrowed);
     }
 
 private:
-    static constexpr const char* root = "/lake/iceberg";
-    static constexpr const char* hint = "/lake/iceberg/metadata/version-hint.text";
     static constexpr days orphan_age{3};
 
     struct Snapshot {
@@ -105,48 +107,73 @@ private:
         bool is_retained = true;
     };
 
-    [[nodiscard]] iceberg::Properties properties() const {
-        return {{"history.expire.max-snapshot-age-ms", std::to_string(max_age_.count())},
-                {"history.expire.min-snapshots-to-keep", std::to_string(min_count_)},
-                {"write.metadata.delete-after-commit.enabled", world_->one_of({"true", "false"})},
-                {"write.metadata.previous-versions-max", world_->one_of({"2", "100"})},
-                {"commit.retry.min-wait-ms", "0"}};
+    [[nodiscard]] iceberg::Properties properties(const std::string& data_folder) const {
+        iceberg::Properties result{{"history.expire.max-snapshot-age-ms", std::to_string(max_age_.count())},
+                                   {"history.expire.min-snapshots-to-keep", std::to_string(min_count_)},
+                                   {"write.metadata.delete-after-commit.enabled", world_->one_of({"true", "false"})},
+                                   {"write.metadata.previous-versions-max", world_->one_of({"2", "100"})},
+                                   {"commit.retry.min-wait-ms", "0"}};
+        if (!data_folder.empty()) {
+            result["write.data.path"] = data_folder;
+        }
+        return result;
     }
 
     template <class Catalog>
     void expire(const AnyFs& fs, const Catalog& catalog) {
         world_->note("iceberg expire");
-        world_->audit(iceberg::expire_snapshots(fs, world_->cleaner_clock, catalog, root, {.read = {.threads = 1}},
+        world_->audit(iceberg::expire_snapshots(fs, world_->cleaner_clock, catalog, root_, {.read = {.threads = 1}},
                                                 {.threads = 1}));
     }
 
     template <class Catalog>
     void remove_orphans(const AnyFs& fs, const Catalog& catalog) {
         world_->note("iceberg orphans");
-        world_->audit(iceberg::remove_orphans(fs, world_->cleaner_clock, catalog, root, {.read = {.threads = 1}},
+        world_->audit(iceberg::remove_orphans(fs, world_->cleaner_clock, catalog, root_, {.read = {.threads = 1}},
                                               {.threads = 1}));
     }
 
-    void act(bool may_revive) {
+    void act(bool is_racing) {
         release_expired();
-        const std::string hint_before = read_file(world_->memory, hint);
+        const std::string hint_before = read_file(world_->memory, hint_);
         const std::size_t roll = world_->below(10);
         const std::string branch = world_->chance(15) ? "audit" : "main";
         if (roll < 1) {
             files_.start_slow_write();
         } else if (roll < 3) {
             move_ref(world_->one_of({"tag", "main"}));
-        } else if (const auto old = roll < 6 && may_revive ? files_.any_survivor() : std::nullopt) {
-            world_->note("a file is restored", *old);
+        } else if (const auto old = roll < 6 ? files_.any_survivor() : std::nullopt) {
+            world_->note(is_racing ? "a file is restored during a job" : "a file is restored", *old);
             commit(branch, *old, false);
         } else {
-            commit(branch, files_.finish_write(orphan_age), true);
+            commit_written(branch, files_.finish_write(orphan_age, is_racing));
         }
         if (world_->chance(hint_failure_percent_)) {
             world_->note("a writer fails to move the hint");
-            write_file(world_->memory, hint, hint_before);
+            write_file(world_->memory, hint_, hint_before);
         }
         release_expired();
+    }
+
+    void commit_written(const std::string& branch, const std::string& file) {
+        commit(branch, file, true);
+        if (!world_->has(file)) {
+            world_->note("a write outlasts the retention", file);
+            require(orphan_search_misses_a_file(), "a search for orphans does not say that " + file + " is missing");
+            files_.restore_from_backup(file);
+        }
+    }
+
+    [[nodiscard]] bool orphan_search_misses_a_file() const {
+        const auto says_so = [](std::string_view text) { return text.find("listing lacks") != std::string_view::npos; };
+        try {
+            const iceberg::OrphanOptions options{.read = {.threads = 1}, .surroundings = {.places = {"/lake"}}};
+            const Plan plan = iceberg::plan_orphan_removal(AnyFs(world_->memory), world_->cleaner_clock,
+                                                           iceberg::PathCatalog(world_->memory), root_, options);
+            return std::ranges::any_of(plan.notices, says_so);
+        } catch (const Error& error) {
+            return says_so(error.message());
+        }
     }
 
     /// Tags a snapshot, or rolls main back to it.
@@ -175,11 +202,11 @@ private:
             }
         }
         if (files.insert(added).second) {
-            change.add.push_back(
-                {.path = added, .recorded_path = join_path(root, added), .records = 1, .bytes = std::ssize(added)});
+            change.add.push_back({.recorded_path = added, .records = 1, .bytes = files_.size_of(added)});
         }
         const std::int64_t id = refs_[branch] = writer_.commit(std::move(change));
-        world_->note("iceberg commit", std::to_string(id) + " on " + branch + " " + nlohmann::json(files).dump());
+        world_->note("iceberg commit",
+                     root_ + " " + std::to_string(id) + " on " + branch + " " + nlohmann::json(files).dump());
         snapshots_[id] = {std::move(files), world_->clock.now(), parent};
     }
 
@@ -203,6 +230,8 @@ private:
     }
 
     World* world_;
+    std::string root_;
+    std::string hint_;
     Duration max_age_;
     std::size_t min_count_;
     std::size_t hint_failure_percent_;

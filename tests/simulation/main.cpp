@@ -1,5 +1,7 @@
 // Runs seeded schedules of writers, cleaners and faults; see docs/contributing.md.
 // usage: simulation COUNT [FIRST_SEED]
+#include "simulation/damaged_subject.hpp"
+#include "simulation/foreign_subject.hpp"
 #include "simulation/lake_subject.hpp"
 #include "simulation/properties_subject.hpp"
 #include "simulation/schedule.hpp"
@@ -12,11 +14,14 @@ namespace dredge::simulation {
 namespace {
 
 std::unique_ptr<Subject> subject_for(std::uint64_t seed, World& world) {
-    switch (seed % 5) {
+    switch (seed % 8) {
         case 0: return std::make_unique<DeltaSubject>(world);
         case 1: return std::make_unique<IcebergSubject>(world);
-        case 2: return std::make_unique<LakeSubject>(world);
+        case 2:
+        case 6: return std::make_unique<LakeSubject>(world);
         case 3: return std::make_unique<TierSubject>(world);
+        case 4: return std::make_unique<ForeignSubject>(world);
+        case 5: return std::make_unique<DamagedSubject>(world);
         default: return std::make_unique<PropertiesSubject>(world);
     }
 }
@@ -59,11 +64,27 @@ bool has_seen_everything(const Tally& tally) {
         }
         return tally.contains(event);
     };
-    return std::ranges::all_of(
-        std::array{"a file is deleted", "a file is restored", "a job is overtaken", "a job crashes",
-                   "an operation takes effect and fails", "a delete is lost", "a buffered write is lost",
-                   "a checkpoint is torn", "a catalog misbehaves", "the cleaner's clock jumps", "undo"},
-        was_seen);
+    return std::ranges::all_of(std::array{"a file is deleted",
+                                          "a file is restored",
+                                          "a job is overtaken",
+                                          "a job crashes",
+                                          "an operation takes effect and fails",
+                                          "a delete is lost",
+                                          "a buffered write is lost",
+                                          "a checkpoint is torn",
+                                          "a catalog misbehaves",
+                                          "the cleaner's clock jumps",
+                                          "undo",
+                                          "a file is restored during a job",
+                                          "a loss is reported",
+                                          "a file is brought back",
+                                          "a commit is pending",
+                                          "a write outlasts the retention",
+                                          "a clone borrows a file",
+                                          "a table cannot be read",
+                                          "a bit flips in metadata",
+                                          "a second view is published"},
+                               was_seen);
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ public:
             subject_->check();
         }
         world_->note("the last jobs run");
+        world_->job = {};
         subject_->finish();
         subject_->check();
     }
@@ -40,16 +41,19 @@ private:
 
     void run_job() {
         races_ = 0;
-        faults_ = 0;
+        world_->job = {};
         may_fail_ = world_->chance(60);
         const FaultScript script;
         script.on_each([this](Operation operation, std::string_view path) { return before(operation, path); });
         try {
             subject_->clean(script);
         } catch (const Error& error) {
-            require(races_ + faults_ != 0, std::string("an undisturbed job failed: ") + error.what());
+            require(races_ + world_->job.faults != 0, std::string("an undisturbed job failed: ") + error.what());
             world_->note("a job fails", error.what());
+            world_->job.has_warned = true;
         }
+        world_->unreadable.clear();
+        subject_->review_job();
         if (world_->chance(script.crashed() ? 60 : 10)) {
             lose_power();
         } else if (world_->chance(50)) {
@@ -59,9 +63,15 @@ private:
 
     Fault before(Operation operation, std::string_view path) {
         const bool changes = operation >= Operation::commit;
-        if (races_ < most_races && world_->chance(changes || operation == Operation::list ? 8 : 1)) {
+        const std::size_t usual_percent = changes || operation == Operation::list ? 8 : 1;
+        const bool takes_data = operation >= Operation::move && path.ends_with(".parquet");
+        if (races_ < most_races && world_->chance(takes_data ? 40 : usual_percent)) {
             ++races_;
             race(operation, path);
+        }
+        if (!world_->unreadable.empty() && !changes && path.starts_with(world_->unreadable)) {
+            ++world_->job.faults;
+            return Fault::fail;
         }
         if (const auto file = operation == Operation::remove ? world_->memory.stat(path) : std::nullopt) {
             unsynced_.push_back({std::string(path), read_file(world_->memory, path), file->modified});
@@ -69,7 +79,7 @@ private:
         if (!may_fail_ || world_->below(1000) >= (changes ? 150U : 8U)) {
             return Fault::none;
         }
-        ++faults_;
+        ++world_->job.faults;
         const auto [fault, event] = world_->one_of<std::pair<Fault, const char*>>({
             {Fault::fail, "an operation fails"},
             {Fault::fail_after, "an operation takes effect and fails"},
@@ -82,6 +92,7 @@ private:
 
     void race(Operation operation, std::string_view path) {
         world_->note("a job is overtaken", std::string(path));
+        world_->job.path_in_hand = path;
         try {
             world_->chance(10) ? world_->jump_a_clock() : subject_->race(operation, path);
         } catch (const Error& error) {
@@ -105,7 +116,6 @@ private:
     Subject* subject_;
     std::vector<DeletedFile> unsynced_;
     int races_ = 0;
-    int faults_ = 0;
     bool may_fail_ = false;
 };
 

@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <map>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,17 @@ inline void require(bool holds, const std::string& problem) {
 /// How often each kind of event happened.
 using Tally = std::map<std::string, std::uint64_t>;
 
+/// What befell one job, and what Dredge said of it. Paths are whole.
+struct JobRecord {
+    int faults = 0;
+    std::string path_in_hand{};  ///< Of the operation that a writer is overtaking.
+    /// Files that a racing writer came to need, or that Dredge had no way to know were needed.
+    std::set<std::string> at_risk{};
+    std::set<std::string> reported_lost{};
+    /// It failed, or said that it could not see some table.
+    bool has_warned = false;
+};
+
 /// The storage, clocks and dice of one schedule. Everything in it follows from the seed.
 class World {
 public:
@@ -48,6 +60,9 @@ public:
     std::vector<std::string> trace;
     /// A later file may have an earlier time.
     bool has_unordered_times = false;
+    /// Nothing under this path can be read until the job ends. Empty if all can.
+    std::string unreadable;
+    JobRecord job;
 
     std::size_t below(std::size_t count) { return random_() % count; }
     bool chance(std::size_t percent) { return below(100) < percent; }
@@ -95,11 +110,48 @@ public:
     [[nodiscard]] AnyFs fs(const FaultScript& script) const { return AnyFs(testing::FaultyFs(memory, script)); }
 
     void audit(const Receipt& receipt) {
+        const auto whole = [&](const std::string& path) {
+            return path.starts_with('/') ? path : join_path(receipt.root, path);
+        };
         for (const PlannedFile& file : receipt.removed) {
-            require(!has(join_path(receipt.root, file.path)),
-                    "a receipt counts " + file.path + ", which is still there");
+            require(!has(whole(file.path)), "a receipt counts " + file.path + ", which is still there");
             note("a file is deleted", file.path);
         }
+        for (const std::string& path : receipt.lost) {
+            require(!receipt.ok(), "a receipt with a lost file counts as a success");
+            job.reported_lost.insert(whole(path));
+        }
+        for (const Held& held : receipt.held) {
+            if (held.reason.starts_with("brought back")) {
+                note("a file is brought back");
+            }
+        }
+        job.has_warned = job.has_warned || std::ranges::count(receipt.failed, "", &Failure::path) != 0;
+        hear(receipt.notices);
+    }
+
+    void hear(const std::vector<std::string>& notices) {
+        for (const std::string& notice : notices) {
+            job.has_warned = job.has_warned || notice.starts_with("The needs of");
+        }
+    }
+
+    /// Flips one bit of a file, which keeps its time.
+    void flip_a_bit(const std::string& path) {
+        std::string content = read_file(memory, path);
+        if (!content.empty()) {
+            const std::size_t position = below(content.size());
+            content[position] = static_cast<char>(static_cast<unsigned char>(content[position]) ^ (1U << below(8)));
+            note("a bit flips in metadata", path + " at " + std::to_string(position));
+            memory.put(path, std::move(content), memory.stat(path)->modified);
+        }
+    }
+
+    /// Any file under `folder`; empty if there is none.
+    std::string any_file_in(std::string_view folder) {
+        std::vector<std::string> paths = memory.paths();
+        std::erase_if(paths, [&](const std::string& path) { return !dredge::detail::is_under(path, folder); });
+        return paths.empty() ? "" : paths[below(paths.size())];
     }
 
 private:
@@ -123,6 +175,8 @@ public:
     virtual void race(Operation operation, std::string_view path) = 0;
     /// Runs some job whose every operation goes through `script`.
     virtual void clean(const FaultScript& script) = 0;
+    /// The job has ended, however it did. Power may fail after this.
+    virtual void review_job() {}
     /// Drops writes that were not synced. The schedule itself brings deleted files back.
     virtual void lose_power() {}
     /// Reads all that is retained.

@@ -22,7 +22,9 @@ inline std::optional<Location> open_output(const std::optional<std::string>& nam
     if (!name->ends_with(".parquet") && !name->ends_with(".jsonl")) {
         throw Error(ErrorKind::invalid_argument, *name, "the output's name must end in .parquet or .jsonl");
     }
-    return open(*name);
+    Location output = open(*name);
+    require_replaceable(output);
+    return output;
 }
 
 inline std::string cell_text(const Json& value) {

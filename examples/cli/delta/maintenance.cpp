@@ -42,17 +42,37 @@ void show_checkpoint(const Console& console, const std::string& table, const del
 }
 
 Cleaner cleanup_of(const Location& table, const delta::CleanupOptions& options) {
-    const auto plan = [=] { return delta::plan_cleanup(table.fs, SystemClock{}, table.path, options); };
-    const auto run = [=](const AnyFs& fs, const ApplyOptions& how) { return dredge::apply(fs, plan(), how); };
-    return {lake::Job::cleanup, {.retention = options.retention}, "", table.fs, plan, run};
+    delta::require_safe_retention(table.path, options);
+    const auto plan = [=](const Surroundings& around) {
+        return delta::plan_cleanup(table.fs, SystemClock{}, table.path, within(options, around));
+    };
+    const auto run = [=](const AnyFs& fs, const Surroundings& around, const ApplyOptions& how) {
+        return dredge::apply(fs, plan(around), how);
+    };
+    return {.job = lake::Job::cleanup,
+            .settings = {.retention = options.retention, .force = options.force},
+            .fs = table.fs,
+            .path = table.path,
+            .plan = plan,
+            .run = run};
 }
 
 Cleaner vacuum_of(const Location& table, const delta::VacuumOptions& options) {
-    const auto plan = [=] { return delta::plan_vacuum(table.fs, SystemClock{}, table.path, options); };
-    const auto run = [=](const AnyFs& fs, const ApplyOptions& how) { return delta::apply_vacuum(fs, plan(), how); };
-    const lake::JobSettings settings{
-        .retention = options.retention, .force = options.force, .log_only = options.log_only};
-    return {lake::Job::vacuum, settings, "", table.fs, plan, run};
+    const auto plan = [=](const Surroundings& around) {
+        return delta::plan_vacuum(table.fs, SystemClock{}, table.path, within(options, around));
+    };
+    const auto run = [=](const AnyFs& fs, const Surroundings& around, const ApplyOptions& how) {
+        return delta::apply_vacuum(fs, plan(around), how);
+    };
+    return {.job = lake::Job::vacuum,
+            .settings = {.retention = options.retention,
+                         .force = options.force,
+                         .log_only = options.log_only,
+                         .unknown_files = options.unknown_files},
+            .fs = table.fs,
+            .path = table.path,
+            .plan = plan,
+            .run = run};
 }
 
 void add_maintenance_commands(Command& root) {
@@ -64,10 +84,14 @@ void add_maintenance_commands(Command& root) {
     Command cleanup = delta.command("cleanup", "Delete expired log files",
                                     "dredge delta cleanup s3://lake/orders --retention 30d --apply");
     cleanup.argument("TABLE", table, "A path or an s3:// URL")
-        .option("--retention", options.retention, "Use this instead of delta.logRetentionDuration");
+        .option("--retention", options.retention, "Use this instead of delta.logRetentionDuration")
+        .flag("--force", options.force, "Let commits of the last 24 hours go; only if nothing is writing");
     flags.add_to(cleanup);
+    flags.add_lake_to(cleanup);
     cleanup.run([](Console& console) {
-        run_cleaner(console, flags, cleanup_of(open(table), {options.retention, console.threads}));
+        const delta::CleanupOptions settings{
+            .retention = options.retention, .threads = console.threads, .force = options.force};
+        run_cleaner(console, flags, cleanup_of(open(table), settings));
     });
 
     Command vacuum = delta.command("vacuum", "Delete data files that no retained version needs",
@@ -75,8 +99,10 @@ void add_maintenance_commands(Command& root) {
     vacuum.argument("TABLE", table, "A path or an s3:// URL")
         .option("--retention", options.retention, "Use this instead of delta.deletedFileRetentionDuration")
         .flag("--log-only", options.log_only, "Delete only files that the log names; finds no orphans")
-        .flag("--force", options.force, "Allow a retention below the table's");
+        .flag("--force", options.force, "Allow a retention below the table's")
+        .flag("--unknown-files", options.unknown_files, "Also delete old orphans that Delta's writers do not make");
     flags.add_to(vacuum);
+    flags.add_lake_to(vacuum);
     vacuum.run([](Console& console) {
         options.threads = console.threads;
         run_cleaner(console, flags, vacuum_of(open(table), options));

@@ -21,6 +21,7 @@ struct OrphanFlags {
     TableFlags source;
     std::optional<Duration> older_than;
     bool force = false;
+    bool unknown_files = false;
     CleanerFlags cleaner;
 };
 

@@ -39,6 +39,8 @@ void add_iceberg_expire(Command& group) {
         .option("--keep-last", flags->keep_last, "Keep this many on each branch; the default is the table's, or 1")
         .option("--expire-snapshot", flags->snapshot_ids, "Also expire these snapshots, whatever their age");
     flags->cleaner.add_to(command);
+    flags->cleaner.add_lake_to(command);
+    flags->cleaner.add_data_locations_to(command);
     flags->source.add_to(command);
     command.run([flags](Console& console) { expire_iceberg(console, *flags); });
 }
@@ -49,8 +51,11 @@ void add_iceberg_orphans(Command& group) {
         group.command("orphans", "Delete old files that nothing in the table refers to",
                       "dredge iceberg orphans sales.orders --catalog https://catalog.example.com --apply");
     command.option("--older-than", flags->older_than, "Spare files newer than this; the default is 3 days")
-        .flag("--force", flags->force, "Allow an age under 24 hours");
+        .flag("--force", flags->force, "Allow an age under 24 hours")
+        .flag("--unknown-files", flags->unknown_files, "Also delete old orphans that Iceberg's writers do not make");
     flags->cleaner.add_to(command);
+    flags->cleaner.add_lake_to(command);
+    flags->cleaner.add_data_locations_to(command);
     flags->source.add_to(command);
     command.run([flags](Console& console) { remove_iceberg_orphans(console, *flags); });
 }

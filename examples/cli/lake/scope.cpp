@@ -27,7 +27,10 @@ lake::Lake Scope::find(Console& console) const {
         throw Error(ErrorKind::invalid_argument, "",
                     "name one ROOT, a --catalog, or both; --namespace needs --catalog");
     }
-    const lake::FindOptions options{include, exclude, console.threads};
+    const lake::FindOptions options{.include = include,
+                                    .exclude = exclude,
+                                    .threads = console.threads,
+                                    .data_locations = spellings_of(data_locations)};
     std::optional<lake::CatalogSource> source;
     if (catalog.url) {
         const RestConnection connection = catalog.connect();

@@ -15,6 +15,7 @@ struct Scope {
     std::vector<std::string> exclude;
     std::optional<std::string> in_namespace;
     CatalogFlags catalog;
+    std::vector<std::string> data_locations;
 
     void add_to(Command& command);
     /// A folder that cannot be searched is reported, and makes the exit status 1.

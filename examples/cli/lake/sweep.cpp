@@ -25,7 +25,7 @@ Json table_json(const Outcome& table) {
     constexpr bool applied = std::same_as<Outcome, lake::TableReceipt>;
     Json json{
         {"path", table.path}, {"format", to_string(table.format)}, {"applied", applied}, {"bytes", table.bytes()}};
-    constexpr std::array lists{"files", "versions_lost", "held", "failed", "settings", "jobs"};
+    constexpr std::array lists{"files", "versions_lost", "held", "failed", "lost", "settings", "jobs"};
     for (const char* list : lists) {
         json[list] = Json::array();
     }
@@ -52,6 +52,9 @@ Json table_json(const Outcome& table) {
 }
 
 std::string table_remark(const lake::TableOutcome& table, const Json& json) {
+    if (!json["lost"].empty()) {
+        return "lost " + detail::counted(json["lost"].size(), "file") + " that a commit made during the run needs";
+    }
     if (table.error) {
         return std::string("error: ") + table.error->what();
     }
@@ -95,6 +98,9 @@ void show_sweep(Console& console, const std::vector<Outcome>& tables, const std:
         rows.push_back({table.catalog_name.empty() ? table.path : table.catalog_name,
                         std::string(to_string(table.format)), detail::counted(json["files"].size(), "file"),
                         format_bytes(table.bytes()), table_remark(table, json)});
+        for (const Json& path : json["lost"]) {
+            rows.push_back({"  " + path.get<std::string>(), "", "", "", "lost"});
+        }
         for (const Json& file : console.verbose ? json["files"] : Json::array()) {
             rows.push_back(
                 {"  " + file["path"].get<std::string>(), "", "", format_bytes(file["bytes"]), file["reason"]});
@@ -176,12 +182,30 @@ void carry_out(Console& console, const SweepFlags& flags, const std::vector<lake
     }
 }
 
+/// The lake as it is now, as far as the plan's maker looked at it.
+std::shared_ptr<const lake::Sight> sight_of(Console& console, const lake::SavedPlan& saved,
+                                            const CatalogFlags& catalog) {
+    Scope scope;
+    scope.roots = saved.lake.empty() ? std::vector<std::string>{} : std::vector{saved.lake};
+    scope.catalog = saved.whole_catalog ? catalog : CatalogFlags{};
+    scope.data_locations = saved.data_locations;
+    if (scope.roots.empty() && !scope.catalog.url) {
+        return std::make_shared<lake::Sight>(lake::Sight{.places = saved.data_locations});
+    }
+    return scope.find(console).sight;
+}
+
 /// A plan file never chooses the catalog that gets the user's credentials.
-std::vector<lake::Table> tables_of(const lake::SavedPlan& saved, const CatalogFlags& catalog) {
+std::vector<lake::Table> tables_of(Console& console, const lake::SavedPlan& saved, const CatalogFlags& catalog) {
     const auto open_in_catalog = catalog.url ? catalog_opener(catalog.connect()) : nullptr;
+    const auto sight = sight_of(console, saved, catalog);
     std::vector<lake::Table> tables;
     for (const lake::TablePlan& plan : saved.tables) {
-        lake::Table& table = tables.emplace_back(lake::Table{.path = plan.path, .format = plan.format});
+        lake::Table& table = tables.emplace_back(lake::Table{.path = plan.path,
+                                                             .format = plan.format,
+                                                             .name = plan.catalog_name,
+                                                             .in_catalog = !plan.catalog_name.empty(),
+                                                             .sight = sight});
         if (plan.catalog_name.empty()) {
             table.open = [path = plan.path] { return lake::folder_access(open(path).fs, path); };
         } else if (open_in_catalog) {
@@ -203,12 +227,15 @@ void add_sweep_commands(Command& root) {
                                  "dredge sweep s3://lake --trash --max-delete 500GiB --apply");
     scope.add_to(sweep);
     flags.cleaner.add_to(sweep);
+    flags.cleaner.add_data_locations_to(sweep);
     flags.add_limits_to(sweep);
     sweep.run([](Console& console) {
+        scope.data_locations = flags.cleaner.data_locations;
         const lake::Lake lake = scope.find(console);
         const auto plans = lake::plan_sweep(SystemClock{}, lake.tables, flags.options(console));
         if (flags.cleaner.save_plan) {
-            flags.cleaner.save(plans);
+            flags.cleaner.lake = scope.roots.empty() ? std::nullopt : std::optional(scope.roots.front());
+            flags.cleaner.save(plans, scope.catalog.url.has_value());
         }
         carry_out(console, flags, lake.tables, plans);
     });
@@ -224,7 +251,7 @@ void add_sweep_commands(Command& root) {
         const lake::SavedPlan saved = lake::parse_saved_plan(read_file(fs, path), path);
         flags.cleaner.apply = true;
         flags.cleaner.trash = flags.cleaner.trash || saved.trash;
-        carry_out(console, flags, tables_of(saved, scope.catalog), saved.tables);
+        carry_out(console, flags, tables_of(console, saved, scope.catalog), saved.tables);
     });
 }
 

@@ -43,7 +43,7 @@ void show_trash(const Console& console, const std::vector<lake::TrashedRun>& run
 
 Json undo_json(const lake::UndoReceipt& table) {
     Json json = receipt_json({{.root = table.path, .held = table.held}, table.restored, table.failed});
-    for (const char* unused : {"versions_lost", "settings", "cancelled"}) {
+    for (const char* unused : {"versions_lost", "lost", "settings", "cancelled"}) {
         json.erase(unused);
     }
     if (!table.metadata_file.empty()) {
@@ -93,6 +93,7 @@ void add_trash_commands(Command& root) {
     static bool reset_commit_times = false;
     static bool apply = false;
     static std::optional<Duration> older_than;
+    static std::vector<std::string> data_locations;
     const std::string root_help = "A table, or a folder or an s3:// URL that holds tables";
 
     root.command("undo", "Put back the files that a run moved to the trash",
@@ -116,11 +117,15 @@ void add_trash_commands(Command& root) {
     trash.command("empty", "Delete trashed files for good", "dredge trash empty s3://lake --older-than 7d --apply")
         .argument("ROOT", lake_root, root_help)
         .option("--older-than", older_than, "Only runs at least this old; the default is all of them")
+        .locations_option("--data-location", data_locations,
+                          "A place outside ROOT in which a table's data was trashed; repeatable")
         .flag("--apply", apply, "Carry the plan out, instead of showing it")
         .run([](Console& console) {
             const auto [fs, path] = open(lake_root);
             const auto tables = table_paths(console, lake_root);
-            const lake::EmptyTrashOptions options{older_than.value_or(Duration{}), console.threads};
+            const lake::EmptyTrashOptions options{.older_than = older_than.value_or(Duration{}),
+                                                  .threads = console.threads,
+                                                  .data_locations = spellings_of(data_locations)};
             if (apply) {
                 show(console, lake::empty_trash(fs, SystemClock{}, path, tables, options, console.apply_options()));
             } else {

@@ -48,14 +48,23 @@ public:
           path_(path),
           message_(std::move(message)) {}
 
+    /// An `io` error from a store that answered, and denied access.
+    [[nodiscard]] static Error denied(std::string_view path, std::string message) {
+        Error error(ErrorKind::io, path, std::move(message));
+        error.is_denied_ = true;
+        return error;
+    }
+
     [[nodiscard]] ErrorKind kind() const noexcept { return kind_; }
     [[nodiscard]] const std::string& path() const noexcept { return path_; }
     [[nodiscard]] const std::string& message() const noexcept { return message_; }
+    [[nodiscard]] bool is_denied() const noexcept { return is_denied_; }
 
 private:
     ErrorKind kind_;
     std::string path_;
     std::string message_;
+    bool is_denied_ = false;
 };
 
 }  // namespace dredge

@@ -75,6 +75,9 @@ concept FileWriter = std::move_constructible<W> && requires(W& writer, std::stri
 ///
 /// A model whose requests are cheap may add `best_read_bytes()`, the size of read that it serves
 /// fastest. Without it, bulk jobs make as few requests as they can.
+///
+/// A model whose `remove` only sets files aside may add `bring_back(root, path)`, which undoes that
+/// for one file and says whether it did. `apply` calls it for a file that a racing commit needs.
 template <class Fs>
 concept FileSystem =
     std::copy_constructible<Fs> &&
@@ -137,6 +140,15 @@ std::uint64_t best_read_bytes(const Fs& fs) {
         return std::max<std::uint64_t>(fs.best_read_bytes(), 1);
     } else {
         return ByteRange{}.length;
+    }
+}
+
+template <FileSystem Fs>
+bool bring_back(const Fs& fs, std::string_view root, std::string_view path) {
+    if constexpr (requires { fs.bring_back(root, path); }) {
+        return fs.bring_back(root, path);
+    } else {
+        return false;
     }
 }
 

@@ -61,6 +61,17 @@ constexpr bool is_under(std::string_view path, std::string_view folder) {
     return take_prefix(path, folder) && (folder.ends_with('/') ? !path.empty() : path.starts_with('/'));
 }
 
+constexpr bool is_at_or_under(std::string_view path, std::string_view folder) {
+    return path == folder || is_under(path, folder);
+}
+
+/// The rest of a `path` that is at or under `folder`.
+constexpr std::string_view path_from(std::string_view folder, std::string_view path) {
+    path.remove_prefix(folder.size());
+    take_prefix(path, "/");
+    return path;
+}
+
 /// Decodes each "%XX" once. A "+" and a "%" without two hex digits stay as they are.
 inline std::string percent_decode(std::string_view text) {
     std::string decoded;
@@ -123,6 +134,20 @@ inline Uri parse_uri(std::string_view location) {
     }
     uri.path = normal_path(location);
     return uri;
+}
+
+/// A location as file systems take it.
+inline std::string spelled(const Uri& uri) {
+    return uri.scheme.empty() ? uri.path : uri.scheme + "://" + uri.authority + uri.path;
+}
+
+/// One spelling for all those of a location.
+inline std::string normal_location(std::string_view location) {
+    return std::string(without_final_slashes(spelled(parse_uri(location))));
+}
+
+inline bool same_store(const Uri& left, const Uri& right) {
+    return left.scheme == right.scheme && left.authority == right.authority;
 }
 
 }  // namespace detail

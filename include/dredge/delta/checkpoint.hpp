@@ -3,6 +3,7 @@
 #include <dredge/core/apply.hpp>
 #include <dredge/core/detail/random.hpp>
 #include <dredge/delta/detail/checkpoint_content.hpp>
+#include <dredge/delta/detail/owners.hpp>
 
 #include <string>
 #include <string_view>
@@ -39,8 +40,8 @@ public:
             const auto damage = log_.damage_in(checkpoint);
             if (!damage) {
                 const Replay replay = replay_latest(log_, Reading::table_only);
-                require_maintainable(log_.table(), replay.protocol());
-                return {.version = report_.version, .is_v2 = asks_for_v2(replay)};
+                std::vector<std::string> notices = require_ours(replay);
+                return {.version = report_.version, .is_v2 = asks_for_v2(replay), .notices = std::move(notices)};
             }
             damaged_.push_back(&checkpoint);
             report_.notices.push_back("Passed over a damaged checkpoint: " + *damage);
@@ -52,6 +53,12 @@ public:
     }
 
 private:
+    [[nodiscard]] std::vector<std::string> require_ours(const Replay& replay) const {
+        std::vector<std::string> notices = require_changeable(log_, replay);
+        require_own_log(log_, replay);
+        return notices;
+    }
+
     [[nodiscard]] bool asks_for_v2(const Replay& replay) const {
         constexpr std::string_view name = "delta.checkpointPolicy";
         const Properties properties(log_.table(), replay.metadata());
@@ -74,7 +81,7 @@ private:
     /// Copying reads columns that replay does not, so damage can come to light only now.
     bool try_from_newest_checkpoint(bool write) {
         const Replay replay = Replayer<Fs>(log_, report_.version, Reading::files).avoiding(damaged_).run();
-        require_maintainable(log_.table(), replay.protocol());
+        const std::vector<std::string> notices = require_ours(replay);
         const CheckpointContent content(log_.table(), replay, now_);
         report_.is_v2 = asks_for_v2(replay) && !replaces_classic();
         report_.actions = content.actions() + (report_.is_v2 ? 2 : 0);
@@ -91,6 +98,7 @@ private:
             return false;
         }
         report_.notices.insert(report_.notices.end(), replay.notices.begin(), replay.notices.end());
+        report_.notices.insert(report_.notices.end(), notices.begin(), notices.end());
         return true;
     }
 
@@ -177,7 +185,7 @@ private:
 
     /// Hadoop would check a new file against the checksum of the one that it replaced.
     void remove_companion(std::string_view name) const {
-        const std::string companion = "." + std::string(name) + ".crc";
+        const std::string companion = companion_name(name);
         if (log_.fs().stat(log_.path_of(companion))) {
             apply_or_throw(log_.fs(), log_.table(), {Stage{{.path = in_log(companion)}}});
         }
@@ -201,7 +209,7 @@ template <FileSystem Fs, Clock C>
 /// Writes a checkpoint of the latest version, classic or V2 as the table asks, unless it has a sound
 /// one. Sidecar, checkpoint and `_last_checkpoint` are each published atomically, in that order.
 ///
-/// Throws `refused` for a catalog-managed table, and `unsupported` for an unknown feature.
+/// Throws `refused` for a table that a catalog or another system manages, and `unsupported` for an unknown feature.
 template <FileSystem Fs, Clock C>
 CheckpointReport write_checkpoint(const Fs& fs, const C& clock, std::string_view table,
                                   const CheckpointOptions& options = {}) {

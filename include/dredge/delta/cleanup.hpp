@@ -4,7 +4,8 @@
 #include <dredge/core/time.hpp>
 #include <dredge/delta/detail/commit_times.hpp>
 #include <dredge/delta/detail/log_litter.hpp>
-#include <dredge/delta/detail/replay.hpp>
+#include <dredge/delta/detail/owners.hpp>
+#include <dredge/delta/options.hpp>
 
 #include <optional>
 #include <string>
@@ -13,19 +14,18 @@
 
 namespace dredge::delta {
 
-struct CleanupOptions {
-    std::optional<Duration> retention{};  ///< Replaces `delta.logRetentionDuration`.
-    std::size_t threads = 0;
-};
-
 namespace detail {
 
 /// Finds the checkpoint that a cleanup may rely on, and remembers why a newer one would not do.
 template <FileSystem Fs>
 class CleanupBoundary {
 public:
-    CleanupBoundary(const Log<Fs>& log, const Replay& latest, Time cutoff)
+    /// No commit made after `settled` goes, whatever the `cutoff`.
+    CleanupBoundary(const Log<Fs>& log, const Replay& latest, Time cutoff, Time settled)
         : log_(&log), cutoff_(cutoff), times_(log, latest.metadata()) {
+        const auto fresh =
+            std::ranges::find_if(log.commits(), [&](const LogFile* commit) { return !is_expired(*commit, settled); });
+        first_fresh_ = fresh == log.commits().end() ? INT64_MAX : (*fresh)->parsed.version;
         if (has_feature(latest.protocol(), "checkpointProtection")) {
             protected_before_ = Properties(log.table(), latest.metadata()).number(protection_property).value_or(0);
         }
@@ -73,6 +73,10 @@ private:
             return std::string(protection_property) + " keeps them until a checkpoint at " +
                    std::to_string(protected_before_) + " or later expires";
         }
+        if (version > first_fresh_) {
+            return "the last day of commits stays, because a slow writer could take a freed number and lose its "
+                   "commit; 'dredge delta cleanup --force' lifts this";
+        }
         if (const auto gap = log_->last_gap(version + 1, log_->latest_version())) {
             return "commit " + std::to_string(*gap) + " is missing, so the log after " + checkpoint + " is broken";
         }
@@ -104,6 +108,7 @@ private:
     Time cutoff_;
     CommitTimes times_;
     std::int64_t protected_before_ = 0;
+    std::int64_t first_fresh_ = 0;
     std::optional<std::string> obstacle_;
 };
 
@@ -133,20 +138,35 @@ inline void hold_remaining(const LogListing& log, std::int64_t first_kept, Time 
     }
 }
 
+/// Records the retention in `plan`, and returns the time before which files have expired.
+inline Time cleanup_cutoff(const Properties& properties, const CleanupOptions& options, Time now, Plan& plan) {
+    const Retention retention =
+        options.retention ? retention_from(*options.retention, "given for this run") : properties.log_retention();
+    const Time cutoff = retention_cutoff(now, retention.length);
+    if (retention.length < writer_grace && options.force) {
+        plan.notices.emplace_back(
+            "With a retention under 24 hours, a writer that is still running can take a freed number and lose its "
+            "commit.");
+    }
+    plan.settings.push_back(retention.setting);
+    return cutoff;
+}
+
+/// The caller has made sure that no other table shares the root.
 template <FileSystem Fs>
 Plan plan_cleanup(const Log<Fs>& log, const Replay& latest, const std::vector<FileInfo>& sidecars, Time now,
-                  std::optional<Duration> requested) {
-    Plan plan = start_plan(log, latest);
+                  const CleanupOptions& options) {
+    Plan plan = start_plan(log, latest, options.surroundings);
     const Properties properties(log.table(), latest.metadata());
-    const Retention retention =
-        requested ? retention_from(*requested, "given for this run") : properties.log_retention();
-    const Time cutoff = retention_cutoff(now, retention.length);
-    plan.settings.push_back(retention.setting);
-    if (!properties.flag("delta.enableExpiredLogCleanup").value_or(true)) {
-        hold_remaining(log, 0, Time::max(), "the table property delta.enableExpiredLogCleanup is false", plan);
+    const Time cutoff = cleanup_cutoff(properties, options, now, plan);
+    const std::string obstacle = properties.flag("delta.enableExpiredLogCleanup").value_or(true)
+                                     ? options.surroundings.why_kept(delta_mark)
+                                     : "the table property delta.enableExpiredLogCleanup is false";
+    if (!obstacle.empty()) {
+        hold_remaining(log, 0, Time::max(), obstacle, plan);
         return plan;
     }
-    CleanupBoundary<Fs> boundary(log, latest, cutoff);
+    CleanupBoundary<Fs> boundary(log, latest, cutoff, options.force ? Time::max() : time_before(now, writer_grace));
     const std::int64_t first_kept = boundary.find();
     plan.stages = superseded_files(log.files(), first_kept);
     plan.versions_lost = replayable_before(log, first_kept);
@@ -162,19 +182,32 @@ std::vector<FileInfo> list_sidecars(const Fs& fs, std::string_view table) {
 
 }  // namespace detail
 
+/// Throws `refused` for a retention under 24 hours without `force`. Call it on options that a person
+/// typed, who would otherwise find that `plan_cleanup` keeps more than they asked.
+inline void require_safe_retention(std::string_view table, const CleanupOptions& options) {
+    if (options.retention && *options.retention < detail::writer_grace && !options.force) {
+        throw Error(ErrorKind::refused, table,
+                    "with a log retention under 24 hours, a slow writer could take a freed version number and lose "
+                    "its commit; add --force if nothing is writing");
+    }
+}
+
 /// Plans the removal of expired log files, obeying the table's properties and features. It relies
-/// on a checkpoint only after decoding all of it. When nothing can go, `held` says why.
+/// on a checkpoint only after decoding all of it, and keeps the last day of commits unless forced.
+/// When nothing can go, `held` says why.
 ///
-/// Throws `refused` for a catalog-managed table or a property that it cannot read, and
-/// `unsupported` for an unknown feature. Carry the plan out with `dredge::apply`.
+/// Throws `refused` for a table that a catalog or another system manages or a property that it cannot
+/// read, and `unsupported` for an unknown feature. Carry the plan out with `dredge::apply`.
 template <FileSystem Fs, Clock C>
 [[nodiscard]] Plan plan_cleanup(const Fs& fs, const C& clock, std::string_view table,
                                 const CleanupOptions& options = {}) {
     const Time now = clock.now();
     const std::vector<FileInfo> sidecars = detail::list_sidecars(fs, table);
     const detail::Log<Fs> log(fs, table, options.threads);
-    return detail::plan_cleanup(log, detail::replay_latest(log, detail::Reading::table_only), sidecars, now,
-                                options.retention);
+    const detail::Replay latest = detail::replay_latest(log, detail::Reading::table_only);
+    Plan plan = detail::plan_cleanup(log, latest, sidecars, now, options);
+    detail::require_own_log(log, latest);
+    return plan;
 }
 
 }  // namespace dredge::delta

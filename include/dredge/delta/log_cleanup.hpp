@@ -20,6 +20,10 @@ namespace dredge::delta {
 /// needs no library either. `plan_cleanup` is the table-aware form. An unfinished, empty or
 /// truncated checkpoint is never relied on.
 ///
+/// It has Kernel's hazards too. If `retention` is shorter than the slowest write, that writer can
+/// take a freed version number, be told that it succeeded, and lose its commit. A `_last_checkpoint`
+/// that lags is left naming a deleted checkpoint. `plan_cleanup` guards against both.
+///
 /// Throws `invalid_argument` for a negative retention, `not_found` if there is no log, and `io` if
 /// a listing or a delete fails. Running it again after a failure finishes the job.
 template <FileSystem Fs, Clock C>

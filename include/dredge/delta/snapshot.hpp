@@ -90,7 +90,8 @@ inline Snapshot make_snapshot(Replay replay) {
 /// Replays the log. A damaged checkpoint is passed over, with a notice, if older history allows.
 ///
 /// Throws `not_found` for a version or time that the log no longer reaches, `corrupt` for a damaged
-/// or missing commit, and `unsupported` for an unknown reader feature.
+/// or missing commit or for files that a version checksum contradicts, and `unsupported` for an
+/// unknown reader feature.
 template <FileSystem Fs>
 [[nodiscard]] Snapshot load_snapshot(const Fs& fs, std::string_view table, const SnapshotOptions& options = {}) {
     if (options.version && options.as_of) {

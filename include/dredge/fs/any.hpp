@@ -59,6 +59,10 @@ public:
         return model_->remove(root, paths);
     }
 
+    [[nodiscard]] bool bring_back(std::string_view root, std::string_view path) const {
+        return model_->bring_back(root, path);
+    }
+
 private:
     using Visitor = std::function<bool(FileInfo&&)>;
 
@@ -72,6 +76,7 @@ private:
         virtual void move(std::string_view root, std::string_view from, std::string_view to) const = 0;
         [[nodiscard]] virtual std::vector<Removal> remove(std::string_view root,
                                                           std::span<const std::string_view> paths) const = 0;
+        [[nodiscard]] virtual bool bring_back(std::string_view root, std::string_view path) const = 0;
     };
 
     template <class Fs>
@@ -96,6 +101,9 @@ private:
         [[nodiscard]] std::vector<Removal> remove(std::string_view root,
                                                   std::span<const std::string_view> paths) const override {
             return fs_.remove(root, paths);
+        }
+        [[nodiscard]] bool bring_back(std::string_view root, std::string_view path) const override {
+            return detail::bring_back(fs_, root, path);
         }
 
     private:

@@ -39,11 +39,14 @@ public:
     Receipt run(const std::function<Time()>& now) && {
         for (std::int64_t attempt = 0;; ++attempt) {
             const Table base = catalog_->load(name_);
+            Plan empty = start_plan(*fs_, base, options_->surroundings, options_->read.threads);
             require_certain(base);
-            require_gc_enabled(base);
+            if (apply_options_->approved != nullptr) {
+                require_approval_for(base.root(), base.metadata().uuid, *apply_options_->approved);
+            }
             const std::int64_t retries = count_property(base, "commit.retry.num-retries").value_or(4);
             const std::int64_t first_wait_ms = count_property(base, "commit.retry.min-wait-ms").value_or(100);
-            plan(base, now(), attempt);
+            plan(base, now(), attempt, std::move(empty));
             if (apply_options_->stop.stop_requested()) {
                 throw Error(ErrorKind::cancelled, base.root(), "stopped before the commit; nothing was changed");
             }
@@ -65,7 +68,7 @@ public:
     }
 
 private:
-    void plan(const Table& base, Time now, std::int64_t attempt) {
+    void plan(const Table& base, Time now, std::int64_t attempt, Plan empty) {
         const Retention retention = RetentionRules(base, *options_, now, apply_options_->approved).decide();
         // A table that commits faster than it can be planned would win every race. From the third
         // attempt the last plan stands if the rules still allow it; its guard reads the new commits.
@@ -75,7 +78,7 @@ private:
             planned_->plan.settings.front() = metadata_file_setting(base);
             return;
         }
-        planned_ = ExpiryPlanner<Fs>(*fs_, base, retention, options_->read).run();
+        planned_ = ExpiryPlanner<Fs>(*fs_, base, retention, *options_, std::move(empty)).run();
         expiry_ = retention.expiry;
     }
 
@@ -130,14 +133,15 @@ private:
 ///
 /// `versions_lost` holds the snapshots, and `held` says which ref or setting keeps the rest of the
 /// table's past. The setting "metadata file" is the state that was read.
-/// Throws `refused` if `gc.enabled` is false or a retention property is unreadable.
+/// Throws `refused` if another system manages the table, `gc.enabled` is false or a retention
+/// property is unreadable.
 template <FileSystem Fs, Clock Now, Catalog C>
 [[nodiscard]] Plan plan_expiry(const Fs& fs, const Now& clock, const C& catalog, std::string_view name,
                                const ExpiryOptions& options = {}) {
     const Table table = catalog.load(name);
-    detail::require_gc_enabled(table);
+    Plan plan = detail::start_plan(fs, table, options.surroundings, options.read.threads);
     const detail::Retention retention = detail::RetentionRules(table, options, clock.now(), nullptr).decide();
-    return detail::ExpiryPlanner<Fs>(fs, table, retention, options.read).run().plan;
+    return detail::ExpiryPlanner<Fs>(fs, table, retention, options, std::move(plan)).run().plan;
 }
 
 /// Plans, commits, and then deletes the files that only the expired snapshots reached.
@@ -145,8 +149,9 @@ template <FileSystem Fs, Clock Now, Catalog C>
 /// With `apply_options.approved`, it expires only snapshots in that plan's `versions_lost`. The
 /// receipt's "metadata file" is the one that was current just before the commit.
 ///
-/// When it throws, it has deleted nothing: `refused` for a guess, `conflict` once the table's
-/// `commit.retry.num-retries` are used up, `unknown_outcome` if no reload shows the commit.
+/// When it throws, it has deleted nothing: `refused` for a guess or another table's approval,
+/// `conflict` once the table's `commit.retry.num-retries` are used up, `unknown_outcome` if no
+/// reload shows the commit.
 template <FileSystem Fs, Clock Now, Catalog C>
 [[nodiscard]] Receipt expire_snapshots(const Fs& fs, const Now& clock, const C& catalog, std::string_view name,
                                        const ExpiryOptions& options = {}, const ApplyOptions& apply_options = {}) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/clock.hpp>
+#include <dredge/table/surroundings.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -24,6 +25,7 @@ struct ExpiryOptions {
     /// Also expires these, whatever their age. One that a remaining ref points at is `refused`.
     std::vector<std::int64_t> snapshot_ids{};
     ReadOptions read{};
+    Surroundings surroundings{};
 };
 
 struct OrphanOptions {
@@ -32,6 +34,9 @@ struct OrphanOptions {
     /// Allows an age under 24 hours.
     bool force = false;
     ReadOptions read{};
+    /// Also deletes old orphans of a kind, or in a folder, that Iceberg's writers do not make.
+    bool unknown_files = false;
+    Surroundings surroundings{};
 };
 
 }  // namespace dredge::iceberg

@@ -104,8 +104,8 @@ private:
         const detail::Json json = session_->get({url.origin, url.path + "?snapshots=all"});
         const detail::Fields reply(json, where);
         Metadata metadata = detail::parse_metadata(reply.at("metadata"), where);
-        std::string root = detail::PathMap::spelled(detail::parse_uri(metadata.location));
-        std::string file = detail::PathMap::spelled(detail::parse_uri(reply.text("metadata-location")));
+        std::string root = detail::spelled(detail::parse_uri(metadata.location));
+        std::string file = detail::spelled(detail::parse_uri(reply.text("metadata-location")));
         const detail::Json* config = reply.find("config");
         return {Table{std::move(metadata), std::move(root), std::move(file)},
                 config == nullptr ? "" : reply.child(*config).text_or("token")};

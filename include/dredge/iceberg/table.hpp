@@ -90,7 +90,7 @@ inline std::string readable_path(const Table& table, std::string_view recorded) 
         return path;
     }
     if (same_store(uri, parse_uri(table.metadata_file())) && uri.scheme == parse_uri(table.root()).scheme) {
-        return PathMap::spelled(uri);
+        return spelled(uri);
     }
     throw Error(ErrorKind::refused, recorded,
                 "the metadata names this file, which is in another store than the table; Dredge reads only "
@@ -106,7 +106,7 @@ Table open_metadata_file(const Fs& fs, std::string_view path) {
     if (base_name(folder) == iceberg_mark) {
         root = parent_path(folder);
     } else if (same_store(location, parse_uri(path))) {
-        root = PathMap::spelled(location);
+        root = spelled(location);
     }
     return {std::move(metadata), std::move(root), std::string(path),
             "a file that was named need not be the newest; name the table's folder, or NAMESPACE.TABLE with "

@@ -21,6 +21,24 @@ struct DoctorOptions {
 
 namespace detail {
 
+/// Returns the folders outside the table in which old runs have files.
+inline std::vector<std::string> survey_trash(const Table& table, Time now, std::size_t threads, Health& health) {
+    std::vector<std::string> places;
+    for (const RunContents& run : read_trash(table.open().fs, {&table.path, 1}, "", threads)) {
+        const bool is_old = run.time && *run.time <= time_before(now, settled_trash_age);
+        for (const PlannedFile& file : run.files) {
+            health.trash_bytes += stays_inside(file.path) ? 0 : file.bytes;
+            health.old_trash_bytes += is_old ? file.bytes : 0;
+        }
+        for (const TrashPlace& place : run.places) {
+            if (is_old && std::ranges::count(places, place.folder) == 0) {
+                places.push_back(place.folder);
+            }
+        }
+    }
+    return places;
+}
+
 inline void survey(const Table& table, std::size_t threads, Health& health) {
     const Access access = table.open();
     switch (table.format) {
@@ -33,6 +51,24 @@ inline void survey(const Table& table, std::size_t threads, Health& health) {
     }
 }
 
+inline Health examine_one(const LakeView& view, std::size_t subject, const Table& table, TablePlan plan,
+                          const DoctorOptions& options, Time now, std::size_t threads) {
+    Health health{.name = table.name, .plan = std::move(plan)};
+    AdviceContext context{.catalog_arguments = options.catalog_arguments, .lake_root = view.sight().root};
+    context.depends_on_lake =
+        !table.writes_to.empty() || health.plan.claims->bear_on(normal_location(table.path), view.position(subject));
+    if (!table.error) {
+        contain(health.plan.error, table.path, [&] {
+            survey(table, threads, health);
+            if (health.trash_bytes != 0) {
+                context.trash_places = survey_trash(table, now, threads, health);
+            }
+        });
+    }
+    Adviser(table, context, health).advise();
+    return health;
+}
+
 }  // namespace detail
 
 /// The health of each table, those with the most to reclaim first. It changes nothing.
@@ -40,17 +76,14 @@ inline void survey(const Table& table, std::size_t threads, Health& health) {
 template <Clock C>
 [[nodiscard]] std::vector<Health> examine(const C& clock, std::span<const Table> tables,
                                           const DoctorOptions& options = {}) {
+    const Time now = clock.now();
+    const detail::LakeView view(tables);
+    std::vector<TablePlan> plans = detail::LakePlanner(view, tables, now, {.threads = options.threads}).run();
     std::vector<Health> report(tables.size());
     detail::for_each_table(tables.size(), {.threads = options.threads, .progress = options.progress},
                            [&](std::size_t i, std::size_t threads) {
-                               Health& health = report[i];
-                               health.name = tables[i].name;
-                               health.plan = detail::plan_table(tables[i], detail::any_clock(clock), threads);
-                               if (!tables[i].error) {
-                                   detail::contain(health.plan.error, tables[i].path,
-                                                   [&] { detail::survey(tables[i], threads, health); });
-                               }
-                               detail::Adviser(tables[i], options.catalog_arguments, health).advise();
+                               report[i] =
+                                   detail::examine_one(view, i, tables[i], std::move(plans[i]), options, now, threads);
                            });
     std::vector<std::pair<std::uint64_t, Health*>> ranks;
     ranks.reserve(report.size());

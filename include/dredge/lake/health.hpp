@@ -9,6 +9,9 @@
 
 namespace dredge::lake {
 
+/// Until a run is this old, its trash is someone's way back, and Dredge does not advise emptying it.
+inline constexpr Duration settled_trash_age = std::chrono::days{7};
+
 struct Advice {
     std::string finding;
     std::string command;  ///< For a POSIX shell, with every name quoted. Empty if Dredge cannot help.
@@ -37,6 +40,7 @@ struct Health {
     std::uint64_t log_bytes = 0;
     std::vector<HistoryPoint> history{};  ///< Oldest first.
     std::vector<Advice> advice{};
+    std::uint64_t old_trash_bytes = 0;  ///< The part of the trash that is over `settled_trash_age` old.
 
     /// The time from which every version reads. Nothing if the latest does not.
     [[nodiscard]] std::optional<Time> readable_since() const {

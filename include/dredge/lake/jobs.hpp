@@ -4,10 +4,15 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+namespace dredge::detail {
+class Claims;
+}
 
 // The plans and receipts of whole tables, as plain values.
 namespace dredge::lake {
@@ -31,6 +36,7 @@ struct JobSettings {
     std::vector<std::int64_t> snapshot_ids{};
     bool force = false;
     bool log_only = false;
+    bool unknown_files = false;
 };
 
 struct JobPlan {
@@ -56,6 +62,8 @@ struct TableOutcome {
 
 struct TablePlan : TableOutcome {
     std::vector<JobPlan> jobs{};
+    /// What the lake's tables needed when it was made, so that `apply_sweep` reads only those that changed.
+    std::shared_ptr<const dredge::detail::Claims> claims{};
 
     [[nodiscard]] std::uint64_t bytes() const {
         std::uint64_t total = 0;

@@ -16,6 +16,10 @@ struct SavedPlan {
     Time created{};
     bool trash = false;  ///< Move the files to the trash instead of deleting them.
     std::vector<TablePlan> tables{};
+    /// The root under which other tables were looked for; empty if there was none. Look there again.
+    std::string lake{};
+    bool whole_catalog = false;  ///< All the tables of their catalog were in sight too.
+    std::vector<std::string> data_locations{};
 };
 
 namespace detail {
@@ -57,6 +61,8 @@ inline Json job_to_json(const JobPlan& job) {
             {"snapshot_ids", ids_to_json(settings.snapshot_ids)},
             {"force", settings.force},
             {"log_only", settings.log_only},
+            {"unknown_files", settings.unknown_files},
+            {"table_id", job.plan.table_id},
             {"bytes", job.plan.bytes()},
             {"versions_lost", ids_to_json(job.plan.versions_lost)},
             {"files", std::move(files)}};
@@ -82,7 +88,9 @@ inline JobPlan job_from_json(const Json& json, const std::string& table) {
     job.settings.snapshot_ids = ids_from_json(json.at("snapshot_ids"));
     job.settings.force = json.at("force").get<bool>();
     job.settings.log_only = json.at("log_only").get<bool>();
+    job.settings.unknown_files = json.value("unknown_files", false);
     job.plan.root = table;
+    job.plan.table_id = json.value("table_id", "");
     job.plan.kind = format_of(job.job);
     job.plan.versions_lost = ids_from_json(json.at("versions_lost"));
     job.plan.needs_guard = true;  // It approves a new plan, and is not itself to be applied.
@@ -113,7 +121,12 @@ inline TablePlan table_from_json(const Json& json) {
 /// The plan as JSON. Tables without jobs are left out.
 [[nodiscard]] inline std::string format_saved_plan(const SavedPlan& plan) {
     detail::Json document = detail::plan_format.start();
-    document.update({{"created", format_time(plan.created)}, {"trash", plan.trash}, {"tables", detail::Json::array()}});
+    document.update({{"created", format_time(plan.created)},
+                     {"trash", plan.trash},
+                     {"lake", plan.lake},
+                     {"whole_catalog", plan.whole_catalog},
+                     {"data_locations", plan.data_locations},
+                     {"tables", detail::Json::array()}});
     for (const TablePlan& table : plan.tables) {
         detail::Json jobs = detail::Json::array();
         for (const JobPlan& job : table.jobs) {
@@ -134,6 +147,9 @@ inline TablePlan table_from_json(const Json& json) {
     return detail::plan_format.parse(text, path, [&](const detail::Json& document) {
         try {
             SavedPlan plan{parse_time(document.at("created").get<std::string>()), document.at("trash").get<bool>()};
+            plan.lake = document.value("lake", "");
+            plan.whole_catalog = document.value("whole_catalog", false);
+            plan.data_locations = document.value("data_locations", plan.data_locations);
             for (const detail::Json& table : document.at("tables").get_ref<const detail::Json::array_t&>()) {
                 plan.tables.push_back(detail::table_from_json(table));
             }

@@ -48,11 +48,15 @@ public:
 
 private:
     void restore_all() {
-        // Data, then checkpoints, then commits: a version never reappears before what it needs.
-        std::array<Stage, 3> stages;
+        // Data, checkpoints, commits, and the hint: nothing reappears before what it needs.
+        std::array<Stage, 4> stages;
         for (const PlannedFile& file : contents_.files) {
-            const bool is_log = file.path.starts_with(std::string(delta_mark) + "/");
-            stages.at(is_log ? 1 + static_cast<std::size_t>(is_delta_commit(file.path)) : 0).push_back(file);
+            stages.at(stage_of(file.path)).push_back(file);
+        }
+        if (!stages[3].empty() && fs_.stat(join_path(contents_.table, hint_path()))) {
+            for (const PlannedFile& outdated : std::exchange(stages[3], {})) {
+                discard(contents_.table, {{contents_.locate(outdated.path).in_trash}});
+            }
         }
         const std::string_view objection = objection_to_log(stages[2]);
         restore(stages[0]);
@@ -70,12 +74,19 @@ private:
                                                std::exchange(receipt_.metadata_file, "") + " has since been deleted"});
         }
         if (receipt_.held.empty() && receipt_.failed.empty()) {
-            discard(contents_.journals);
+            discard(contents_.table, contents_.journals);
         }
         prune_folders(fs_, contents_);
     }
 
-    [[nodiscard]] std::string in_trash(const PlannedFile& file) const { return trashed_path(contents_.run, file.path); }
+    static std::string hint_path() { return delta::detail::in_log(delta::detail::hint_name); }
+
+    static std::size_t stage_of(const std::string& path) {
+        if (path == hint_path() || path == delta::detail::in_log(companion_name(delta::detail::hint_name))) {
+            return 3;
+        }
+        return is_under(path, delta_mark) ? 1 + static_cast<std::size_t>(is_delta_commit(path)) : 0;
+    }
 
     /// Why the run's Delta log files must stay in the trash; empty if they may go back.
     [[nodiscard]] std::string_view objection_to_log(const Stage& commits) const {
@@ -101,24 +112,24 @@ private:
             const std::string_view name = base_name(file.path);
             const bool is_newer =
                 parent_path(file.path) == delta_mark && delta::detail::parse_log_name(name).version > latest;
-            return is_newer || (is_delta_commit(file.path) &&
-                                std::ranges::binary_search(log, name, {}, &FileInfo::name) && !is_in_place(file));
+            return is_newer ||
+                   (is_delta_commit(file.path) && std::ranges::binary_search(log, name, {}, &FileInfo::name) &&
+                    !is_in_place(contents_.locate(file.path)));
         });
     }
 
     /// Whether a copy of the file is back already. A link could lead to the trashed file itself.
-    [[nodiscard]] bool is_in_place(const PlannedFile& file) const {
+    [[nodiscard]] bool is_in_place(const TrashedFile& file) const {
         bool is_file = false;
-        fs_.list(join_path(contents_.table, parent_path(file.path)), base_name(file.path), [&](FileInfo&& entry) {
+        fs_.list(join_path(file.root, parent_path(file.path)), base_name(file.path), [&](FileInfo&& entry) {
             is_file = entry.name == base_name(file.path) && entry.kind == FileKind::file;
             return false;
         });
-        return is_file &&
-               has_same_bytes(join_path(contents_.table, in_trash(file)), join_path(contents_.table, file.path));
+        return is_file && has_same_bytes(join_path(file.root, file.in_trash), join_path(file.root, file.path));
     }
 
     [[nodiscard]] bool would_lose_its_time(const PlannedFile& commit) const {
-        const std::string path = join_path(contents_.table, in_trash(commit));
+        const std::string path = join_path(contents_.table, contents_.locate(commit.path).in_trash);
         const auto original = contents_.commit_times.find(commit.path);
         const bool keeps_time = scheme_of(contents_.table) != "s3" && original != contents_.commit_times.end() &&
                                 fs_.stat(path).value_or(FileInfo{}).modified == original->second;
@@ -144,7 +155,7 @@ private:
             const PlannedFile& file = files[i];
             try {
                 const bool is_stopped = options_->stop.stop_requested();
-                const bool is_back = !is_stopped && put_back(file);
+                const bool is_back = !is_stopped && put_back(contents_.locate(file.path));
                 const std::scoped_lock lock(mutex);
                 if (is_back) {
                     receipt_.restored.push_back(file);
@@ -160,9 +171,9 @@ private:
     }
 
     /// A move that was cut short leaves the file under both names.
-    [[nodiscard]] bool put_back(const PlannedFile& file) const {
+    [[nodiscard]] bool put_back(const TrashedFile& file) const {
         try {
-            fs_.move(contents_.table, in_trash(file), file.path);
+            fs_.move(file.root, file.in_trash, file.path);
             return true;
         } catch (const Error& error) {
             if (error.kind() != ErrorKind::already_exists) {
@@ -172,7 +183,7 @@ private:
         if (!is_in_place(file)) {
             return false;
         }
-        discard({{in_trash(file)}});
+        discard(file.root, {{file.in_trash}});
         return true;
     }
 
@@ -189,7 +200,7 @@ private:
         }
     }
 
-    void discard(Stage files) const { apply_or_throw(fs_, contents_.table, {std::move(files)}); }
+    void discard(std::string_view root, Stage files) const { apply_or_throw(fs_, root, {std::move(files)}); }
 
     AnyFs fs_;
     RunContents contents_;

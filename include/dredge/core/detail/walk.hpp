@@ -14,7 +14,8 @@ namespace dredge::detail {
 ///
 /// `visit(folder, entries)` gets each folder's path relative to `root` (empty for the root) and its
 /// children, from several threads at once. The walk enters the folders that it leaves in `entries`.
-/// `on_error(folder, error)` gets what listing or visiting a folder throws, and the walk goes on.
+/// `on_error(folder, error)` is called while what listing or visiting a folder threw is being
+/// handled. Unless it throws, the walk goes on.
 template <FileSystem Fs, class Visit, class OnError>
 void walk(const Fs& fs, std::string_view root, std::size_t threads, Visit visit, OnError on_error) {
     std::vector<std::string> level{""};
@@ -45,8 +46,7 @@ void walk(const Fs& fs, std::string_view root, std::size_t threads, Visit visit,
 /// The same, but any error ends the walk.
 template <FileSystem Fs, class Visit>
 void walk(const Fs& fs, std::string_view root, std::size_t threads, Visit visit) {
-    walk(fs, root, threads, std::move(visit),
-         [](const std::string& /*folder*/, const Error& error) { throw Error(error); });
+    walk(fs, root, threads, std::move(visit), [](const std::string& /*folder*/, const Error& /*error*/) { throw; });
 }
 
 }  // namespace dredge::detail

@@ -3,6 +3,7 @@
 #include <dredge/delta/detail/features.hpp>
 #include <dredge/delta/detail/json_actions.hpp>
 #include <dredge/delta/detail/log_files.hpp>
+#include <dredge/delta/detail/pending_commits.hpp>
 #include <dredge/delta/detail/table_paths.hpp>
 
 #include <string>
@@ -10,7 +11,8 @@
 
 namespace dredge::delta::detail {
 
-/// A `Guard` that follows the commits after a version, and reports the files that they name.
+/// A `Guard` that follows the commits after a version, pending ones too, and reports the files that
+/// they add. After an error, the next call reads the same commits again.
 template <FileSystem Fs>
 class CommitWatch {
 public:
@@ -18,8 +20,13 @@ public:
         : fs_(std::move(fs)), table_(table), version_(version) {}
 
     std::vector<std::string> operator()() {
-        const std::string folder = join_path(table_, delta_mark);
         std::vector<std::string> wanted;
+        // First, so that a commit which moves into the log meanwhile is seen in one place or the other.
+        for (const ActionBatch& pending : read_pending_commits(fs_, table_, version_)) {
+            add_files_of(pending, wanted);
+        }
+        const std::string folder = join_path(table_, delta_mark);
+        std::int64_t reached = version_;
         bool found_version = false;
         for (const FileInfo& file : list_folder(fs_, folder, version_prefix(version_))) {
             const LogName name = parse_log_name(file.name);
@@ -27,18 +34,19 @@ public:
                 continue;
             }
             found_version = true;
-            if (name.version > version_ + 1) {
+            if (name.version > reached + 1) {
                 stop("the commits made since the plan are no longer all in the log");
             }
-            if (name.kind == LogKind::commit && name.version > version_) {
+            if (name.kind == LogKind::commit && name.version > reached) {
                 const std::string path = join_path(folder, file.name);
                 follow(read_json_actions(read_file(fs_, path), path), wanted);
-                version_ = name.version;
+                reached = name.version;
             }
         }
         if (!found_version) {
             stop("the table has been dropped or replaced since the plan");
         }
+        version_ = reached;
         return wanted;
     }
 
@@ -51,17 +59,28 @@ private:
         if (commit.table.protocol) {
             require_maintainable(table_, commit.table.protocol->value);
         }
+        if (const std::string outside = add_files_of(commit, wanted); !outside.empty()) {
+            stop("a new commit names " + in_quotes(outside) + ", which may be a file of this table spelt another way");
+        }
+    }
+
+    /// Returns one added file that lies outside the table, if there is any.
+    std::string add_files_of(const ActionBatch& commit, std::vector<std::string>& wanted) const {
         TablePaths paths(table_);
+        std::string outside;
         for (const FileAction& file : commit.files) {
+            if (file.role == FileRole::remove) {
+                continue;
+            }
             for (const auto& named : {std::optional(paths.of_data(file.path)), paths.of_vector(file)}) {
                 if (named && named->place == Place::inside) {
                     wanted.emplace_back(named->path);
                 } else if (named && file.role == FileRole::add) {
-                    stop("a new commit names " + in_quotes(named->path) +
-                         ", which may be a file of this table spelt another way");
+                    outside = named->path;
                 }
             }
         }
+        return outside;
     }
 
     Fs fs_;

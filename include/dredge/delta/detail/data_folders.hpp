@@ -5,23 +5,21 @@
 #include <dredge/delta/detail/properties.hpp>
 
 #include <algorithm>
-#include <span>
 #include <string>
 #include <string_view>
 
-// Which parts of a table's folder a vacuum may touch.
+// Which files Delta's writers make, and where.
 namespace dredge::delta::detail {
 
 inline constexpr std::string_view change_data_folder = "_change_data";
-
-constexpr bool is_hidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
+inline constexpr std::string_view index_folder = "_delta_index";
 
 /// Whether a vacuum looks inside the folder `name`, a child of `parent`.
-inline bool is_data_folder(std::string_view parent, std::string_view name, const Metadata& metadata) {
+inline bool is_searched_folder(std::string_view parent, std::string_view name, const Metadata& metadata) {
     if (parent.empty() && name == iceberg_mark) {
         return false;  // UniForm's, even if UniForm has since been turned off.
     }
-    if (!is_hidden(name) || (parent.empty() && (name == change_data_folder || name == "_delta_index"))) {
+    if (!is_hidden_name(name) || (parent.empty() && (name == change_data_folder || name == index_folder))) {
         return true;
     }
     const auto equals = name.find('=');
@@ -32,26 +30,47 @@ inline bool is_data_folder(std::string_view parent, std::string_view name, const
 /// Whether a Delta writer could have made a file of this name. Others, such as a README, stay.
 constexpr bool looks_like_table_data(std::string_view name) {
     const bool is_vector = name.starts_with("deletion_vector_") && name.ends_with(".bin");
-    return is_vector || name.ends_with(".parquet") || name.find(".parquet#") != std::string_view::npos;
+    const auto upload = name.rfind(".parquet#");  // delta-rs stages a file as "<name>#<number>".
+    const bool is_upload = upload != std::string_view::npos && std::ranges::all_of(name.substr(upload + 9), is_digit);
+    return name.ends_with(".parquet") || is_vector || is_upload || is_trino_name(name);
 }
 
-/// Refuses a root that another table shares. UniForm's Iceberg and Hudi metadata describe the
-/// Delta table's own files, so they do not count.
-inline void require_sole_owner(std::string_view table, std::span<const RootKind> kinds, const Protocol& protocol,
-                               const Metadata& metadata) {
-    const std::string formats =
-        lower_case(Properties(table, metadata).text("delta.universalFormat.enabledFormats").value_or(""));
-    const bool is_iceberg_compatible = std::ranges::any_of(
-        protocol.writer_features, [](const std::string& feature) { return feature.starts_with("icebergCompat"); });
-    for (const RootKind kind : kinds) {
-        const bool is_uniform =
-            formats.find(to_string(kind)) != std::string::npos || (kind == RootKind::iceberg && is_iceberg_compatible);
-        if (kind != RootKind::delta && !is_uniform) {
-            throw Error(ErrorKind::refused, table,
-                        "the folder is also the root of " + in_quotes(to_string(kind)) +
-                            " data, whose files a vacuum would take for orphans");
+/// The data file that Databricks' "_delta_index/<path>.index.v1.parquet" describes; empty for any other path.
+constexpr std::string_view indexed_file(std::string_view path) {
+    const bool is_in_folder = take_prefix(path, index_folder) && take_prefix(path, "/");
+    const auto suffix = is_in_folder ? path.rfind(".index.v") : std::string_view::npos;
+    return suffix == std::string_view::npos ? "" : path.substr(0, suffix);
+}
+
+/// The folders into which a table's writers put new files.
+class WriteLayout {
+public:
+    WriteLayout(std::string_view table, const Protocol& protocol, const Metadata& metadata) {
+        const Properties properties(table, metadata);
+        const auto word = [&](std::string_view name, std::string_view usual) {
+            return lower_case(trim(properties.text(name).value_or(usual)));
+        };
+        if (word("delta.randomizeFilePrefixes", "false") == "true" ||
+            word("delta.columnMapping.mode", "none") != "none" || has_feature(protocol, "deletionVectors")) {
+            prefix_length_ = parse_integer<std::size_t>(word("delta.randomPrefixLength", "2")).value_or(2);
         }
     }
-}
+
+    /// Any "key=value" counts as a partition, because an overwrite can change the partitioning.
+    [[nodiscard]] bool includes(std::string_view folder) const {
+        return std::ranges::all_of(split(folder, '/'), [&](std::string_view part) {
+            return part.empty() || part == change_data_folder || part == index_folder ||
+                   part.find('=') != std::string_view::npos || is_random_prefix(part);
+        });
+    }
+
+private:
+    [[nodiscard]] bool is_random_prefix(std::string_view name) const {
+        return name.size() == prefix_length_ &&
+               std::ranges::all_of(name, [](char letter) { return is_letter(letter) || is_digit(letter); });
+    }
+
+    std::size_t prefix_length_ = 0;
+};
 
 }  // namespace dredge::delta::detail

@@ -13,15 +13,30 @@
 
 namespace dredge::delta::detail {
 
+/// How a commit that is not part of the table adds a file.
+enum class Unsettled : std::uint8_t {
+    no,
+    pending,  ///< It waits in `_delta_log/.tmp`.
+    late,     ///< It took a number that a checkpoint had already passed.
+};
+
 /// What is known of one data, deletion vector or change data file that the log names.
 struct LoggedFile {
     PlacedPath location;
     std::optional<Time> removed{};  ///< Its latest tombstone.
-    bool is_live = false;           ///< In the latest version.
+    std::uint64_t bytes = 0;        ///< As logged; 0 for a vector's file.
+    Unsettled unsettled = Unsettled::no;
+    bool is_live = false;       ///< In the latest version.
+    bool is_in_replay = false;  ///< Also when that version is rebuilt from its checkpoint.
     bool is_vector = false;
     bool is_change_data = false;
     bool exists = false;
     bool is_planned = false;
+
+    /// Whether a version since `cutoff` has it, or a commit that may yet count.
+    [[nodiscard]] bool is_needed(Time cutoff) const {
+        return is_live || removed >= cutoff || unsettled != Unsettled::no;
+    }
 };
 
 /// The stored files that a table's history refers to, by path.
@@ -43,6 +58,7 @@ public:
     /// An action's data file and, if it has one, its vector's file. They are added if new.
     std::array<LoggedFile*, 2> files_of(const DataFile& action) {
         std::array<LoggedFile*, 2> found{&entry(paths_.of_data(action.path)), nullptr};
+        found[0]->bytes = std::max(found[0]->bytes, action.bytes);
         if (const auto vector = paths_.of_vector(action)) {
             found[1] = &entry(*vector);
             found[1]->is_vector = true;

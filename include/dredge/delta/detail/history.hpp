@@ -33,14 +33,15 @@ struct History {
     std::deque<ActionBatch> batches;
     /// Every removal since this time is among the batches. Checkpoints drop older ones.
     Time removals_known_since = Time::min();
-    /// A listed commit that is damaged, or that another cleaner has since removed.
+    /// A listed commit that is damaged, that its checksum contradicts, or that another cleaner has since removed.
     std::optional<Error> unreadable_commit;
 };
 
 template <FileSystem Fs>
 class HistoryReader {
 public:
-    HistoryReader(const Log<Fs>& log, Time now) : log_(&log), now_(now) {}
+    HistoryReader(const Log<Fs>& log, Time now)
+        : log_(&log), now_(now), checksum_(log.newest_checksum(0, log.latest_version())) {}
 
     History read() && {
         read_commits();
@@ -109,6 +110,7 @@ private:
             entry.in_commit_timestamp = history_.batches[index].in_commit_timestamp;
             if (problem_.empty()) {
                 apply_batch(history_.batches[index]);
+                check_against_checksum(version);
             }
         }
         for (const Checkpoint& checkpoint : log_->checkpoints_at(version)) {
@@ -118,6 +120,21 @@ private:
         }
         entry.problem = problem_;
         history_.versions.push_back(std::move(entry));
+    }
+
+    /// The newest checksum is enough: whatever an earlier commit lost is still missing there.
+    void check_against_checksum(std::int64_t version) {
+        if (checksum_ == nullptr || checksum_->parsed.version != version) {
+            return;
+        }
+        Totals totals;
+        for (const auto& [key, position] : live_) {
+            totals.add(*history_.lifetimes[position].file);
+        }
+        if (const auto error = log_->read_checksum(*checksum_).contradiction(totals)) {
+            break_history("its files are not those that " + checksum_->name + " counts");
+            history_.unreadable_commit = error;
+        }
     }
 
     void restart_from(const Checkpoint& checkpoint) {
@@ -164,8 +181,13 @@ private:
             live_.reserve(live_.size() + batch.files.size());
         }
         for (const FileAction& file : batch.files) {
-            if (file.role == FileRole::add && live_.try_emplace(FileKey(file), history_.lifetimes.size()).second) {
+            if (file.role != FileRole::add) {
+                continue;
+            }
+            if (const auto [live, is_new] = live_.try_emplace(FileKey(file), history_.lifetimes.size()); is_new) {
                 history_.lifetimes.push_back({&file, history_.versions.size(), still_live});
+            } else {
+                history_.lifetimes[live->second].file = &file;
             }
         }
     }
@@ -186,6 +208,7 @@ private:
 
     const Log<Fs>* log_;
     Time now_;
+    const LogFile* checksum_;
     History history_;
     std::vector<std::optional<Error>> commit_errors_;
     std::size_t next_commit_ = 0;

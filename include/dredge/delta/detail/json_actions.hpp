@@ -141,6 +141,9 @@ private:
             batch_->sidecars.emplace_back(base_name(path));
         } else if (name == "checkpointMetadata") {
             batch_->checkpoint_version = required<std::int64_t>(action, "version");
+        } else if (name.size() == 3 && member(action, "path") && member(action, "modificationTime")) {
+            // Passed over as an unknown action, its file would look like an orphan.
+            batch_->fail("the action " + in_quotes(name) + " is an 'add' whose name is damaged");
         }
     }
 

@@ -22,6 +22,8 @@ public:
             const LogFile& file = files_.emplace_back(std::move(entry));
             if (file.is(LogKind::commit)) {
                 commits_.push_back(&file);
+            } else if (file.is(LogKind::checksum)) {
+                checksums_.push_back(&file);
             }
         }
         checkpoints_ = complete_checkpoints(files_);
@@ -48,9 +50,8 @@ public:
 
     /// The commits from `first` to `last`, both included, as far as they exist.
     [[nodiscard]] std::span<const LogFile* const> commits_between(std::int64_t first, std::int64_t last) const {
-        const auto version = [](const LogFile* file) { return file->parsed.version; };
-        const auto begin = std::ranges::lower_bound(commits_, first, {}, version);
-        return {begin, std::ranges::upper_bound(begin, commits_.end(), last, {}, version)};
+        const auto begin = std::ranges::lower_bound(commits_, first, {}, version_of);
+        return {begin, std::ranges::upper_bound(begin, commits_.end(), last, {}, version_of)};
     }
 
     [[nodiscard]] const LogFile* commit(std::int64_t version) const {
@@ -67,14 +68,23 @@ public:
         return last >= first ? std::optional(last) : std::nullopt;
     }
 
+    /// The newest version checksum from `first` to `last`; null if there is none.
+    [[nodiscard]] const LogFile* newest_checksum(std::int64_t first, std::int64_t last) const {
+        const auto after = std::ranges::upper_bound(checksums_, last, {}, version_of);
+        return after == checksums_.begin() || version_of(after[-1]) < first ? nullptr : after[-1];
+    }
+
     [[nodiscard]] std::span<const Checkpoint> checkpoints_at(std::int64_t version) const {
         return std::ranges::equal_range(checkpoints_, version, {}, &Checkpoint::version);
     }
 
 private:
+    static std::int64_t version_of(const LogFile* file) { return file->parsed.version; }
+
     std::string table_;
     std::vector<LogFile> files_;
     std::vector<const LogFile*> commits_;
+    std::vector<const LogFile*> checksums_;
     std::vector<Checkpoint> checkpoints_;
 };
 
@@ -84,12 +94,10 @@ struct CheckpointActions {
     TableActions table;
     std::vector<std::string> sidecars;
 
-    [[nodiscard]] std::uint64_t live_files() const {
-        std::uint64_t count = 0;
-        for (const ActionBatch& batch : batches) {
-            count += std::ranges::count(batch.files, FileRole::add, &FileAction::role);
-        }
-        return count;
+    [[nodiscard]] Totals totals() const {
+        Totals live;
+        live.add(batches);
+        return live;
     }
 };
 
@@ -153,30 +161,30 @@ public:
     }
 
     [[nodiscard]] Evidence read_hint() const { return read_evidence(fs_, path_of(hint_name)); }
+    [[nodiscard]] Evidence read_checksum(const LogFile& file) const { return read_evidence(fs_, path_of(file.name)); }
 
 private:
     /// JSON cut at the end of a line still parses, so only other files can tell that it is short.
     void check_against_hint(const Checkpoint& checkpoint, const CheckpointActions& actions) const {
         const FileInfo& file = checkpoint.parts.front();
         const Evidence hint = read_hint();
-        const bool lacks_files = hint.version == checkpoint.version && hint.live_files > actions.live_files();
+        const bool lacks_files = hint.version == checkpoint.version && hint.live_files > actions.totals().files;
         if (lacks_files || (hint.v2_name == file.name && hint.v2_bytes > file.bytes)) {
             throw Error(ErrorKind::corrupt, path_of(file.name), "the checkpoint holds less than _last_checkpoint says");
         }
     }
 
-    /// A checkpoint has as many files as its version's checksum, and at least as many as its commit adds.
+    /// A checkpoint has the files that its version's checksum counts, and at least as many as its commit adds.
     void check_against_version(const Checkpoint& checkpoint, const CheckpointActions& actions) const {
         const std::string path = path_of(checkpoint.parts.front().name);
-        const std::string checksum = version_prefix(checkpoint.version) + ".crc";
-        if (std::ranges::binary_search(files(), checksum, {}, &FileInfo::name) &&
-            read_evidence(fs_, path_of(checksum)).live_files > actions.live_files()) {
-            throw Error(ErrorKind::corrupt, path, "the checkpoint has fewer files than " + checksum + " says");
+        const Totals totals = actions.totals();
+        if (const LogFile* checksum = newest_checksum(checkpoint.version, checkpoint.version);
+            checksum != nullptr && read_checksum(*checksum).contradiction(totals)) {
+            throw Error(ErrorKind::corrupt, path, "the checkpoint has other files than " + checksum->name + " says");
         }
         const LogFile* own_commit = commit(checkpoint.version);
         const ActionBatch committed = own_commit == nullptr ? ActionBatch{} : read_json(*own_commit);
-        if (std::cmp_greater(std::ranges::count(committed.files, FileRole::add, &FileAction::role),
-                             actions.live_files())) {
+        if (std::cmp_greater(std::ranges::count(committed.files, FileRole::add, &FileAction::role), totals.files)) {
             throw Error(ErrorKind::corrupt, path, "the checkpoint has fewer files than its own commit adds");
         }
     }

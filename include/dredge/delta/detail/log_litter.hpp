@@ -10,7 +10,8 @@
 // The files around a log's commits and checkpoints that expire with them.
 namespace dredge::delta::detail {
 
-/// A writer may still be about to refer to a sidecar or temporary file younger than this.
+/// How long a writer may take. Until then it may still refer to its sidecar or temporary file, and
+/// only the commit that has its number tells it that it lost a race.
 inline constexpr Duration writer_grace = std::chrono::days{1};
 
 inline constexpr std::size_t sidecar_stage = 2;
@@ -56,14 +57,15 @@ public:
         add_companions("", log_->files(), going, settled);
         add_companions(staged_folder, staged, going, settled);
         add_companions(sidecar_folder, sidecars, going, settled);
+        add_stale_hint();
     }
 
 private:
     static constexpr std::string_view staged_folder = "_staged_commits";
 
-    void add(std::size_t stage, std::string_view folder, const FileInfo& file, const char* reason) {
+    void add(std::size_t stage, std::string_view folder, const FileInfo& file, std::string_view reason) {
         if (file.kind == FileKind::file) {
-            plan_->stages[stage].push_back({in_log(join_path(folder, file.name)), file.bytes, reason});
+            plan_->stages[stage].push_back({in_log(join_path(folder, file.name)), file.bytes, std::string(reason)});
         }
     }
 
@@ -76,8 +78,27 @@ private:
                        is_expired(file, cutoff)) {
                 add(commit_stage, "", file, "expired compacted log");
             } else if (is_temporary_name(file.name) && is_expired(file, settled)) {
-                add(commit_stage, "", file, "abandoned temporary file");
+                add(commit_stage, "", file, temporary_reason);
             }
+        }
+    }
+
+    /// Some readers fail on a hint whose checkpoint is gone, and none needs a hint. So it goes first.
+    void add_stale_hint() {
+        const auto listed = [&](std::string_view name) {
+            const auto file = std::ranges::find(log_->files(), name, &FileInfo::name);
+            return file != log_->files().end() && file->kind == FileKind::file ? &*file : nullptr;
+        };
+        const LogFile* hint = first_kept_ == 0 ? nullptr : listed(hint_name);
+        if (hint == nullptr ||
+            (hint->bytes <= max_evidence_bytes && log_->read_hint().version.value_or(first_kept_) >= first_kept_)) {
+            return;
+        }
+        plan_->stages.emplace(plan_->stages.begin());
+        plan_->prerequisite = in_log(hint_name);
+        add(0, "", *hint, "hint that names an expired checkpoint");
+        if (const LogFile* companion = listed(companion_name(hint_name))) {
+            add(0, "", *companion, companion_reason);
         }
     }
 
@@ -86,6 +107,8 @@ private:
         for (const FileInfo& file : sidecars) {
             if (file.name.ends_with(".parquet") && !file.name.starts_with('.')) {
                 candidates.push_back(&file);
+            } else if (is_own_temporary(file.name) && is_expired(file, settled)) {
+                add(sidecar_stage, sidecar_folder, file, temporary_reason);
             }
         }
         const auto referenced = candidates.empty() ? std::nullopt : referenced_sidecars();
@@ -138,7 +161,7 @@ private:
                 (name.kind != LogKind::other && name.version < first_kept_) || is_expired(file, settled);
             const bool is_stray = is_past && !std::ranges::binary_search(files, owner, {}, &FileInfo::name);
             if (is_stray || going.contains(in_log(join_path(folder, owner)))) {
-                add(companion_stage, folder, file, "Hadoop checksum of a deleted file");
+                add(companion_stage, folder, file, companion_reason);
             }
         }
     }

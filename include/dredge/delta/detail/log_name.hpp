@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/text.hpp>
 #include <dredge/core/roots.hpp>
+#include <dredge/table/detail/file_kinds.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -77,11 +78,6 @@ inline LogName parse_log_name(std::string_view name) {
         return has_end ? LogName{LogKind::compacted, *version} : LogName{};
     }
     return take_suffix(name, ".json") && is_one_word(name) ? LogName{LogKind::staged_commit, *version} : LogName{};
-}
-
-/// The file that Hadoop's ".<name>.crc" belongs to; empty for any other name.
-constexpr std::string_view companion_owner(std::string_view name) {
-    return take_prefix(name, ".") && take_suffix(name, ".crc") ? name : "";
 }
 
 }  // namespace dredge::delta::detail

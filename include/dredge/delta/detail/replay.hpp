@@ -68,6 +68,7 @@ inline void mark_superseded(std::span<ActionBatch> checkpoint, std::span<ActionB
 }
 
 /// Rebuilds one version from the newest sound checkpoint, falling back to older history.
+/// Where it reads the files, it checks them against the newest version checksum on its way.
 template <FileSystem Fs>
 class Replayer {
 public:
@@ -112,22 +113,29 @@ public:
 
 private:
     /// Nothing if the checkpoint is damaged. A damaged commit is thrown, as no fallback avoids it.
-    std::optional<Replay> replay_from(const Checkpoint* checkpoint, std::vector<Error>& damage) const {
-        const auto files = log_->commits_between(checkpoint == nullptr ? 0 : checkpoint->version + 1, version_);
+    std::optional<Replay> replay_from(const Checkpoint* checkpoint, std::vector<Error>& damage) {
+        const std::int64_t start = checkpoint == nullptr ? -1 : checkpoint->version;
+        const auto files = log_->commits_between(start + 1, version_);
+        const LogFile* checksum = reading_ == Reading::table_only ? nullptr : log_->newest_checksum(start, version_);
         std::vector<ActionBatch> commits(files.size());
-        std::vector<std::exception_ptr> failures(files.size());
-        std::vector<std::function<void()>> commit_reads;
-        commit_reads.reserve(files.size());
+        Evidence evidence;
+        std::vector<std::exception_ptr> failures(files.size() + 1);
+        std::vector<std::function<void()>> reads;
+        reads.reserve(failures.size());
         for (std::size_t i = 0; i < files.size(); ++i) {
-            commit_reads.emplace_back([&, i] { failures[i] = read_commit(*files[i], commits[i]); });
+            reads.emplace_back([&, i] { failures[i] = failure_of([&] { commits[i] = read_commit(*files[i]); }); });
+        }
+        if (checksum != nullptr) {
+            reads.emplace_back(
+                [&] { failures.back() = failure_of([&] { evidence = log_->read_checksum(*checksum); }); });
         }
 
         CheckpointActions base;
         if (checkpoint == nullptr) {
-            parallel_for(files.size(), log_->threads(), [&](std::size_t i) { commit_reads[i](); });
+            parallel_for(reads.size(), log_->threads(), [&](std::size_t i) { reads[i](); });
         } else {
             try {
-                base = log_->read_checkpoint(*checkpoint, reading_, commit_reads);
+                base = log_->read_checkpoint(*checkpoint, reading_, reads);
             } catch (const Error& error) {
                 if (!is_damage(error)) {
                     throw;
@@ -141,6 +149,20 @@ private:
                 std::rethrow_exception(failure);
             }
         }
+        const auto counted_commits = checksum == nullptr ? std::ssize(commits) : checksum->parsed.version - start;
+        const std::span<ActionBatch> up_to_checksum = std::span(commits).first(counted_commits);
+        mark_superseded(base.batches, up_to_checksum, log_->threads());
+        if (const auto error = checksum == nullptr ? std::nullopt : contradiction(evidence, base, up_to_checksum)) {
+            // Only if other history agrees with the checksum was the checkpoint at fault.
+            if (checkpoint == nullptr || std::exchange(has_met_contradiction_, true)) {
+                throw Error(*error);
+            }
+            damage.push_back(*error);
+            return std::nullopt;
+        }
+        if (up_to_checksum.size() != commits.size()) {
+            mark_superseded(base.batches, commits, log_->threads());
+        }
         Replay replay = combine(std::move(base), std::move(commits));
         replay.checkpoint = checkpoint;
         for (const Error& error : damage) {
@@ -149,21 +171,33 @@ private:
         return replay;
     }
 
-    std::exception_ptr read_commit(const LogFile& file, ActionBatch& batch) const {
+    template <class Read>
+    static std::exception_ptr failure_of(Read read) {
         try {
-            batch = log_->read_json(file);
-            if (reading_ == Reading::table_only) {
-                batch.files = std::vector<FileAction>();
-                batch.text = {};
-            }
+            read();
             return nullptr;
         } catch (const Error&) {
             return std::current_exception();
         }
     }
 
+    [[nodiscard]] ActionBatch read_commit(const LogFile& file) const {
+        ActionBatch batch = log_->read_json(file);
+        if (reading_ == Reading::table_only) {
+            batch.files = std::vector<FileAction>();
+            batch.text = {};
+        }
+        return batch;
+    }
+
+    static std::optional<Error> contradiction(const Evidence& checksum, const CheckpointActions& base,
+                                              std::span<const ActionBatch> commits) {
+        Totals totals = base.totals();
+        totals.add(commits);
+        return checksum.contradiction(totals);
+    }
+
     [[nodiscard]] Replay combine(CheckpointActions base, std::vector<ActionBatch> commits) const {
-        mark_superseded(base.batches, commits, log_->threads());
         Replay replay{.version = version_, .table = std::move(base.table), .batches = std::move(base.batches)};
         for (ActionBatch& commit : commits) {
             replay.table.apply(commit.table);
@@ -180,21 +214,12 @@ private:
     std::int64_t version_;
     Reading reading_;
     std::vector<const Checkpoint*> avoided_;
+    bool has_met_contradiction_ = false;
 };
 
 template <FileSystem Fs>
 Replay replay_latest(const Log<Fs>& log, Reading reading) {
     return Replayer<Fs>(log, log.latest_version(), reading).run();
-}
-
-/// An empty plan for the table as `replay` found it. Throws unless Dredge may change that table.
-inline Plan start_plan(const LogListing& log, const Replay& replay) {
-    require_maintainable(log.table(), replay.protocol());
-    Plan plan;
-    plan.root = log.table();
-    plan.version = replay.version;
-    plan.notices = replay.notices;
-    return plan;
 }
 
 }  // namespace dredge::delta::detail

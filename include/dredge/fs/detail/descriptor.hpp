@@ -23,7 +23,8 @@ namespace dredge::detail {
     } else if (code == EEXIST) {
         kind = ErrorKind::already_exists;
     }
-    throw Error(kind, path, "cannot " + std::string(action) + ": " + std::generic_category().message(code));
+    const std::string message = "cannot " + std::string(action) + ": " + std::generic_category().message(code);
+    throw code == EACCES || code == EPERM ? Error::denied(path, message) : Error(kind, path, message);
 }
 
 /// `path` for a system call, which would silently cut it short at a NUL.

@@ -65,8 +65,11 @@ inline std::string describe_s3_error(const Aws::S3::S3Error& error) {
 }
 
 [[noreturn]] inline void throw_s3_error(std::string_view action, std::string_view path, const Aws::S3::S3Error& error) {
-    throw Error(is_missing_key(error) ? ErrorKind::not_found : ErrorKind::io, path,
-                "cannot " + std::string(action) + ": " + describe_s3_error(error));
+    const std::string message = "cannot " + std::string(action) + ": " + describe_s3_error(error);
+    if (error.GetResponseCode() == Aws::Http::HttpResponseCode::FORBIDDEN) {
+        throw Error::denied(path, message);
+    }
+    throw Error(is_missing_key(error) ? ErrorKind::not_found : ErrorKind::io, path, message);
 }
 
 template <class Outcome>

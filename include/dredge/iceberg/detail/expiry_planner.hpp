@@ -3,7 +3,9 @@
 #include <dredge/iceberg/detail/doomed_files.hpp>
 #include <dredge/iceberg/detail/live_files.hpp>
 #include <dredge/iceberg/detail/retention.hpp>
+#include <dredge/iceberg/detail/write_folders.hpp>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_set>
@@ -16,15 +18,19 @@ namespace dredge::iceberg::detail {
 template <FileSystem Fs>
 class ExpiryPlanner {
 public:
-    ExpiryPlanner(const Fs& fs, const Table& table, const Retention& retention, const ReadOptions& options)
+    /// `plan` comes from `start_plan`.
+    ExpiryPlanner(const Fs& fs, const Table& table, const Retention& retention, const ExpiryOptions& options, Plan plan)
         : fs_(&fs),
           table_(&table),
           retention_(&retention),
-          threads_(options.threads),
+          surroundings_(&options.surroundings),
+          threads_(options.read.threads),
           paths_(table.root(), table.metadata()),
+          reach_(fs, table, options.surroundings.places),
           deletes_old_metadata_(flag_property(table, delete_old_metadata_key)),
-          plan_(start_plan(table)),
-          live_(options) {}
+          plan_(std::move(plan)),
+          live_(options.read),
+          doomed_(table.root(), false) {}
 
     GuardedPlan run() && {
         describe();
@@ -37,6 +43,11 @@ public:
             has_leftovers_ = doom_all(walk, *before, before->previous_files);
         }
         std::move(doomed_).add_to(plan_, *fs_, threads_);
+        for (auto& [folder, doomed] : doomed_outside_) {
+            std::move(doomed).add_to(plan_, *fs_, threads_);
+            plan_.places.push_back(folder);
+        }
+        std::erase_if(plan_.stages, [](const Stage& stage) { return stage.empty(); });
         explain();
         return {std::move(plan_), std::move(live_)};
     }
@@ -109,11 +120,17 @@ private:
         if (live_.contains(file.key) || !considered_.insert(file.key)) {
             return;
         }
-        if (!file.is_inside) {
+        const std::string* outside_folder = file.is_inside ? nullptr : reach_.folder_of(file.path);
+        if (!file.is_inside && outside_folder == nullptr) {
             hold(plan_.held, "expired, but outside the table's folder", file.bytes);
-            has_files_outside_ = true;
+            has_files_out_of_reach_ = true;
         } else if (live_.may_be_alias(file.path)) {
             hold(plan_.held, "expired, but a live file elsewhere has the same name", file.bytes);
+        } else if (const std::string reason = surroundings_->why_kept(file.path); !reason.empty()) {
+            hold(plan_.held, reason, file.bytes);
+        } else if (outside_folder != nullptr) {
+            DoomedFiles& doomed = doomed_outside_.try_emplace(*outside_folder, *outside_folder, true).first->second;
+            doomed.add(path_from(*outside_folder, file.path), file.role);
         } else {
             doomed_.add(file.path, file.role);
         }
@@ -142,26 +159,30 @@ private:
             plan_.notices.emplace_back(
                 "The table's last commit expired snapshots; any files that it left are included.");
         }
-        if (has_files_outside_) {
+        if (has_files_out_of_reach_) {
             plan_.notices.emplace_back(
-                "Some expired files lie outside the table's folder, where Dredge deletes nothing. After this expiry no "
+                "Some expired files lie outside the table's folder, where Dredge may not delete. After this expiry no "
                 "snapshot names them.");
+            std::ranges::copy(reach_.notices(), std::back_inserter(plan_.notices));
         }
     }
 
     const Fs* fs_;
     const Table* table_;
     const Retention* retention_;
+    const Surroundings* surroundings_;
     std::size_t threads_;
     PathMap paths_;
+    Reach reach_;
     std::optional<bool> deletes_old_metadata_;
     Plan plan_;
     LiveFiles live_;
     std::unordered_set<std::int64_t> walked_ids_;
     KeySet considered_;
     DoomedFiles doomed_;
+    std::map<std::string, DoomedFiles> doomed_outside_;
     bool has_leftovers_ = false;
-    bool has_files_outside_ = false;
+    bool has_files_out_of_reach_ = false;
 };
 
 }  // namespace dredge::iceberg::detail

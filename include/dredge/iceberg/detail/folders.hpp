@@ -10,18 +10,14 @@
 
 namespace dredge::iceberg::detail {
 
-/// Streams a folder of the table to `visit(const FileInfo&)`, so that a folder of a million files
-/// costs no memory here. Returns the kind of any other root that the folder turns out to be.
+/// Streams a folder to `visit(const FileInfo&)`, so that a folder of a million files costs no memory
+/// here. Returns the kind of any other root that the folder turns out to be.
 template <FileSystem Fs, class Visit>
-std::optional<RootKind> list_table_folder(const Fs& fs, std::string_view root, std::string_view folder, Visit visit) {
-    const std::string path = join_path(root, folder);
+std::optional<RootKind> list_table_folder(const Fs& fs, std::string_view path, bool is_own_root, Visit visit) {
     std::vector<FileInfo> possible_marks;
     fs.list(path, "", [&](FileInfo&& entry) {
         visit(std::as_const(entry));
-        const bool is_file_mark =
-            entry.name == volume_mark || entry.name == tier_mark || entry.name == property_store_mark;
-        const bool is_own_mark = folder.empty() && entry.name == iceberg_mark;
-        if ((entry.kind != FileKind::file || is_file_mark) && !is_own_mark) {
+        if (mark_named_like(entry) != nullptr && !(is_own_root && entry.name == iceberg_mark)) {
             possible_marks.push_back(std::move(entry));
         }
         return true;

@@ -29,11 +29,17 @@ public:
     template <FileSystem Fs>
     void add_snapshots(const Fs& fs, const Table& table, std::span<const Snapshot* const> snapshots,
                        const ReferenceVisitor& on_new = {}) {
-        walk_.run(fs, table, snapshots, SnapshotWalk::Missing::is_an_error, [&](const Reference& file) {
+        if (snapshots.empty()) {
+            return;
+        }
+        // A copy, so that after an error no manifest counts as read that was not.
+        SnapshotWalk walk = walk_;
+        walk.run(fs, table, snapshots, SnapshotWalk::Missing::is_an_error, [&](const Reference& file) {
             if (add(file, reached_) && on_new) {
                 on_new(file);
             }
         });
+        walk_ = std::move(walk);
         for (const Snapshot* snapshot : snapshots) {
             snapshot_ids_.insert(snapshot->id);
         }
@@ -75,9 +81,11 @@ public:
     [[nodiscard]] bool is_reached(KeySet::Key key) const { return reached_.contains(key); }
     [[nodiscard]] bool contains(KeySet::Key key) const { return reached_.contains(key) || named_.contains(key); }
 
+    [[nodiscard]] bool has_files_outside() const { return outside_names_.size() != 0; }
+
     /// A live file that seems to be elsewhere may be this one under another scheme, host or link.
     [[nodiscard]] bool may_be_alias(std::string_view path) const {
-        return outside_names_.size() != 0 && outside_names_.contains(KeySet::key_of(base_name(path)));
+        return has_files_outside() && outside_names_.contains(KeySet::key_of(base_name(path)));
     }
 
     [[nodiscard]] bool protects(std::string_view path) const {
@@ -121,7 +129,7 @@ inline void require_same_table(const Table& base, const Table& now) {
     require_gc_enabled(now);
 }
 
-/// Deletes the plan's files. Before each round it loads the table, and spares what is now live.
+/// Deletes the plan's files. Around each round it loads the table, and spares what is now live.
 template <FileSystem Fs, Catalog C>
 Receipt apply_guarded(const Fs& fs, const C& catalog, std::string_view name, const Table& base, GuardedPlan guarded,
                       ApplyOptions options) {
@@ -133,13 +141,22 @@ Receipt apply_guarded(const Fs& fs, const C& catalog, std::string_view name, con
         }
     }
     LiveFiles& live = guarded.live;
+    std::size_t known = live.size();
     options.guard = dredge::detail::both_guards(std::move(options.guard), [&] {
-        std::vector<std::string> wanted;
         const Table now = catalog.load(name);
         require_same_table(base, now);
-        const std::size_t known = live.size();
-        live.add_table(fs, now);
-        if (live.size() != known) {
+        try {
+            live.add_table(fs, now);
+        } catch (const Error& error) {
+            // A new snapshot needs a manifest that has gone, and may need any file that it lists.
+            const auto is_named = [&](std::string_view path) { return base_name(path) == base_name(error.path()); };
+            if (error.kind() != ErrorKind::not_found || std::ranges::none_of(planned, is_named)) {
+                throw;
+            }
+            return planned;
+        }
+        std::vector<std::string> wanted;
+        if (std::exchange(known, live.size()) != live.size()) {
             std::ranges::copy_if(planned, std::back_inserter(wanted),
                                  [&](const std::string& path) { return live.protects(path); });
         }

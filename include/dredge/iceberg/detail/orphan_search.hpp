@@ -1,11 +1,9 @@
 #pragma once
 
 #include <dredge/core/duration.hpp>
-#include <dredge/iceberg/detail/folders.hpp>
-#include <dredge/iceberg/detail/live_files.hpp>
-#include <dredge/iceberg/options.hpp>
+#include <dredge/iceberg/detail/orphan_listing.hpp>
 
-#include <mutex>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,12 +32,19 @@ std::string table_uuid_in(const Fs& fs, std::string_view path) {
     }
 }
 
-/// Reads the live files first, so that the listing can stream past them and keep only strangers.
+/// Reads the live files, lists the table's folders, and then reads what was committed meanwhile.
 template <FileSystem Fs>
 class OrphanSearch {
 public:
-    OrphanSearch(const Fs& fs, const Table& table, const OrphanOptions& options, Time now)
-        : fs_(&fs), table_(&table), read_(options.read), plan_(start_plan(table)), live_(options.read) {
+    /// `plan` comes from `start_plan`.
+    OrphanSearch(const Fs& fs, const Table& table, const OrphanOptions& options, Time now, Plan plan)
+        : fs_(&fs),
+          table_(&table),
+          read_(options.read),
+          plan_(std::move(plan)),
+          live_(options.read),
+          reach_(fs, table, options.surroundings.places),
+          rules_{&live_, &options, WriteLayout(table), {}, {}} {
         const Duration age = options.older_than.value_or(std::chrono::days{3});
         if (age < Duration{}) {
             throw Error(ErrorKind::invalid_argument, "", "--older-than cannot be negative");
@@ -49,120 +54,116 @@ public:
                 ErrorKind::refused, table.root(),
                 "files younger than 24 hours may belong to a write in progress; add --force if nothing is writing");
         }
-        require_gc_enabled(table);
         if (table.is_moved()) {
             throw Error(ErrorKind::refused, table.root(),
                         "the table was copied or moved from " + table.metadata().location +
                             ", so its metadata does not prove which files here are wanted");
         }
-        cutoff_ = time_before(now, age);
-        too_young_ = "unreferenced, but newer than " + format_duration(age);
+        rules_.cutoff = time_before(now, age);
+        rules_.too_young = "unreferenced, but newer than " + format_duration(age);
         plan_.settings.push_back(
             {"older than", format_duration(age), options.older_than ? "given for this run" : "default"});
     }
 
     /// `reload` is called after the listing, for commits that were made during it.
     GuardedPlan run(const std::function<Table()>& reload) && {
-        std::uint64_t expected = 0;
-        std::uint64_t outside = 0;
-        live_.add_table(*fs_, *table_, [&](const Reference& file) {
-            expected += file.is_inside && !is_hidden(file.path) ? 1 : 0;
-            outside += file.is_inside ? 0 : 1;
-        });
-        if (expected == 0 && !holds_own_metadata()) {
-            throw Error(ErrorKind::refused, table_->root(),
-                        "none of the table's files is here, so nothing shows that the table owns this folder");
+        read_live_files();
+        found_ = OrphanListing<Fs>(*fs_, rules_, table_->root(), false).run();
+        if (found_.reached < expected_inside_) {
+            refuse_missing(expected_inside_ - found_.reached);
         }
-        list_tree();
-        if (found_.reached < expected) {
-            refuse_missing(expected - found_.reached);
+        for (const std::string& folder : reach_.folders()) {
+            search_outside(folder);
         }
         const Table now = reload();
         require_same_table(*table_, now);
         require_no_other_table(now);
         live_.add_table(*fs_, now);
-        std::erase_if(found_.orphans, [&](const PlannedFile& file) { return live_.protects(file.path); });
-        std::ranges::sort(found_.orphans, {}, &PlannedFile::path);
-        if (!found_.orphans.empty()) {
-            plan_.stages.push_back(std::move(found_.orphans));
-        }
-        plan_.held = std::move(found_.held);
-        std::ranges::sort(plan_.held, {}, &Held::reason);
-        if (outside != 0) {
-            plan_.notices.push_back("The table has " + counted(outside, "file") +
-                                    " outside its folder. Only the folder was searched.");
-        }
+        finish_plan();
         return {std::move(plan_), std::move(live_)};
     }
 
 private:
-    struct Found {
-        std::uint64_t reached = 0;
-        Stage orphans{};
-        std::vector<Held> held{};
-        std::vector<std::string> folders{};
-        std::vector<std::string> stray_metadata{};
-    };
+    void read_live_files() {
+        const std::string own_mark = object_storage_mark();
+        live_.add_table(*fs_, *table_, [&](const Reference& file) {
+            if (file.is_inside) {
+                expected_inside_ += is_hidden(file.path) ? 0 : 1;
+            } else if (const std::string* folder = reach_.folder_of(file.path)) {
+                expected_outside_[*folder] += is_hidden(path_from(*folder, file.path)) ? 0 : 1;
+                if (!own_mark.empty() && file.path.find(own_mark, folder->size()) != std::string_view::npos) {
+                    rules_.own_mark = own_mark;
+                }
+            } else {
+                ++out_of_reach_;
+            }
+        });
+        if (expected_inside_ == 0 && !holds_own_metadata()) {
+            throw Error(ErrorKind::refused, table_->root(),
+                        "none of the table's files is here, so nothing shows that the table owns this folder");
+        }
+    }
+
+    /// Java's object storage layout is made to be shared, and puts "/<database>/<table>/" in each path.
+    [[nodiscard]] std::string object_storage_mark() const {
+        const std::string root = normal_location(table_->root());
+        return property(*table_, "write.object-storage.enabled") == "true"
+                   ? "/" + join_path(base_name(parent_path(root)), base_name(root)) + "/"
+                   : "";
+    }
+
+    /// What would stop the search of the table's own folder only rules this folder out.
+    void search_outside(const std::string& folder) {
+        std::string obstacle;
+        try {
+            ListedTree tree = OrphanListing<Fs>(*fs_, rules_, folder, true).run();
+            if (!tree.stray_metadata.empty()) {
+                obstacle = "it holds metadata that is not this table's, " + in_quotes(tree.stray_metadata.front());
+            } else if (tree.reached < expected_outside_[folder]) {
+                obstacle = "its listing lacks " + counted(expected_outside_[folder] - tree.reached, "live file");
+            } else {
+                if (!tree.orphans.empty()) {
+                    plan_.places.push_back(folder);
+                }
+                found_.add(std::move(tree));
+                return;
+            }
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::refused && !error.is_denied()) {
+                throw;
+            }
+            obstacle = error.what();
+        }
+        plan_.notices.push_back("Orphans in " + in_quotes(folder) + " are left alone: " + obstacle + ".");
+    }
+
+    void finish_plan() {
+        std::ranges::sort(found_.orphans, {}, [](const Orphan& orphan) -> const auto& { return orphan.file.path; });
+        Stage files;
+        for (Orphan& orphan : found_.orphans) {
+            if (live_.protects(orphan.file.path)) {
+                continue;
+            }
+            if (orphan.companion) {
+                files.push_back(std::move(*orphan.companion));
+            }
+            files.push_back(std::move(orphan.file));
+        }
+        if (!files.empty()) {
+            plan_.stages.push_back(std::move(files));
+        }
+        plan_.held = std::move(found_.held);
+        std::ranges::sort(plan_.held, {}, &Held::reason);
+        if (out_of_reach_ != 0) {
+            plan_.notices.push_back("The table has " + counted(out_of_reach_, "file") +
+                                    " outside its folder, in places that were not searched.");
+        }
+        std::ranges::copy(reach_.notices(), std::back_inserter(plan_.notices));
+    }
 
     [[nodiscard]] bool holds_own_metadata() const {
         return path_below(parse_uri(table_->root()), parse_uri(table_->metadata_file())) &&
                fs_->stat(table_->metadata_file());
-    }
-
-    void list_tree() {
-        std::mutex mutex;
-        for (std::vector<std::string> level{""}; !level.empty(); level = std::exchange(found_.folders, {})) {
-            parallel_for(level.size(), read_.threads, [&](std::size_t i) {
-                Found found = list_one(level[i]);
-                const std::scoped_lock lock(mutex);
-                found_.reached += found.reached;
-                std::ranges::move(found.orphans, std::back_inserter(found_.orphans));
-                std::ranges::move(found.folders, std::back_inserter(found_.folders));
-                std::ranges::move(found.stray_metadata, std::back_inserter(found_.stray_metadata));
-                for (const Held& held : found.held) {
-                    hold(found_.held, held.reason, held.bytes, held.files);
-                }
-            });
-        }
-    }
-
-    [[nodiscard]] Found list_one(const std::string& folder) const {
-        Found found;
-        std::string path = folder.empty() ? "" : folder + "/";
-        const std::size_t prefix = path.size();
-        const auto other_root = list_table_folder(*fs_, table_->root(), folder, [&](const FileInfo& entry) {
-            path.resize(prefix);
-            path += entry.name;
-            if (!is_hidden(entry.name)) {
-                classify(path, entry, found);
-            }
-        });
-        if (other_root) {
-            refuse_other_root(table_->root(), folder, *other_root);
-        }
-        return found;
-    }
-
-    void classify(const std::string& path, const FileInfo& entry, Found& found) const {
-        const KeySet::Key key = KeySet::key_of(path);
-        if (entry.kind == FileKind::folder) {
-            found.folders.push_back(path);
-        } else if (entry.kind == FileKind::link) {
-            hold(found.held, "symbolic links, which are never followed", 0);
-        } else if (live_.is_reached(key)) {
-            ++found.reached;
-        } else if (!live_.contains(key)) {
-            if (is_iceberg_metadata_name(entry.name)) {
-                found.stray_metadata.push_back(path);
-            }
-            if (live_.may_be_alias(path)) {
-                hold(found.held, "unreferenced, but a live file elsewhere has the same name", entry.bytes);
-            } else if (entry.modified > cutoff_) {
-                hold(found.held, too_young_, entry.bytes);
-            } else {
-                found.orphans.push_back({path, entry.bytes, "unreferenced"});
-            }
-        }
     }
 
     void require_no_other_table(const Table& now) const {
@@ -211,11 +212,14 @@ private:
     const Fs* fs_;
     const Table* table_;
     ReadOptions read_;
-    Time cutoff_{};
-    std::string too_young_;
     Plan plan_;
     LiveFiles live_;
-    Found found_;
+    Reach reach_;
+    OrphanRules rules_;
+    std::uint64_t expected_inside_ = 0;
+    std::map<std::string, std::uint64_t> expected_outside_;
+    std::uint64_t out_of_reach_ = 0;
+    ListedTree found_;
 };
 
 }  // namespace dredge::iceberg::detail

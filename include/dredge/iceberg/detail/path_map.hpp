@@ -10,10 +10,6 @@
 
 namespace dredge::iceberg::detail {
 
-inline bool same_store(const Uri& left, const Uri& right) {
-    return left.scheme == right.scheme && left.authority == right.authority;
-}
-
 /// The rest of `file`'s path, if it lies below `folder`.
 inline std::optional<std::string_view> path_below(const Uri& folder, const Uri& file) {
     std::string_view rest = file.path;
@@ -48,19 +44,24 @@ public:
 
     [[nodiscard]] bool is_moved() const { return is_moved_; }
 
-    /// The path relative to the table's folder, if the file is inside it. The result is a view of
-    /// `recorded` or of `scratch`.
-    [[nodiscard]] std::optional<std::string_view> relative(std::string_view recorded, std::string& scratch) const {
+    struct Located {
+        std::string_view
+            path;  ///< Relative to the table's folder if inside it; otherwise whole, in its normal spelling.
+        bool is_inside = false;
+    };
+
+    /// The path is a view of `recorded` or of `scratch`.
+    [[nodiscard]] Located locate(std::string_view recorded, std::string& scratch) const {
         if (std::string_view rest = recorded; take_prefix(rest, prefix_) && stays_inside(rest)) {
-            return rest;
+            return {rest, true};
         }
         const Uri uri = parse_uri(recorded);
         for (const Uri& home : homes_) {
             if (const auto rest = path_below(home, uri)) {
-                return scratch = *rest;
+                return {scratch = *rest, true};
             }
         }
-        return std::nullopt;
+        return {scratch = spelled(uri), false};
     }
 
     [[nodiscard]] std::string resolve(std::string_view recorded) const {
@@ -69,8 +70,8 @@ public:
             return root_uri_.scheme + std::string(recorded.substr(scheme_of(recorded).size()));
         }
         std::string scratch;
-        if (const auto inside = relative(recorded, scratch)) {
-            return join_path(root_, *inside);
+        if (const Located file = locate(recorded, scratch); file.is_inside) {
+            return join_path(root_, file.path);
         }
         const Uri uri = parse_uri(recorded);
         if (is_moved_) {
@@ -81,11 +82,6 @@ public:
             }
         }
         return same_store(uri, root_uri_) ? spelled(uri) : std::string(recorded);
-    }
-
-    /// A location as file systems take it.
-    static std::string spelled(const Uri& uri) {
-        return uri.scheme.empty() ? uri.path : uri.scheme + "://" + uri.authority + uri.path;
     }
 
 private:

@@ -87,13 +87,12 @@ inline S3Options vended_s3_options(Properties settings, const Fields& reply) {
         settings = std::move(more);
     };
     overlay(reply.properties("config"));
-    const std::string location = PathMap::spelled(parse_uri(reply.child(reply.at("metadata")).text("location"))) + "/";
+    const std::string location = spelled(parse_uri(reply.child(reply.at("metadata")).text("location"))) + "/";
     std::optional<Fields> best;
     for (const Json& node : reply.list("storage-credentials")) {
         const Fields credential = reply.child(node);
         const std::string prefix = credential.text("prefix");
-        const bool fits =
-            location.starts_with(scheme_of(prefix).empty() ? prefix : PathMap::spelled(parse_uri(prefix)));
+        const bool fits = location.starts_with(scheme_of(prefix).empty() ? prefix : spelled(parse_uri(prefix)));
         if (fits && (!best || prefix.size() > best->text("prefix").size())) {
             best = credential;
         }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <dredge/core/plan.hpp>
+#include <dredge/iceberg/detail/owners.hpp>
 #include <dredge/iceberg/table.hpp>
+#include <dredge/table/surroundings.hpp>
 
 #include <optional>
 #include <string>
@@ -63,14 +65,20 @@ inline Setting metadata_file_setting(const Table& table) {
     return {"metadata file", table.metadata_file(), table.is_guess() ? "guess" : "current"};
 }
 
-/// A plan with no files yet.
-inline Plan start_plan(const Table& table) {
+/// A plan with no files yet. Throws `refused` unless the table's files are its own to delete.
+template <FileSystem Fs>
+Plan start_plan(const Fs& fs, const Table& table, const Surroundings& surroundings, std::size_t threads) {
     Plan plan;
+    plan.notices = require_ours(fs, table, threads);
+    require_gc_enabled(table);
+    for (const std::vector<std::string>& more : {table.notices(), surroundings.notices}) {
+        plan.notices.insert(plan.notices.end(), more.begin(), more.end());
+    }
+    plan.table_id = table.metadata().uuid;
     plan.root = table.root();
     plan.kind = RootKind::iceberg;
     plan.version = table.metadata().current_snapshot_id;
     plan.settings = {metadata_file_setting(table)};
-    plan.notices = table.notices();
     plan.is_guess = table.is_guess();
     plan.needs_guard = true;
     return plan;

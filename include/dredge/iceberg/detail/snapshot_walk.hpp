@@ -18,7 +18,7 @@ enum class Role : std::uint8_t { data, deletes, statistics, manifest, manifest_l
 
 /// A file that metadata names. `path` lasts only for the call that receives it.
 struct Reference {
-    std::string_view path;  ///< Relative to the table's folder if inside it; otherwise as recorded.
+    std::string_view path;  ///< Relative to the table's folder if inside it; otherwise whole.
     bool is_inside = false;
     KeySet::Key key = 0;
     Role role = Role::data;
@@ -32,10 +32,9 @@ using ReferenceVisitor = std::function<void(const Reference&)>;
 class References {
 public:
     void add(const PathMap& paths, std::string_view recorded, Role role, std::uint64_t bytes) {
-        const auto inside = paths.relative(recorded, scratch_);
-        const std::string_view path = inside.value_or(recorded);
+        const auto [path, is_inside] = paths.locate(recorded, scratch_);
         text_ += path;
-        items_.push_back({{{}, inside.has_value(), KeySet::key_of(path), role, bytes}, path.size()});
+        items_.push_back({{{}, is_inside, KeySet::key_of(path), role, bytes}, path.size()});
     }
 
     void visit_all(std::size_t snapshot, const ReferenceVisitor& visit) const {
@@ -80,9 +79,12 @@ public:
                 return found;
             }
             attempt(missing, [&] {
+                std::int64_t live = 0;
                 const auto bytes = source.read_entries(manifest, nullptr, {}, [&](const EntryReader& reader) {
+                    ++live;
                     found.add(paths, reader.entry().path, role, static_cast<std::uint64_t>(reader.entry().bytes));
                 });
+                require_live_entries(table, manifest, live);
                 found.add(paths, manifest.path, Role::manifest, bytes);
             });
             return found;
@@ -105,6 +107,16 @@ private:
             if (error.kind() != ErrorKind::not_found || missing == Missing::is_an_error) {
                 throw;
             }
+        }
+    }
+
+    /// Avro has no checksum, and one flipped bit turns a live entry into a deleted one.
+    void require_live_entries(const Table& table, const Manifest& manifest, std::int64_t found) const {
+        if (const std::int64_t expected = manifest.files.live().value_or(0);
+            options_.check_totals && found < expected) {
+            throw Error(ErrorKind::corrupt, table.resolve(manifest.path),
+                        "the manifest has " + std::to_string(found) + " of the " + std::to_string(expected) +
+                            " live files that its list records; if the list is what is wrong, use --ignore-totals");
         }
     }
 

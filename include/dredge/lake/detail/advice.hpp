@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/duration.hpp>
 #include <dredge/core/size.hpp>
 #include <dredge/lake/health.hpp>
 #include <dredge/lake/tables.hpp>
@@ -34,10 +35,19 @@ inline std::string shell_word(std::string_view text) {
     return word + "'";
 }
 
+/// What a suggested command must be told, to do what the sweep would.
+struct AdviceContext {
+    std::vector<std::string> catalog_arguments{};
+    std::string lake_root{};
+    /// Other tables may need this one's files, or it has files outside its folder.
+    bool depends_on_lake = false;
+    std::vector<std::string> trash_places{};
+};
+
 class Adviser {
 public:
-    Adviser(const Table& table, const std::vector<std::string>& catalog_arguments, Health& health)
-        : table_(&table), catalog_arguments_(&catalog_arguments), health_(&health) {}
+    Adviser(const Table& table, const AdviceContext& context, Health& health)
+        : table_(&table), context_(&context), health_(&health) {}
 
     void advise() const {
         const Health& health = *health_;
@@ -50,9 +60,10 @@ public:
             if (job.plan.file_count() != 0) {
                 add(std::string(to_string(job.job)) + " frees " + format_bytes(job.plan.bytes()) + " in " +
                         counted(job.plan.file_count(), "file"),
-                    command(to_string(job.job), true));
+                    cleaner_command(job.job));
             } else if (job.job == Job::checkpoint) {
-                add("the latest version has no checkpoint, so its log cannot expire", command("checkpoint", true));
+                add("the latest version has no checkpoint, so its log cannot expire",
+                    command("checkpoint", " --apply"));
             }
         }
         if (table_->format == RootKind::hudi && health.history_bytes != 0) {
@@ -60,10 +71,7 @@ public:
         } else if (!plan.skip_reason.empty() && table_->format != RootKind::hudi) {
             add("a sweep skips it: " + plan.skip_reason, "");
         }
-        if (health.trash_bytes != 0) {
-            add("the trash holds " + format_bytes(health.trash_bytes),
-                "dredge trash empty " + shell_word(table_->path) + " --apply");
-        }
+        advise_on_trash();
         constexpr std::uint64_t many_files = 100;
         if (health.sizes.small_files() >= many_files && health.sizes.small_files() * 2 > health.live_files) {
             add(counted(health.sizes.small_files(), "live file") +
@@ -77,20 +85,59 @@ private:
         health_->advice.push_back({std::move(finding), std::move(line)});
     }
 
-    [[nodiscard]] std::string command(std::string_view verb, bool applies = false) const {
-        std::string line = "dredge " + std::string(to_string(table_->format)) + " " + std::string(verb);
+    void advise_on_trash() const {
+        const std::string finding = "the trash holds " + format_bytes(health_->trash_bytes);
+        const std::string age = format_duration(settled_trash_age);
+        const auto days = std::chrono::floor<std::chrono::days>(settled_trash_age).count();
+        if (health_->old_trash_bytes != 0) {
+            std::string line =
+                "dredge trash empty " + shell_word(trash_scope()) + " --older-than " + std::to_string(days) + "d";
+            for (const std::string& place : context_->trash_places) {
+                line += " --data-location " + shell_word(place);
+            }
+            add(finding + ", of which " + format_bytes(health_->old_trash_bytes) + " is over " + age + " old",
+                line + " --apply");
+        } else if (health_->trash_bytes != 0) {
+            add(finding + ", none of it known to be " + age + " old; keep it, in case a run must be undone", "");
+        }
+    }
+
+    /// Emptying sees only the tables under the folder that it is given.
+    [[nodiscard]] const std::string& trash_scope() const {
+        return context_->depends_on_lake && !context_->lake_root.empty() ? context_->lake_root : table_->path;
+    }
+
+    [[nodiscard]] std::string cleaner_command(Job job) const {
+        if (!context_->depends_on_lake) {
+            return command(to_string(job), " --apply");
+        }
+        if (!context_->lake_root.empty()) {
+            return command(to_string(job), " --lake " + shell_word(context_->lake_root) + " --apply");
+        }
+        // Without a root, only a sweep sees the other tables.
+        return table_->in_catalog
+                   ? "dredge sweep" + catalog_flags() + " " + shell_word("--include=" + table_->name) + " --apply"
+                   : "";
+    }
+
+    [[nodiscard]] std::string catalog_flags() const {
         std::string flags;
-        for (const std::string& argument : table_->in_catalog ? *catalog_arguments_ : std::vector<std::string>{}) {
+        for (const std::string& argument : context_->catalog_arguments) {
             flags += " " + shell_word(argument);
         }
-        flags += applies ? " --apply" : "";
+        return table_->in_catalog ? flags : "";
+    }
+
+    [[nodiscard]] std::string command(std::string_view verb, const std::string& more_flags = "") const {
+        const std::string line = "dredge " + std::string(to_string(table_->format)) + " " + std::string(verb);
+        const std::string flags = catalog_flags() + more_flags;
         const std::string& target = table_->in_catalog ? table_->name : table_->path;
         return target.starts_with('-') ? line + flags + " -- " + shell_word(target)
                                        : line + " " + shell_word(target) + flags;
     }
 
     const Table* table_;
-    const std::vector<std::string>* catalog_arguments_;
+    const AdviceContext* context_;
     Health* health_;
 };
 

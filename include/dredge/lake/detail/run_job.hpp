@@ -6,8 +6,8 @@
 #include <dredge/iceberg/expire.hpp>
 #include <dredge/iceberg/orphans.hpp>
 #include <dredge/lake/jobs.hpp>
-#include <dredge/lake/tables.hpp>
-#include <dredge/lake/trash.hpp>
+#include <dredge/lake/open_trash.hpp>
+#include <dredge/lake/table.hpp>
 
 #include <functional>
 #include <string>
@@ -24,28 +24,17 @@ AnyClock any_clock(const C& clock) {
     return {[clock] { return Time{clock.now()}; }};
 }
 
-/// Plans and runs single jobs on one table.
+using SurroundingsFor = std::function<Surroundings(Job)>;
+
+/// Runs single jobs on one table.
 class JobRunner {
 public:
-    JobRunner(Access access, std::string path, AnyClock clock, std::size_t threads)
-        : access_(std::move(access)), path_(std::move(path)), clock_(std::move(clock)), threads_(threads) {}
-
-    [[nodiscard]] Plan plan(Job job, const JobSettings& settings) const {
-        const AnyFs& fs = access_.fs;
-        switch (job) {
-            case Job::vacuum:
-                return delta::plan_vacuum(fs, clock_, path_,
-                                          {settings.retention, settings.force, settings.log_only, threads_});
-            case Job::cleanup: return delta::plan_cleanup(fs, clock_, path_, {settings.retention, threads_});
-            case Job::expire:
-                return iceberg::plan_expiry(fs, clock_, access_.catalog, access_.name, expiry_options(settings));
-            case Job::orphans:
-                return iceberg::plan_orphan_removal(fs, clock_, access_.catalog, access_.name,
-                                                    orphan_options(settings));
-            case Job::checkpoint: break;
-        }
-        return {{.root = path_}};
-    }
+    JobRunner(Access access, std::string path, Surroundings surroundings, AnyClock clock, std::size_t threads)
+        : access_(std::move(access)),
+          path_(std::move(path)),
+          surroundings_(std::move(surroundings)),
+          clock_(std::move(clock)),
+          threads_(threads) {}
 
     /// Plans again, and deletes what is also in `approved`. With a `trash_run`, it moves instead.
     [[nodiscard]] Receipt run(const JobPlan& approved, const std::string& trash_run, ApplyOptions options) const {
@@ -57,7 +46,9 @@ public:
             return {{.root = path_, .version = report.version, .notices = report.notices}};
         }
         if (format_of(approved.job) == RootKind::delta) {
-            Plan fresh = plan(approved.job, settings);
+            Plan fresh = approved.job == Job::vacuum
+                             ? delta::plan_vacuum(access_.fs, clock_, path_, vacuum_options(settings))
+                             : delta::plan_cleanup(access_.fs, clock_, path_, cleanup_options(settings));
             keep_only_approved(fresh, approved.plan);
             const AnyFs fs = deleting_through(fresh, trash_run);
             return approved.job == Job::vacuum ? delta::apply_vacuum(fs, std::move(fresh), options)
@@ -68,6 +59,7 @@ public:
             throw Error(ErrorKind::refused, path_,
                         "the table has moved to " + in_quotes(table.root()) + " since the plan");
         }
+        require_approval_for(path_, table.metadata().uuid, approved.plan);
         Plan journalled = approved.plan;
         journalled.settings = {{"metadata file", table.metadata_file(), ""}};
         const AnyFs fs = table.is_guess() ? access_.fs : deleting_through(journalled, trash_run);
@@ -83,16 +75,41 @@ private:
         return trash_run.empty() ? access_.fs : open_trash(access_.fs, plan, trash_run, clock_.now());
     }
 
+    [[nodiscard]] delta::VacuumOptions vacuum_options(const JobSettings& settings) const {
+        return {.retention = settings.retention,
+                .force = settings.force,
+                .log_only = settings.log_only,
+                .threads = threads_,
+                .unknown_files = settings.unknown_files,
+                .surroundings = surroundings_};
+    }
+
+    [[nodiscard]] delta::CleanupOptions cleanup_options(const JobSettings& settings) const {
+        return {.retention = settings.retention,
+                .threads = threads_,
+                .force = settings.force,
+                .surroundings = surroundings_};
+    }
+
     [[nodiscard]] iceberg::ExpiryOptions expiry_options(const JobSettings& settings) const {
-        return {settings.retention, settings.keep_last, settings.snapshot_ids, {.threads = threads_}};
+        return {.older_than = settings.retention,
+                .keep_last = settings.keep_last,
+                .snapshot_ids = settings.snapshot_ids,
+                .read = {.threads = threads_},
+                .surroundings = surroundings_};
     }
 
     [[nodiscard]] iceberg::OrphanOptions orphan_options(const JobSettings& settings) const {
-        return {settings.retention, settings.force, {.threads = threads_}};
+        return {.older_than = settings.retention,
+                .force = settings.force,
+                .read = {.threads = threads_},
+                .unknown_files = settings.unknown_files,
+                .surroundings = surroundings_};
     }
 
     Access access_;
     std::string path_;
+    Surroundings surroundings_;
     AnyClock clock_;
     std::size_t threads_;
 };

@@ -55,11 +55,11 @@ inline void add_live_file(Health& health, std::uint64_t bytes) {
 
 inline bool is_delta_data(std::string_view path, const delta::Metadata& metadata) {
     for (auto folder = parent_path(path); !folder.empty(); folder = parent_path(folder)) {
-        if (!delta::detail::is_data_folder(parent_path(folder), base_name(folder), metadata)) {
+        if (!delta::detail::is_searched_folder(parent_path(folder), base_name(folder), metadata)) {
             return false;
         }
     }
-    return !delta::detail::is_hidden(base_name(path)) && delta::detail::looks_like_table_data(base_name(path));
+    return !is_hidden_name(base_name(path)) && delta::detail::looks_like_table_data(base_name(path));
 }
 
 inline void survey_delta(const AnyFs& fs, const std::string& table, std::size_t threads, Health& health) {

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <dredge/core/plan.hpp>
+
+#include <string_view>
+#include <unordered_set>
+
+namespace dredge::detail {
+
+/// Paths alone prove nothing: every Delta log has the same file names.
+inline void require_approval_for(std::string_view root, std::string_view table_id, const Plan& approved) {
+    if (!approved.root.empty() && normal_location(approved.root) != normal_location(root)) {
+        throw Error(ErrorKind::refused, root, "the approved plan is for another table, " + in_quotes(approved.root));
+    }
+    if (!approved.table_id.empty() && !table_id.empty() && approved.table_id != table_id) {
+        throw Error(ErrorKind::refused, root,
+                    "the approved plan is for an earlier table at this path, with the id " +
+                        in_quotes(approved.table_id) + "; make a new plan");
+    }
+}
+
+/// The views last as long as the plan's stages do.
+inline std::unordered_set<std::string_view> paths_in(const Plan& plan) {
+    std::unordered_set<std::string_view> paths;
+    for (const Stage& stage : plan.stages) {
+        for (const PlannedFile& file : stage) {
+            paths.insert(file.path);
+        }
+    }
+    return paths;
+}
+
+inline void keep_only_approved(Plan& plan, const Plan& approved) {
+    require_approval_for(plan.root, plan.table_id, approved);
+    const std::unordered_set<std::string_view> paths = paths_in(approved);
+    if (!plan.prerequisite.empty() && !paths.contains(plan.prerequisite)) {
+        const std::string reason = plan.prerequisite + " must go first, and is not in the approved plan";
+        hold_back(plan, [&](std::string_view /*path*/) -> std::string_view { return reason; });
+        plan.versions_lost.clear();
+    }
+    hold_back(plan, [&](std::string_view path) -> std::string_view {
+        return paths.contains(path) ? "" : "not in the approved plan";
+    });
+}
+
+}  // namespace dredge::detail

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <dredge/core/apply_options.hpp>
+#include <dredge/core/detail/parallel.hpp>
+#include <dredge/core/detail/recovery.hpp>
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+namespace dredge::detail {
+
+/// The most keys that S3 deletes in one request.
+inline constexpr std::size_t delete_batch_files = 1000;
+
+/// Deletes a plan's files in rounds, with a look at the table on both sides of each.
+template <FileSystem Fs>
+class PlanRun {
+public:
+    PlanRun(const Fs& fs, Plan plan, const ApplyOptions& options)
+        : fs_(&fs), options_(&options), total_(plan.file_count()), stages_(std::move(plan.stages)) {
+        receipt_.places = std::move(plan.places);
+        static_cast<Findings&>(receipt_) = std::move(static_cast<Findings&>(plan));
+        receipt_.removed.reserve(total_);
+    }
+
+    Receipt run() && {
+        const std::size_t round_files = delete_batch_files * thread_count(options_->threads);
+        for (Stage& stage : stages_) {
+            halted_ = !receipt_.ok();
+            for (std::span<PlannedFile> rest = stage; !rest.empty();) {
+                const std::size_t count = std::min(round_files, rest.size());
+                run_round(rest.first(count));
+                rest = rest.subspan(count);
+            }
+        }
+        if (has_deleted_unseen_) {
+            look_at_table();
+        }
+        if (total_ != 0 && !touched_) {
+            receipt_.versions_lost.clear();
+        }
+        return std::move(receipt_);
+    }
+
+private:
+    /// Files that one request deletes.
+    struct Batch {
+        std::string_view root;
+        std::vector<std::string_view> paths{};
+        std::vector<Removal> results{};
+        bool is_miscounted = false;
+    };
+
+    void run_round(std::span<PlannedFile> files) {
+        halted_ = halted_ || !may_go_on();
+        if (halted_) {
+            hold_all(files,
+                     receipt_.cancelled ? "not tried: the run was stopped" : "not tried: an earlier step failed");
+            return;
+        }
+        handled_ += files.size();
+        if (!wanted_.empty()) {
+            const auto spared = std::ranges::stable_partition(
+                files, [&](const PlannedFile& file) { return !wanted_.contains(file.path); });
+            hold_all(spared, "a commit made after the plan refers to them");
+            files = files.first(files.size() - spared.size());
+        }
+        std::vector<Batch> batches = batches_of(files);
+        parallel_for(batches.size(), options_->threads, [&](std::size_t i) { remove(batches[i]); });
+        auto file = files.begin();
+        for (Batch& batch : batches) {
+            halted_ = halted_ || batch.is_miscounted;
+            for (Removal& result : batch.results) {
+                record(*file++, result);
+            }
+        }
+        if (options_->progress) {
+            options_->progress(handled_, total_);
+        }
+    }
+
+    bool may_go_on() {
+        receipt_.cancelled = options_->stop.stop_requested();
+        return !receipt_.cancelled && look_at_table();
+    }
+
+    /// False if the table could not be seen, or has lost a file.
+    bool look_at_table() {
+        const std::size_t known = wanted_.size();
+        try {
+            for (std::string& path : options_->guard ? options_->guard() : std::vector<std::string>{}) {
+                wanted_.insert(std::move(path));
+            }
+        } catch (const Error& error) {
+            if (!std::exchange(has_guard_failed_, true)) {
+                receipt_.failed.push_back({"", error.what()});
+            }
+            return false;
+        }
+        has_deleted_unseen_ = false;
+        if (wanted_.size() != known) {
+            Recovery(*fs_, receipt_).run([&](const std::string& path) { return wanted_.contains(path); });
+        }
+        return receipt_.lost.empty();
+    }
+
+    [[nodiscard]] std::vector<Batch> batches_of(std::span<const PlannedFile> files) const {
+        std::vector<Batch> batches;
+        for (const PlannedFile& planned : files) {
+            const RootedPath file = receipt_.places.empty() ? RootedPath{receipt_.root, planned.path}
+                                                            : rooted_path(receipt_.root, receipt_.places, planned.path);
+            if (batches.empty() || batches.back().root != file.root ||
+                batches.back().paths.size() == delete_batch_files) {
+                batches.push_back({.root = file.root});
+            }
+            batches.back().paths.push_back(file.path);
+        }
+        return batches;
+    }
+
+    void remove(Batch& batch) const {
+        const auto fail_all = [&](const std::string& cause) {
+            batch.results.assign(batch.paths.size(), {Removal::Outcome::failed, cause});
+        };
+        try {
+            batch.results = fs_->remove(batch.root, batch.paths);
+        } catch (const Error& error) {
+            fail_all(error.message());
+        }
+        batch.is_miscounted = batch.results.size() != batch.paths.size();
+        if (batch.is_miscounted) {
+            fail_all("the file system gave " + counted(batch.results.size(), "answer") + " for " +
+                     counted(batch.paths.size(), "path") + ", so it is unknown whether the file went");
+        }
+    }
+
+    void record(PlannedFile& file, Removal& result) {
+        touched_ = true;  // Even a failed delete may have taken effect.
+        has_deleted_unseen_ = true;
+        if (result.outcome == Removal::Outcome::removed) {
+            receipt_.removed.push_back(std::move(file));
+        } else if (result.outcome == Removal::Outcome::failed) {
+            receipt_.failed.push_back({std::move(file.path), std::move(result.error)});
+        }
+    }
+
+    void hold_all(std::span<const PlannedFile> files, std::string_view reason) {
+        for (const PlannedFile& file : files) {
+            hold(receipt_.held, reason, file.bytes);
+        }
+    }
+
+    const Fs* fs_;
+    const ApplyOptions* options_;
+    std::size_t total_;
+    std::vector<Stage> stages_;
+    Receipt receipt_;
+    std::unordered_set<std::string> wanted_;
+    std::size_t handled_ = 0;
+    bool halted_ = false;
+    bool touched_ = false;
+    bool has_deleted_unseen_ = false;  // Files have gone since the last look at the table.
+    bool has_guard_failed_ = false;
+};
+
+}  // namespace dredge::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <dredge/core/plan.hpp>
+#include <dredge/fs/any.hpp>
+#include <dredge/iceberg/any_catalog.hpp>
+#include <dredge/iceberg/path_catalog.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+// The tables of a lake. Their formats and stores are known only at run time, so this part of Dredge
+// works on AnyFs and AnyCatalog.
+namespace dredge::lake {
+
+/// The means to read and change one table.
+struct Access {
+    AnyFs fs;
+    iceberg::AnyCatalog catalog;  ///< Used for Iceberg tables only.
+    std::string name;             ///< What `catalog` calls the table.
+};
+
+[[nodiscard]] inline Access folder_access(const AnyFs& fs, std::string_view path) {
+    return {fs, iceberg::AnyCatalog(iceberg::PathCatalog(fs)), std::string(path)};
+}
+
+struct Sight;
+
+struct Table {
+    std::string path{};
+    RootKind format = RootKind::delta;
+    /// Its name in its catalog, or else its path below the root ("." for the root itself).
+    std::string name{};
+    bool in_catalog = false;
+    /// Called anew for each step, because the credentials that a catalog vends expire.
+    std::function<Access()> open{};
+
+    std::string nested_in{};                 ///< The path of the table whose folder holds this one.
+    std::vector<std::string> shared_with{};  ///< What else claims the same folder.
+    std::vector<std::string> writes_to{};    ///< Folders outside its own that its properties name.
+    std::optional<Error> error{};            ///< Why it could not be loaded when it was found.
+    /// All that was found with it. Without one, a sweep sees only the tables that it is given.
+    std::shared_ptr<const Sight> sight{};
+};
+
+/// All that one search of a lake saw. A sweep keeps whatever any of these tables needs.
+struct Sight {
+    std::string root{};                 ///< Empty for a catalog alone.
+    std::vector<Table> tables{};        ///< Those that a pattern left out are here too.
+    std::vector<std::string> places{};  ///< The root and the data locations: where files may be deleted.
+    std::vector<Failure> unlisted{};    ///< Folders that may hide more tables.
+};
+
+struct Lake {
+    std::vector<Table> tables{};                 ///< By path.
+    std::vector<Failure> unlisted{};             ///< Folders that could not be searched.
+    std::vector<std::string> unused_excludes{};  ///< Patterns that match no table, and may be mistakes.
+    std::shared_ptr<const Sight> sight{};
+};
+
+}  // namespace dredge::lake

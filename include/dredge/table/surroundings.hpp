@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dredge {
+
+/// What a table's cleaner is told of the lake around it. `lake::look_around` makes one.
+/// By default a cleaner sees no other table, and deletes only inside its own.
+struct Surroundings {
+    /// Folders in which the table's own files may be deleted too. Each is an absolute path or a URL.
+    std::vector<std::string> places{};
+    /// Why a file must stay for another table's sake; empty if it need not. It gets the path as a
+    /// plan spells it, from several threads at once.
+    std::function<std::string(std::string_view path)> reason_to_keep{};
+    /// Added to the plan's.
+    std::vector<std::string> notices{};
+
+    [[nodiscard]] std::string why_kept(std::string_view path) const {
+        return reason_to_keep ? reason_to_keep(path) : std::string();
+    }
+};
+
+}  // namespace dredge
