@@ -56,6 +56,14 @@ if 'lake' in links and 'tier' in links and 'properties' in links
   test('simulation', simulation, args: '500', timeout: 900)
 endif
 
+# Each release's interface must still compile. Nothing in these units is linked or run.
+if 'lake' in links and 's3' in links and 'iceberg_rest' in links and 'tier' in links and 'properties_server' in links
+  listing = run_command('sh', '-c', 'ls "$0"/tests/release/*/api.cpp', root, check: true).stdout().strip()
+  static_library('release_api', listing.split('\n'), include_directories: test_headers,
+                 dependencies: [links['lake'], links['iceberg_rest'], links['tier'], links['properties_server']],
+                 cpp_args: warnings + ['-Wno-invalid-offsetof'], override_options: ['optimization=0'])
+endif
+
 google_benchmark = dependency('benchmark', required: false, include_type: 'system')
 benchmark_main = cpp.find_library('benchmark_main', required: false)
 fmt = dependency('fmt', required: false, include_type: 'system')

@@ -57,6 +57,18 @@ if(NOT dredge_left_out)
   add_test(NAME simulation COMMAND simulation 500)
 endif()
 
+# Each release's interface must still compile. Nothing in these units is linked or run.
+if(NOT dredge_left_out)
+  file(GLOB sources CONFIGURE_DEPENDS release/*/api.cpp)
+  add_library(release_api OBJECT ${sources})
+  target_include_directories(release_api PRIVATE .)
+  dredge_program(release_api core s3 merge columnar delta iceberg iceberg_rest hudi tier properties
+                 properties_server lake)
+  target_compile_options(release_api PRIVATE -O0 -Wno-invalid-offsetof)
+  set_target_properties(release_api PROPERTIES UNITY_BUILD OFF)
+  add_dependencies(dredge_checked release_api)
+endif()
+
 # Drivers give the interop tests library calls that the command does not expose.
 foreach(component IN LISTS dredge_components)
   dredge_sources(sources interop/drivers/${component})
