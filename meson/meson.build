@@ -21,7 +21,7 @@ test_main = static_library('test_main', root / 'tests/support/main.cpp', depende
 
 # Each suite's component, and then its folders.
 foreach name, parts : {
-  'core': ['core', ['core', 'fs', 'testing', 'delta/core']],
+  'core': ['core', ['core', 'fs', 'table', 'testing', 'delta/core']],
   's3': ['s3', ['fs/s3']],
   'merge': ['merge', ['merge']],
   'columnar': ['columnar', ['merge/columnar', 'codec/parquet']],

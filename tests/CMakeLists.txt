@@ -37,7 +37,7 @@ function(dredge_suite name)
   endif()
 endfunction()
 
-dredge_suite(core NEEDS core FOLDERS core fs testing delta/core CONCURRENT)
+dredge_suite(core NEEDS core FOLDERS core fs table testing delta/core CONCURRENT)
 dredge_suite(s3 NEEDS s3 FOLDERS fs/s3)
 dredge_suite(merge NEEDS merge FOLDERS merge)
 dredge_suite(columnar NEEDS columnar FOLDERS merge/columnar codec/parquet)

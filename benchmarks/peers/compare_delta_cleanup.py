@@ -102,7 +102,9 @@ def requests_on_s3(scratch: Path) -> None:
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(upload, (table / "_delta_log").iterdir()))
         with s3_proxy() as seen:
-            receipt = dredge("delta", "cleanup", f"s3://{bucket}/{table.name}", "--retention", "0s", "--apply")
+            receipt = dredge(
+                "delta", "cleanup", f"s3://{bucket}/{table.name}", "--retention", "0s", "--force", "--apply"
+            )
         assert len(receipt["files"]) == deleted
         counts.append(len(seen))
     slope = (counts[1] - counts[0]) / 3

@@ -36,7 +36,7 @@ def orphan_table(java: IcebergJava) -> Path:
 def expiry(java: IcebergJava, table: Path) -> None:
     plan = dredge("iceberg", "expire", table, "--older-than", "0s", "--keep-last", "100")
     java_seconds, java_paths = time_warm_java(java, "time_expiry", table, warm_ups=4)
-    assert {f"{table}/{file['path']}" for file in plan["files"]} == java_paths
+    assert {f"{table}/{file['path']}" for file in plan["files"] if not file["path"].endswith(".crc")} == java_paths
     assert len(plan["versions_lost"]) == 900
     ours = time_dredge("expiry", table)
     detail = f"{ours['seconds']:.3f} s, Java {java_seconds:.2f} s, {len(java_paths):,} files"

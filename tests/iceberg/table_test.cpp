@@ -210,12 +210,16 @@ TEST_CASE("corpus tables, put back where they were written, have the expected or
             }
         }
         const ManualClock clock(parse_time("2040-01-01"));
-        const Plan orphans = plan_orphan_removal(fs, clock, Mock(fs), root);
+        const Plan orphans = plan_orphan_removal(fs, clock, Mock(fs), root, {.unknown_files = true});
         CHECK(paths_of(orphans) == sorted(expected["unreferenced_files"]));
+        // Two tables have a misspelt version hint, which no writer makes.
+        Names known = paths_of(orphans);
+        std::erase(known, "metadata/version-hint.txt");
+        CHECK(paths_of(plan_orphan_removal(fs, clock, Mock(fs), root)) == known);
         if (!open_table(fs, root).is_guess()) {
             CHECK(expire_snapshots(fs, clock, Mock(fs), root).ok());
             CHECK(open_table(fs, root).metadata().snapshots.size() == 1);
-            CHECK(paths_of(plan_orphan_removal(fs, clock, Mock(fs), root)) == paths_of(orphans));
+            CHECK(paths_of(plan_orphan_removal(fs, clock, Mock(fs), root)) == known);
         }
     }
 }

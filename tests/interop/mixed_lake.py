@@ -45,11 +45,15 @@ def write_iceberg(table: Any, commits: int) -> None:
         (table.overwrite if number % 2 else table.append)(rows(number))
 
 
-def make_iceberg(table: Path, commits: int, as_path_table: bool = True) -> Any:
+def make_iceberg(
+    table: Path, commits: int, as_path_table: bool = True, properties: dict[str, str] | None = None
+) -> Any:
     """PyIceberg writes only through a catalog, so a path table is its last state under Hadoop's name."""
     catalog = SqlCatalog("lake", uri="sqlite:///:memory:", warehouse=str(table.parent))
     catalog.create_namespace("db")
-    written = catalog.create_table("db.t", rows(0).schema, location=str(table), properties=ICEBERG_RETENTION)
+    written = catalog.create_table(
+        "db.t", rows(0).schema, location=str(table), properties=ICEBERG_RETENTION | (properties or {})
+    )
     write_iceberg(written, commits)
     if as_path_table:
         document = json.loads(Path(written.metadata_location).read_text()) | {"metadata-log": []}
@@ -57,6 +61,7 @@ def make_iceberg(table: Path, commits: int, as_path_table: bool = True) -> Any:
             old.unlink()
         (table / "metadata" / "v1.metadata.json").write_text(json.dumps(document))
         (table / "metadata" / "version-hint.text").write_text("1")
+    (table / "data").mkdir(exist_ok=True)
     (table / "data" / "orphan.parquet").write_bytes(b"x" * 500)
     age(table, 40)
     return written

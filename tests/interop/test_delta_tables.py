@@ -68,7 +68,7 @@ def test_cleanup_on_s3(s3_folder):
             open_table(s3_folder).create_checkpoint()
     before = [deltalake_rows(s3_folder, version) for version in (3, 4)]
     assert dredge("delta", "cleanup", s3_folder, "--apply")["files"] == []
-    assert len(dredge("delta", "cleanup", f"{s3_folder}/", "--retention", "0s", "--apply")["files"]) == 3
+    assert len(dredge("delta", "cleanup", f"{s3_folder}/", "--retention", "0s", "--force", "--apply")["files"]) == 3
     assert [deltalake_rows(s3_folder, version) for version in (3, 4)] == before
 
 
@@ -91,7 +91,7 @@ def test_corpus_tables_read_the_same_after_maintenance(kernel, corpus, unpack_co
         before = {engine: or_none(read) for engine, read in engines.items()}
         if checkpoint:
             assert dredge("delta", "checkpoint", table, "--apply")["version"] == version
-        dredge("delta", "cleanup", table, "--retention", "0s", "--apply")
+        dredge("delta", "cleanup", table, "--retention", "0s", "--force", "--apply")
         dredge("delta", "vacuum", table, "--retention", "0s", "--force", "--apply")
         for engine, result in before.items():
             if result is not None:
@@ -145,7 +145,7 @@ def test_deltalake_finds_the_same_statistics_in_our_checkpoint(kernel, tmp_path,
     before = statistics(), kernel.ask("rows", tmp_path, 1)
     assert before[0][0]["min.price"] == decimal.Decimal("-12.34")
     dredge("delta", "checkpoint", tmp_path, "--apply")
-    assert dredge("delta", "cleanup", tmp_path, "--retention", "0s", "--apply")["versions_lost"] == [0]
+    assert dredge("delta", "cleanup", tmp_path, "--retention", "0s", "--force", "--apply")["versions_lost"] == [0]
     assert (statistics(), kernel.ask("rows", tmp_path, 1)) == before
 
 

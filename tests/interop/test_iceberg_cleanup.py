@@ -87,7 +87,9 @@ def expire_like_java(java, table, seed, list_files, catalog=()):
     expected = java("expiry", table, **options)
     before = list_files()
     plan = dredge("iceberg", "expire", table, *flags, *catalog)
-    assert {f"{plan['path']}/{file['path']}" for file in plan["files"]} == set(expected["deleted"])
+    # Hadoop deletes a file's checksum with it, without Iceberg's knowing.
+    planned = {f"{plan['path']}/{file['path']}" for file in plan["files"] if not file["path"].endswith(".crc")}
+    assert planned == set(expected["deleted"])
     assert list_files() == before
 
     receipt = dredge("iceberg", "expire", table, *flags, *catalog, "--apply")

@@ -36,7 +36,7 @@ def spoil_once(matches, spoil):
 def test_throttled_requests_are_retried(table):
     with s3_proxy(spoil_once(lambda *_: True, lambda _: error_reply(503, "SlowDown"))):
         assert dredge("delta", "checkpoint", table, "--apply")["written"]
-        assert len(dredge("delta", "cleanup", table, "--retention", "0s", "--apply")["files"]) == 2
+        assert len(dredge("delta", "cleanup", table, "--retention", "0s", "--force", "--apply")["files"]) == 2
     assert len(deltalake_rows(table)) == 3
 
 
@@ -57,7 +57,7 @@ def test_an_error_for_one_key_inside_a_200_is_reported(table):
     error = f"<Error><Key>{table.split('/', 3)[3]}/{path}</Key><Code>AccessDenied</Code><Message>no</Message></Error>"
     reply = 200, [], f"<DeleteResult>{error}</DeleteResult>".encode()
     with s3_proxy(spoil_once(lambda method, _: method == "POST", lambda _: reply)):
-        receipt = dredge("delta", "cleanup", table, "--retention", "0s", "--apply", status=1)
+        receipt = dredge("delta", "cleanup", table, "--retention", "0s", "--force", "--apply", status=1)
     assert receipt["failed"] == [{"path": path, "error": "AccessDenied: no"}]
     assert len(receipt["files"]) == 1
 

@@ -57,6 +57,12 @@ public:
     }
 
 private:
+    struct Spot {
+        std::string path;
+        std::size_t first;
+        std::size_t bytes;
+    };
+
     void damage() {
         // Only a checksum shows that a commit was cut at the end of a line.
         if (delta_ && delta_->log().writes_checksums() && world_->chance(30)) {
@@ -67,8 +73,42 @@ private:
             world_->memory.put(path, content.substr(0, content.find('\n') + 1), world_->memory.stat(path)->modified);
             return;
         }
-        world_->flip_a_bit(
-            world_->any_file_in(delta_ ? delta_->log().table().at("_delta_log") : iceberg_->root() + "/metadata"));
+        std::vector<std::string> paths = world_->memory.paths();
+        const std::string folder = delta_ ? delta_->log().table().at("_delta_log") : iceberg_->root() + "/metadata";
+        std::erase_if(paths, [&](const std::string& path) { return !dredge::detail::is_under(path, folder); });
+        const std::vector<Spot> spots = world_->chance(50) ? spots_that_name_live_files(paths) : std::vector<Spot>{};
+        if (!spots.empty()) {
+            flip_a_bit(spots[world_->below(spots.size())]);
+        } else if (const std::string& path = paths[world_->below(paths.size())];
+                   world_->memory.stat(path)->bytes != 0) {
+            flip_a_bit({path, 0, world_->memory.stat(path)->bytes});
+        }
+    }
+
+    /// Most flips elsewhere are harmless. A spot is the file's path, or the start of its record.
+    [[nodiscard]] std::vector<Spot> spots_that_name_live_files(const std::vector<std::string>& paths) const {
+        constexpr std::size_t start_bytes = 8;
+        std::vector<Spot> spots;
+        for (const std::string& path : paths) {
+            const std::string content = read_file(world_->memory, path);
+            for (const std::string& live : delta_ ? delta_->log().files() : iceberg_->current_files()) {
+                const std::string name = delta_ ? live.substr(delta_->log().root().size() + 1) : live;
+                if (const auto at = content.find(name); at != std::string::npos && at >= start_bytes) {
+                    spots.push_back({path, at, name.size()});
+                    spots.push_back({path, delta_ ? content.rfind('\n', at) + 1 : at - start_bytes, start_bytes});
+                }
+            }
+        }
+        return spots;
+    }
+
+    /// The file keeps its time.
+    void flip_a_bit(const Spot& spot) const {
+        std::string content = read_file(world_->memory, spot.path);
+        const std::size_t at = spot.first + world_->below(spot.bytes);
+        content[at] = static_cast<char>(static_cast<unsigned char>(content[at]) ^ (1U << world_->below(8)));
+        world_->note("a bit flips in metadata", spot.path + " at " + std::to_string(at));
+        world_->memory.put(spot.path, std::move(content), world_->memory.stat(spot.path)->modified);
     }
 
     World* world_;

@@ -70,14 +70,14 @@ public:
 
     void restore_from_backup(const std::string& path) const { write_file(world_->memory, path, backup_.at(path)); }
 
-    /// A loss that Dredge could not prevent, it must have put right or reported.
+    /// A loss that Dredge could not prevent is excused if it was reported, and only then.
     void review_job() {
-        for (const std::string& path : world_->job.at_risk) {
-            if (!backup_.contains(path) || world_->has(path) || stranded_.contains(path)) {
+        const JobRecord& job = world_->job;
+        for (const std::string& path : job.at_risk) {
+            const bool was_told = job.reported_lost.contains(path) || job.has_warned;
+            if (!was_told || !backup_.contains(path) || world_->has(path) || stranded_.contains(path)) {
                 continue;
             }
-            const JobRecord& job = world_->job;
-            require(job.reported_lost.contains(path) || job.has_warned, path + " is lost, and nobody was told");
             if (is_in_trash(path)) {
                 require(job.faults != 0 || job.has_warned, path + " could have been brought back from the trash");
                 world_->note("a needed file is left in the trash", path);
@@ -87,8 +87,8 @@ public:
                 restore_from_backup(path);
             }
         }
-        for (const std::string& path : world_->job.reported_lost) {
-            require(!backup_.contains(path) || world_->job.at_risk.contains(path), path + " is wrongly called lost");
+        for (const std::string& path : job.reported_lost) {
+            require(!backup_.contains(path) || job.at_risk.contains(path), path + " is wrongly called lost");
         }
     }
 
@@ -101,7 +101,7 @@ public:
                 require(read_file(world_->memory, path) == backup_.at(path), path + " has changed");
                 stranded_.erase(path);
             } else {
-                require(stranded_.contains(path), path + " was deleted");
+                require(stranded_.contains(path), path + " is lost, and nobody was told");
                 require(is_in_trash(path), "the only copy of " + path + " was emptied from the trash");
             }
         }

@@ -78,7 +78,9 @@ public:
 
     void check() override {
         files_.require_bystanders();
-        log_.require_replay_within(log_retention_);
+        if (world_->may_be_harmed) {
+            log_.require_replay_within(log_retention_);
+        }
         files_.require_whole(log_.files_within(file_retention_));
         if (pending_) {
             files_.require_whole({*pending_});

@@ -63,6 +63,10 @@ public:
 
     void check() override {
         files_.require_bystanders();
+        release_expired();
+        if (!world_->may_be_harmed) {
+            return;
+        }
         const iceberg::Table table = writer_.table();
         for (const iceberg::Snapshot& snapshot : table.metadata().snapshots) {
             FileSet found;
@@ -72,7 +76,6 @@ public:
                     "snapshot " + std::to_string(snapshot.id) + " lists the wrong files");
             files_.require_whole(found);
         }
-        release_expired();
         for (const auto& [id, snapshot] : snapshots_) {
             require(!snapshot.is_retained || table.metadata().snapshot(id) != nullptr,
                     "snapshot " + std::to_string(id) + " was expired too soon");

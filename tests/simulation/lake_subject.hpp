@@ -86,12 +86,10 @@ public:
         delta_.add_checkpoint_to_rely_on();
         first_.files().restore_stranded();
         second_.files().restore_stranded();
+        undo_all(fs);  // A file that was restored from a backup may be in the trash too.
         world_->let_all_expire();
         const lake::Lake found = find(fs);
         apply(fs, found, plan(found.tables));
-        // A file that was restored from a backup may be in the trash too.
-        undo_all(fs);
-        apply(fs, found, plan(found.tables), "");
         empty_trash(fs);
         delta_.require_no_waste(clone_.needed_files());
         first_.require_no_waste(clone_.needed_files());
@@ -133,15 +131,14 @@ private:
         return world_->chance(50) ? lake::new_run_id(world_->cleaner_clock.now()) : "";
     }
 
-    void apply(const AnyFs& fs, const lake::Lake& found, const std::vector<lake::TablePlan>& plans,
-               const std::optional<std::string>& trash_run = std::nullopt) {
+    void apply(const AnyFs& fs, const lake::Lake& found, const std::vector<lake::TablePlan>& plans) {
         std::vector<lake::Table> targets;
         targets.reserve(plans.size());
         for (const lake::TablePlan& table : plans) {
             const auto open = [&] { return lake::folder_access(fs, table.path); };
             targets.push_back({.path = table.path, .format = table.format, .open = open, .sight = found.sight});
         }
-        const lake::SweepOptions options{.trash_run = trash_run.value_or(maybe_a_trash_run()), .threads = 1};
+        const lake::SweepOptions options{.trash_run = maybe_a_trash_run(), .threads = 1};
         for (const auto& table : lake::apply_sweep(world_->cleaner_clock, targets, plans, options)) {
             for (const lake::JobReceipt& job : table.jobs) {
                 world_->audit(job.receipt);

@@ -1,5 +1,5 @@
 // Runs seeded schedules of writers, cleaners and faults; see docs/contributing.md.
-// usage: simulation COUNT [FIRST_SEED]
+// usage: simulation COUNT [FIRST_SEED [STEP]]. With a step of 7, every seed picks the same subject.
 #include "simulation/damaged_subject.hpp"
 #include "simulation/foreign_subject.hpp"
 #include "simulation/lake_subject.hpp"
@@ -14,11 +14,10 @@ namespace dredge::simulation {
 namespace {
 
 std::unique_ptr<Subject> subject_for(std::uint64_t seed, World& world) {
-    switch (seed % 8) {
+    switch (seed % 7) {
         case 0: return std::make_unique<DeltaSubject>(world);
         case 1: return std::make_unique<IcebergSubject>(world);
-        case 2:
-        case 6: return std::make_unique<LakeSubject>(world);
+        case 2: return std::make_unique<LakeSubject>(world);
         case 3: return std::make_unique<TierSubject>(world);
         case 4: return std::make_unique<ForeignSubject>(world);
         case 5: return std::make_unique<DamagedSubject>(world);
@@ -94,13 +93,14 @@ int main(int count, char** arguments) {
     using namespace dredge::simulation;
     const auto schedules = dredge::detail::parse_integer<std::uint64_t>(count > 1 ? arguments[1] : "");
     const auto first = dredge::detail::parse_integer<std::uint64_t>(count > 2 ? arguments[2] : "0");
-    if (!schedules || !first) {
-        std::cerr << "usage: simulation COUNT [FIRST_SEED]\n";
+    const auto step = dredge::detail::parse_integer<std::uint64_t>(count > 3 ? arguments[3] : "1");
+    if (!schedules || !first || !step) {
+        std::cerr << "usage: simulation COUNT [FIRST_SEED [STEP]]\n";
         return 2;
     }
     Tally tally;
-    for (std::uint64_t seed = *first; seed < *first + *schedules; ++seed) {
-        if (!is_sound(seed, tally)) {
+    for (std::uint64_t done = 0; done < *schedules; ++done) {
+        if (!is_sound(*first + (done * *step), tally)) {
             return 1;
         }
     }
@@ -109,5 +109,5 @@ int main(int count, char** arguments) {
     }
     std::cout << *schedules << " schedules kept every promise\n";
     constexpr std::uint64_t enough_for_every_event = 500;
-    return *schedules < enough_for_every_event || has_seen_everything(tally) ? 0 : 1;
+    return *schedules < enough_for_every_event || *step != 1 || has_seen_everything(tally) ? 0 : 1;
 }

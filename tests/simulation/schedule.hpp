@@ -20,10 +20,12 @@ public:
             }
             world_->chance(55) ? subject_->write() : run_job();
             subject_->check();
+            world_->may_be_harmed = false;
         }
         world_->note("the last jobs run");
         world_->job = {};
         subject_->finish();
+        world_->may_be_harmed = true;
         subject_->check();
     }
 
@@ -63,6 +65,7 @@ private:
 
     Fault before(Operation operation, std::string_view path) {
         const bool changes = operation >= Operation::commit;
+        world_->may_be_harmed = world_->may_be_harmed || changes;
         const std::size_t usual_percent = changes || operation == Operation::list ? 8 : 1;
         const bool takes_data = operation >= Operation::move && path.ends_with(".parquet");
         if (races_ < most_races && world_->chance(takes_data ? 40 : usual_percent)) {
@@ -103,6 +106,7 @@ private:
     /// Deletes are not synced, so any of the recent ones can be undone.
     void lose_power() {
         world_->note("the power fails");
+        world_->may_be_harmed = true;
         for (DeletedFile& file : std::exchange(unsynced_, {})) {
             if (!world_->has(file.path) && world_->chance(50)) {
                 world_->note("a delete is lost", file.path);

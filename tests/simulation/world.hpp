@@ -63,6 +63,9 @@ public:
     /// Nothing under this path can be read until the job ends. Empty if all can.
     std::string unreadable;
     JobRecord job;
+    /// Since the last check, a job or a power failure may have changed the storage. Writers alone
+    /// cannot break a table, so without this a table's slower checks are left out.
+    bool may_be_harmed = false;
 
     std::size_t below(std::size_t count) { return random_() % count; }
     bool chance(std::size_t percent) { return below(100) < percent; }
@@ -134,24 +137,6 @@ public:
         for (const std::string& notice : notices) {
             job.has_warned = job.has_warned || notice.starts_with("The needs of");
         }
-    }
-
-    /// Flips one bit of a file, which keeps its time.
-    void flip_a_bit(const std::string& path) {
-        std::string content = read_file(memory, path);
-        if (!content.empty()) {
-            const std::size_t position = below(content.size());
-            content[position] = static_cast<char>(static_cast<unsigned char>(content[position]) ^ (1U << below(8)));
-            note("a bit flips in metadata", path + " at " + std::to_string(position));
-            memory.put(path, std::move(content), memory.stat(path)->modified);
-        }
-    }
-
-    /// Any file under `folder`; empty if there is none.
-    std::string any_file_in(std::string_view folder) {
-        std::vector<std::string> paths = memory.paths();
-        std::erase_if(paths, [&](const std::string& path) { return !dredge::detail::is_under(path, folder); });
-        return paths.empty() ? "" : paths[below(paths.size())];
     }
 
 private:

@@ -2,6 +2,7 @@
 
 #include <dredge/iceberg/detail/doomed_files.hpp>
 #include <dredge/iceberg/detail/live_files.hpp>
+#include <dredge/iceberg/detail/near_misses.hpp>
 #include <dredge/iceberg/detail/retention.hpp>
 #include <dredge/iceberg/detail/write_folders.hpp>
 
@@ -67,6 +68,7 @@ private:
             walked_ids_.insert(snapshot->id);
         }
         live_.add_snapshots(*fs_, *table_, retention_->kept, [&](const Reference& file) {
+            near_misses_.add_live(file.path, file.bytes);
             if (const std::string& reason = retention_->reasons[file.snapshot]; !reason.empty()) {
                 hold(plan_.held, reason, file.bytes);
             }
@@ -128,12 +130,28 @@ private:
             hold(plan_.held, "expired, but a live file elsewhere has the same name", file.bytes);
         } else if (const std::string reason = surroundings_->why_kept(file.path); !reason.empty()) {
             hold(plan_.held, reason, file.bytes);
+        } else if (const std::string missing = missing_near_miss(file); !missing.empty()) {
+            hold(plan_.held, "expired, but may be a live file whose path in its manifest is damaged", file.bytes);
+            plan_.notices.push_back("The live file " + in_quotes(missing) + " is missing, and is probably " +
+                                    in_quotes(file.path) + " with a flipped bit.");
         } else if (outside_folder != nullptr) {
             DoomedFiles& doomed = doomed_outside_.try_emplace(*outside_folder, *outside_folder, true).first->second;
             doomed.add(path_from(*outside_folder, file.path), file.role);
         } else {
             doomed_.add(file.path, file.role);
         }
+    }
+
+    /// A live file that differs from this one in one bit of its path, and is not there; empty if there is none.
+    [[nodiscard]] std::string missing_near_miss(const Reference& file) {
+        for (const std::string& path : near_misses_.of(file.path, file.bytes)) {
+            const bool is_live = live_.is_reached(KeySet::key_of(path));
+            if (is_live && (path.find('\0') != std::string::npos ||
+                            !fs_->stat(join_path(file.is_inside ? table_->root() : "", path)))) {
+                return path;
+            }
+        }
+        return {};
     }
 
     /// If the last commit removed snapshots, its deletes may have been cut short, or never begun.
@@ -177,6 +195,7 @@ private:
     std::optional<bool> deletes_old_metadata_;
     Plan plan_;
     LiveFiles live_;
+    NearMisses near_misses_;
     std::unordered_set<std::int64_t> walked_ids_;
     KeySet considered_;
     DoomedFiles doomed_;

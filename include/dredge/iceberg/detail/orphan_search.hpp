@@ -124,6 +124,9 @@ private:
             } else {
                 if (!tree.orphans.empty()) {
                     plan_.places.push_back(folder);
+                    plan_.notices.push_back("Files in " + in_quotes(folder) +
+                                            " are taken for orphans if no table in sight needs them. If other tables "
+                                            "write there, keep them in sight with --lake.");
                 }
                 found_.add(std::move(tree));
                 return;
