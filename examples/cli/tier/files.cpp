@@ -48,6 +48,18 @@ struct Put {
     }
 };
 
+bool is_local_folder(const std::string& path) {
+    if (!detail::scheme_of(path).empty()) {
+        return false;
+    }
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(path, error);
+    if (!std::filesystem::status_known(status)) {
+        detail::throw_system_error("look up", path, error.value());
+    }
+    return std::filesystem::is_directory(status);
+}
+
 struct Get {
     std::string volume;
     std::string name;
@@ -67,7 +79,7 @@ struct Get {
             throw Error(ErrorKind::refused, destination, "this is inside the volume's own folder");
         }
         // As with cp, a single file goes inside a folder that exists.
-        if (std::error_code ignored; std::filesystem::is_directory(to.path, ignored)) {
+        if (is_local_folder(to.path)) {
             const std::string cleaned = tier::detail::clean_name(name, true);
             const auto if_single = [&](const tier::FileStatus& file) {
                 to.path = file.name == cleaned ? join_path(to.path, detail::base_name(cleaned)) : to.path;

@@ -76,20 +76,27 @@ struct Verify {
             damage.push_back({{"path", each.path}, {"problem", each.problem}, {"repaired", each.repaired}});
             rows.push_back({each.repaired ? "repaired" : "damaged", each.path, each.problem});
         }
+        Json unread = Json::array();
+        for (const Failure& each : report.unread) {
+            unread.push_back({{"path", each.path}, {"error", each.error}});
+            rows.push_back({"unread", each.path, each.error});
+        }
         if (console.json) {
             Console::print({{"ok", report.ok()},
                             {"objects", report.objects},
                             {"bytes", report.bytes},
                             {"damage", damage},
-                            {"lost_files", report.lost_files}});
+                            {"lost_files", report.lost_files},
+                            {"unread", unread}});
             return;
         }
         for (const std::string& name : report.lost_files) {
             rows.push_back({"lost", name, "no copy of some of its data can be read"});
         }
+        const std::size_t problems = report.damage.size() + report.unread.size();
         Console::heading(fmt::format("Checked {} in {}: {}", format_bytes(report.bytes),
                                      detail::counted(report.objects, "object"),
-                                     rows.empty() ? "all is sound" : detail::counted(report.damage.size(), "problem")));
+                                     rows.empty() ? "all is sound" : detail::counted(problems, "problem")));
         Console::table(rows);
     }
 };

@@ -5,6 +5,7 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -12,6 +13,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 static_assert(SQLITE_VERSION_NUMBER >= 3'037'000, "dredge::tier needs SQLite 3.37 or later");
@@ -93,8 +95,34 @@ public:
     /// Undoes the open transaction, if there is one.
     void roll_back() noexcept { ::sqlite3_exec(db_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
+    /// Throws `corrupt` with the index's path, or `io` if the disk failed: SQLite calls that corruption too.
+    [[noreturn]] void throw_damaged(std::string_view problem) const {
+        if (const int code = disk_error(); code != 0) {
+            throw Error(ErrorKind::io, path_, "cannot read the index: " + std::generic_category().message(code));
+        }
+        throw Error(ErrorKind::corrupt, path_,
+                    "the index is damaged (" + std::string(problem) +
+                        "); restore the volume's folder from a backup, or copy out what get can still read");
+    }
+
 private:
     using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+    /// The `errno` with which the disk last failed under the index or its log, or 0.
+    [[nodiscard]] int disk_error() const {
+        for (const int which : {SQLITE_FCNTL_FILE_POINTER, SQLITE_FCNTL_JOURNAL_POINTER}) {
+            sqlite3_file* file = nullptr;
+            ::sqlite3_file_control(db_.get(), "main", which, static_cast<void*>(&file));
+            int code = 0;
+            if (file != nullptr && file->pMethods != nullptr) {
+                file->pMethods->xFileControl(file, SQLITE_FCNTL_LAST_ERRNO, &code);
+            }
+            if (code == EIO || code == ENXIO) {
+                return code;
+            }
+        }
+        return 0;
+    }
 
     int check(int code) const {
         if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) {
@@ -104,8 +132,10 @@ private:
         if (code == SQLITE_BUSY) {
             throw Error(ErrorKind::conflict, path_, "another process has held the index for too long; try again");
         }
-        const bool is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
-        throw Error(is_damaged ? ErrorKind::corrupt : ErrorKind::io, path_, "cannot use the index: " + cause);
+        if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+            throw_damaged(cause);
+        }
+        throw Error(code == SQLITE_ERROR ? ErrorKind::corrupt : ErrorKind::io, path_, "cannot use the index: " + cause);
     }
 
     sqlite3_stmt* prepared(std::string_view text) {

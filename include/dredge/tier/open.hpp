@@ -6,6 +6,7 @@
 #include <dredge/tier/sqlite_index.hpp>
 #include <dredge/tier/volume.hpp>
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <optional>
@@ -80,6 +81,9 @@ inline LocalVolume create_volume(const std::string& folder, const VolumeLayout& 
             layout.scheme = scheme;
         }
         for (auto rows = sql.query("SELECT path FROM sites ORDER BY position"); rows.next();) {
+            // A repair would write one shard over another.
+            detail::require_sound(sql, std::ranges::count(layout.locations, rows.text(0)) == 0,
+                                  "it gives a location twice");
             layout.locations.push_back(rows.text(0));
         }
     });

@@ -37,6 +37,8 @@ struct Scheme {
 /// - `put(path, content)` returns once every file is durable and has been read back.
 /// - `read(path, bytes, range)` returns all of a range inside the object, or throws.
 /// - `check(path, bytes, repair)` reports damage that `read` works around, and can mend it.
+/// - Only damage is thrown as `corrupt` or `not_found`. If a file merely cannot be read, `check` throws
+///   another kind and mends nothing, and so does a `read` that the file might have served.
 /// - `file_bytes(bytes)` is the size of each file.
 /// - `recalls_on_read()` says whether the volume keeps a local copy of what it reads.
 template <class T>
@@ -57,6 +59,11 @@ using dredge::detail::in_quotes;
 
 [[noreturn]] inline void reject(std::string message) {
     throw Error(ErrorKind::invalid_argument, "", std::move(message));
+}
+
+/// Whether a failed read shows that the file is gone or wrong. Any other failure says nothing about it.
+inline bool shows_damage(const Error& error) {
+    return error.kind() == ErrorKind::not_found || error.kind() == ErrorKind::corrupt;
 }
 
 inline std::uint64_t checksum(std::string_view bytes, std::uint64_t seed = 0) {

@@ -139,9 +139,13 @@ struct VerifyReport {
     std::vector<Damage> damage{};
     /// Files with data that no copy can supply, as "name" or "name@snapshot".
     std::vector<std::string> lost_files{};
+    /// The full paths of files that could not be read, as during an outage. They may be sound, and are left alone.
+    std::vector<Failure> unread{};
 
-    /// Whether the volume is sound now.
-    [[nodiscard]] bool ok() const { return lost_files.empty() && std::ranges::all_of(damage, &Damage::repaired); }
+    /// Whether the volume is known to be sound now.
+    [[nodiscard]] bool ok() const {
+        return lost_files.empty() && unread.empty() && std::ranges::all_of(damage, &Damage::repaired);
+    }
 };
 
 }  // namespace dredge::tier

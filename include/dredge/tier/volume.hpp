@@ -151,8 +151,9 @@ public:
         const Lock lock = detail::lock_job(storage_.index, storage_.folder);
         const Time modified_by =
             rule.min_age > Duration{0} ? time_before(storage_.clock.now(), rule.min_age) : Time::max();
-        return detail::offload_files(
-            storage_, {{detail::NameRange::below(""), std::nullopt, modified_by, rule.min_bytes}}, options);
+        return detail::offload_files(storage_,
+                                     {{detail::NameRange::below(""), std::nullopt, modified_by, rule.min_bytes}},
+                                     detail::Drain::now, options);
     }
 
     /// Gives every current file a local copy, until the recall expiry.
@@ -164,7 +165,7 @@ public:
     /// Offloads files or folders, and their versions in snapshots. Like `recall_files`, it runs
     /// alongside any other job.
     TransferReport offload_files(const std::vector<std::string>& names, const JobOptions& options = {}) const {
-        return detail::offload_files(storage_, select(names, std::nullopt), options);
+        return detail::offload_files(storage_, select(names, std::nullopt), detail::Drain::when_worthwhile, options);
     }
 
     TransferReport recall_files(const std::vector<std::string>& names, const JobOptions& options = {}) const {
@@ -200,7 +201,8 @@ public:
     }
 
     /// Reads every copy of all live data. With `repair`, it rebuilds damaged shards and marks, and
-    /// forgets a damaged copy of recalled data in favour of the good one.
+    /// forgets a damaged copy of recalled data in favour of the good one. What could not be read is
+    /// reported apart, and a repair throws `io` if that is a generation mark.
     [[nodiscard]] VerifyReport verify(bool repair = false, const JobOptions& options = {}) const {
         return detail::Verifier(storage_, repair).run(options);
     }

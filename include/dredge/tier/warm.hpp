@@ -89,6 +89,9 @@ public:
             try {
                 shards[shard] = read_frames(stripe, path, shard, 0, stripe.frames());
             } catch (const Error& error) {
+                if (!detail::shows_damage(error)) {
+                    throw;
+                }
                 bad.push_back(shard);
                 damage.push_back({path_at(shard, path), error.message()});
             }
@@ -149,17 +152,25 @@ private:
         Stripe::Shards shards(sites_.size());
         std::size_t present = 0;
         std::string cause;
+        std::vector<Error> unread;
         for (std::size_t tried = 0; tried < shards.size() && present < scheme_.data; ++tried) {
             const std::size_t shard = (wanted + tried) % shards.size();
             try {
                 shards[shard] = read_frames(stripe, path, shard, first, end);
                 ++present;
             } catch (const Error& error) {
-                cause = cause.empty() ? error.message() : cause;
+                if (!detail::shows_damage(error)) {
+                    unread.push_back(error);
+                } else if (cause.empty()) {
+                    cause = error.message();
+                }
             }
             if (!shards[wanted].empty()) {
                 return std::move(shards[wanted]);
             }
+        }
+        if (present < scheme_.data && present + unread.size() >= scheme_.data) {
+            throw Error(unread.front());
         }
         if (present < scheme_.data) {
             throw Error(ErrorKind::corrupt, path_at(wanted, path),

@@ -7,13 +7,13 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 // The tables of files, blocks and snapshots.
 namespace dredge::tier::detail {
 
 inline constexpr std::size_t max_name_bytes = 4096;
-inline constexpr std::uint64_t max_file_bytes = std::uint64_t{1} << 60U;
 
 /// Without the slashes at its ends. Only the volume's root, where `may_be_root`, is empty.
 inline std::string clean_name(std::string_view given, bool may_be_root = false) {
@@ -39,6 +39,10 @@ struct NameRange {
                               : NameRange{folder + '/', folder + '0'};
     }
 
+    [[nodiscard]] BlockSpan blocks(std::uint64_t from = 0, std::uint64_t last = max_file_bytes) const {
+        return {first, end, from, last};
+    }
+
     std::string first;
     std::string end;
 };
@@ -53,8 +57,15 @@ struct FileRow {
 };
 
 inline std::optional<FileRow> find_file(Sql& sql, std::int64_t snapshot, std::string_view name) {
-    auto row = sql.query("SELECT id, revision, bytes FROM files WHERE snapshot = ? AND name = ?", snapshot, name);
-    return row.next() ? std::optional(FileRow{row.integer(0), row.integer(1), row.size(2)}) : std::nullopt;
+    auto row = sql.query(
+        "SELECT t.id, t.revision, t.bytes, t.snapshot IS ?1 AND t.name IS ?2 "
+        "FROM files f LEFT JOIN files t ON t.id = f.id WHERE f.snapshot = ?1 AND f.name = ?2",
+        snapshot, name);
+    if (!row.next()) {
+        return std::nullopt;
+    }
+    require_sound(sql, row.integer(3) != 0, "a name leads to another file");
+    return FileRow{row.integer(0), row.integer(1), row.size(2)};
 }
 
 [[noreturn]] inline void throw_no_such_file(std::string_view name) {
@@ -119,11 +130,13 @@ struct Blocks {
 
 inline void find_blocks(Sql& sql, std::int64_t file, std::uint64_t first, std::uint64_t last, Blocks& found) {
     static const std::string query =
-        select_extents(", b.number, b.length", "blocks b CROSS JOIN extents e ON e.id = b.extent",
+        select_extents(", b.number, b.length", "blocks b LEFT JOIN extents e ON e.id = b.extent",
                        "b.file = ? AND b.number BETWEEN ? AND ? ORDER BY b.number");
     for (auto rows = sql.query(query, file, first, last); rows.next();) {
-        found.extents.push_back(read_extent(rows));
+        found.extents.push_back(read_extent(sql, rows));
         found.blocks.push_back({rows.size(extent_columns), rows.size(extent_columns + 1)});
+        require_sound(sql, found.blocks.back().length <= found.extents.back().length,
+                      "a file shows more data than is stored");
     }
 }
 
@@ -157,16 +170,39 @@ inline void note_deletions(Sql& sql, std::int64_t count) {
     }
 }
 
-inline void erase_blocks(Sql& sql, std::int64_t file, std::uint64_t first, std::uint64_t last) {
-    note_deletions(sql, sql.run("DELETE FROM blocks WHERE file = ? AND number BETWEEN ? AND ?", file, first, last));
+/// `span` has the name of `file`, which is a current one.
+inline void erase_blocks(Sql& sql, std::int64_t file, const BlockSpan& span) {
+    require_own_blocks(sql, file, span);
+    const std::int64_t erased =
+        sql.run("DELETE FROM blocks WHERE file = ? AND number BETWEEN ? AND ?", file, span.first, span.last);
+    if (erased != 0) {
+        require_neighbours_whole(sql, 0, span);
+    }
+    note_deletions(sql, erased);
 }
+
+/// Returns how many files there were.
+inline std::uint64_t erase_files(Sql& sql, std::int64_t snapshot, const NameRange& names) {
+    require_own_files(sql, snapshot, names.blocks());
+    const std::int64_t erased =
+        sql.run("DELETE FROM files WHERE snapshot = ? AND name >= ? AND name < ?", snapshot, names.first, names.end);
+    // A hidden file shares nothing.
+    if (erased != 0 && snapshot >= 0) {
+        require_neighbours_whole(sql, snapshot, names.blocks());
+    }
+    return erased;
+}
+
+/// Discards the files that the writer with this token has not finished.
+inline void erase_hidden_files(Sql& sql, std::int64_t token) { erase_files(sql, -token, NameRange::below("")); }
 
 inline void truncate_file(Sql& sql, const std::string& name, std::uint64_t bytes, std::uint64_t block_bytes, Time now) {
     if (bytes > max_file_bytes) {
         reject("a file holds at most 2^60 bytes");
     }
     const FileRow file = require_file(sql, 0, name);
-    erase_blocks(sql, file.id, (bytes + block_bytes - 1) / block_bytes, max_file_bytes);
+    require_blocks_within(sql, file.id, file.bytes, block_bytes);
+    erase_blocks(sql, file.id, NameRange::only(name).blocks((bytes + block_bytes - 1) / block_bytes));
     note_deletions(sql, sql.run("UPDATE blocks SET length = ?1 WHERE file = ?2 AND number = ?3 AND length > ?1",
                                 bytes % block_bytes, file.id, bytes / block_bytes));
     touch_file(sql, file.id, bytes, now);
@@ -183,7 +219,7 @@ inline std::uint64_t remove_files(Sql& sql, std::span<const std::string> names, 
     }
     std::uint64_t removed = 0;
     for (const NameRange& range : ranges) {
-        removed += sql.run("DELETE FROM files WHERE snapshot = 0 AND name >= ? AND name < ?", range.first, range.end);
+        removed += erase_files(sql, 0, range);
     }
     return removed;
 }
@@ -200,6 +236,7 @@ inline std::vector<FileStatus> next_files(Sql& sql, std::int64_t snapshot, NameR
     while (rows.next()) {
         files.push_back({rows.text(0), rows.size(1), rows.time(2), rows.size(3), rows.size(4)});
     }
+    require_ascending(sql, files.empty() || files.back().name >= range.first);
     range.first = files.empty() ? range.end : NameRange::only(files.back().name).end;
     return files;
 }
@@ -228,7 +265,9 @@ inline void remove_snapshot(Sql& sql, std::string_view name) {
         reject("the name of the snapshot is empty");
     }
     const std::int64_t id = snapshot_id(sql, name);
-    sql.run("DELETE FROM files WHERE snapshot = ?", id);
+    require_sound(sql, sql.number("SELECT name = ? FROM snapshots NOT INDEXED WHERE id = ?", name, id) != 0,
+                  "a name leads to another snapshot");
+    erase_files(sql, id, NameRange::below(""));
     sql.run("DELETE FROM snapshots WHERE id = ?", id);
 }
 
@@ -261,11 +300,19 @@ public:
             select_extents(", f.name, f.snapshot, f.id, b.number", tables,
                            filter + (" AND " + condition) + " ORDER BY f.name, f.snapshot, b.number LIMIT 4096");
         for (auto rows = run(sql, query); rows.next();) {
-            extents.push_back(read_extent(rows));
-            names_.first = rows.text(extent_columns);
-            at_snapshot_ = rows.integer(extent_columns + 1);
-            at_file_ = rows.integer(extent_columns + 2);
-            at_block_ = rows.integer(extent_columns + 3);
+            std::string name = rows.text(extent_columns);
+            const std::int64_t snapshot = rows.integer(extent_columns + 1);
+            const std::int64_t file = rows.integer(extent_columns + 2);
+            const std::int64_t block = rows.integer(extent_columns + 3);
+            // Between two pages a file may be replaced, and then it starts again.
+            const bool starts_again = extents.empty() && file != at_file_ && name >= names_.first;
+            require_ascending(
+                sql, starts_again || std::tie(names_.first, at_snapshot_, at_block_) < std::tie(name, snapshot, block));
+            extents.push_back(read_extent(sql, rows));
+            names_.first = std::move(name);
+            at_snapshot_ = snapshot;
+            at_file_ = file;
+            at_block_ = block;
         }
         return extents;
     }

@@ -1,70 +1,16 @@
 #pragma once
 
+#include <dredge/tier/detail/orphans.hpp>
 #include <dredge/tier/detail/planner.hpp>
 #include <dredge/tier/detail/transfers.hpp>
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 namespace dredge::tier::detail {
-
-/// Whether a killed `PosixFs` writer left this file. Such a name has no lock in it, so it must be a
-/// day old, unless it is a generation mark: deleting waits for the lock under which those are written.
-template <FileSystem Fs>
-bool is_abandoned_temporary(const Fs& fs, const std::string& folder, const FileInfo& file, Time now) {
-    if (file.kind != FileKind::file || !file.name.starts_with(".dredge-") || !file.name.ends_with(".tmp")) {
-        return false;
-    }
-    try {
-        return file.modified < time_before(now, std::chrono::days{1}) ||
-               has_checksum(fs.read(join_path(folder, file.name), {.offset = 0, .length = 4096}));
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::not_found) {
-            throw;
-        }
-        return false;
-    }
-}
-
-/// Adds the packs in `folder` that no commit entered and no running job can still enter.
-/// A name that Dredge did not make is left alone.
-template <class S, FileSystem Fs>
-void find_orphans(const S& storage, Place place, const Fs& fs, const std::string& folder,
-                  std::map<std::string, Pack>& orphans) {
-    std::vector<Pack> unowned;
-    const auto look_up = [&] {
-        storage.index.read([&](Sql& sql) {
-            for (const Pack& pack : std::exchange(unowned, {})) {
-                const bool is_known = sql.number("SELECT 1 FROM packs WHERE name = ? AND on_tier = ?", pack.name,
-                                                 place == Place::tier) != 0;
-                if (!is_known && (orphans.size() < max_plan_objects || orphans.contains(pack.name))) {
-                    orphans.try_emplace(pack.name, Pack{.name = pack.name}).first->second.stored += pack.stored;
-                }
-            }
-        });
-    };
-    // The lock is tested before the index is read: once it is free, its job has made its last commit.
-    std::int64_t ended_job = 0;
-    fs.list(folder, "", [&](FileInfo&& file) {
-        const auto token = PackNamer::token_of(file.name);
-        if (token && file.kind == FileKind::file && (*token == ended_job || !storage.index.is_locked(*token))) {
-            ended_job = *token;
-            unowned.push_back({.name = std::move(file.name), .stored = file.bytes});
-        } else if (is_abandoned_temporary(fs, folder, file, storage.clock.now())) {
-            unowned.push_back({.name = std::move(file.name), .stored = file.bytes});
-        }
-        if (unowned.size() == 1000) {
-            look_up();
-        }
-        return true;
-    });
-    look_up();
-}
 
 /// Plans one compaction when it is made, and can then carry it out.
 template <class S>
@@ -74,15 +20,13 @@ public:
         if (options.min_object_age < Duration{0}) {
             reject("the minimum object age cannot be negative");
         }
-        for (const auto& site : storage.tier.sites()) {
-            find_orphans(storage, Place::tier, site.fs, join_path(site.path, storage.identity.id), orphans_);
-        }
+        orphans_ = OrphanSearch(storage, Place::tier).run();
         storage.marks().require_writable();
         const Time now = storage.clock.now();
         storage.index.read([&](Sql& sql) {
             settings_ = read_settings(sql);
             deletions_ = sql.number("SELECT deletions FROM volume");
-            queued_ = retired_packs(sql, Place::tier, 0, max_plan_objects);
+            queued_ = retired_packs(sql, Place::tier, max_plan_objects);
             choice_ = ObjectChooser(settings_.threshold_percent, options).choose(sql, now);
         });
         recalled_by_ = options.force_recall_expiry ? Time::max() : time_before(now, settings_.recall_expiry);
@@ -133,6 +77,7 @@ public:
         attempt([&] {
             const bool wants_all = options_.force_recall_expiry || settings_.threshold_percent == 0;
             tidy_segments(*storage_, wants_all ? 0 : segment_waste_percent, job);
+            drain_segments_or_throw(*storage_, Drain::now);
         });
         if (receipt_.ok() && !choice_.is_partial) {
             attempt([&] {
@@ -158,10 +103,21 @@ private:
             findings.settings.push_back(
                 {"recall expiry", format_duration(settings_.recall_expiry), "the volume's settings"});
         }
+        for (const Pack& pack : orphans_.doubtful) {
+            dredge::detail::hold(findings.held, "not in the index, but may be an object that is missing", pack.stored);
+        }
+        note_doubt(orphans_, findings);
         if (choice_.is_partial) {
             findings.notices.emplace_back("One run takes at most 100,000 objects. Run it again for the rest.");
         }
         return findings;
+    }
+
+    static void note_doubt(const Orphans& orphans, Findings& findings) {
+        if (!orphans.doubtful.empty()) {
+            findings.notices.push_back("Files that the index lacks are kept, because " + orphans.missing +
+                                       " is missing and may be one of them. Verify the volume.");
+        }
     }
 
     [[nodiscard]] std::vector<Stage> stages() const {
@@ -172,7 +128,7 @@ private:
         for (const Pack& pack : queued_) {
             add(stages[0], pack, "queued by an earlier run");
         }
-        for (const auto& [name, pack] : orphans_) {
+        for (const auto& [name, pack] : orphans_.files) {
             add(stages[0], pack, "left by a job that did not finish");
         }
         for (const Pack& pack : choice_.dead) {
@@ -200,7 +156,7 @@ private:
     void purge_local_data(const JobOptions& job) {
         check_stop(job.stop);
         discard_unfinished_writes();
-        Purger purger(*storage_);
+        Purger purger(*storage_, recalled_by_);
         const std::string query =
             select_extents(", e.recalled", "extents e",
                            "(e.recalled, e.id) > (?, ?) AND e.recalled <= ? ORDER BY e.recalled, e.id LIMIT 4096");
@@ -209,7 +165,8 @@ private:
             std::vector<Extent> page;
             storage_->index.read([&](Sql& sql) {
                 for (auto rows = sql.query(query, after.first, after.second, recalled_by_); rows.next();) {
-                    after = {rows.time(extent_columns), page.emplace_back(read_extent(rows)).id};
+                    const std::pair position{rows.time(extent_columns), page.emplace_back(read_extent(sql, rows)).id};
+                    require_ascending(sql, std::exchange(after, position) < position);
                 }
             });
             if (page.empty()) {
@@ -222,28 +179,29 @@ private:
             receipt_.notices.emplace_back(
                 "Some recalled data stays local, because its objects are missing from the tier. Verify with repair.");
         }
-        drain_segments_or_throw(*storage_);
+        drain_segments_or_throw(*storage_, Drain::now);
     }
 
     /// The hidden files and the segments of writers that died.
-    void discard_unfinished_writes() const {
-        std::map<std::string, Pack> segments;
-        find_orphans(*storage_, Place::local, storage_->fs, join_path(storage_->folder, segments_folder), segments);
+    void discard_unfinished_writes() {
+        const Orphans segments = OrphanSearch(*storage_, Place::local).run();
+        note_doubt(segments, receipt_);
         std::vector<std::int64_t> writers;
         storage_->index.read([&](Sql& sql) {
             for (auto rows = sql.query("SELECT DISTINCT -snapshot FROM files WHERE snapshot < 0"); rows.next();) {
                 writers.push_back(rows.integer(0));
+                require_sound(sql, writers.back() > 0, "a finished file is listed as unfinished");
             }
         });
         std::erase_if(writers, [&](std::int64_t token) { return storage_->index.is_locked(token); });
-        if (segments.empty() && writers.empty()) {
+        if (segments.files.empty() && writers.empty()) {
             return;
         }
         storage_->index.write([&](Sql& sql) {
             for (const std::int64_t token : writers) {
-                sql.run("DELETE FROM files WHERE snapshot = ?", -token);
+                erase_hidden_files(sql, token);
             }
-            for (const auto& [name, pack] : segments) {
+            for (const auto& [name, pack] : segments.files) {
                 retire_orphan(sql, Place::local, pack);
             }
         });
@@ -251,11 +209,11 @@ private:
 
     void delete_whole_objects(const JobOptions& job) {
         check_stop(job.stop);
-        if (queued_.empty() && orphans_.empty() && choice_.dead.empty()) {
+        if (queued_.empty() && orphans_.files.empty() && choice_.dead.empty()) {
             return;
         }
         const Transaction enqueue = [&](Sql& sql) {
-            for (const auto& [name, pack] : orphans_) {
+            for (const auto& [name, pack] : orphans_.files) {
                 retire_orphan(sql, Place::tier, pack);
             }
             for (const Pack& pack : choice_.dead) {
@@ -267,14 +225,14 @@ private:
         } catch (const Error&) {
             // A full tier has no room even for a mark, until what is committed to the queue has gone.
             // The guard on deleting still stops a copy of the volume.
-            delete_queued(job, receipt_.figures.objects_deleted);
+            delete_queued(job, Drain::now, receipt_.figures.objects_deleted);
             for (const PlannedFile& file : receipt_.removed) {
-                orphans_.erase(std::string(dredge::detail::base_name(file.path)));
+                orphans_.files.erase(std::string(dredge::detail::base_name(file.path)));
             }
             storage_->marks().advance(enqueue);
         }
         if (!stuck_) {
-            delete_queued(job, receipt_.figures.objects_deleted);
+            delete_queued(job, Drain::now, receipt_.figures.objects_deleted);
         }
     }
 
@@ -290,7 +248,7 @@ private:
             receipt_.figures.objects_written = mover.totals().packs_written;
             receipt_.figures.moved_bytes = mover.totals().bytes;
             written_bytes_ = mover.totals().stored_bytes;
-            delete_queued(job, receipt_.figures.objects_rewritten);
+            delete_queued(job, Drain::when_worthwhile, receipt_.figures.objects_rewritten);
             if (stuck_) {
                 throw Error(ErrorKind::io, "", "coalescing stopped, because old objects cannot be deleted");
             }
@@ -299,10 +257,11 @@ private:
             mover.add(storage_->query([&](Sql& sql) { return extents_in_pack(sql, Place::tier, candidate.pack.id); }));
         }
         mover.finish();
+        delete_queued(job, Drain::now, receipt_.figures.objects_rewritten);
     }
 
-    void delete_queued(const JobOptions& job, std::uint64_t& count) {
-        Receipt done = storage_->drain(Place::tier, job.threads);
+    void delete_queued(const JobOptions& job, Drain when, std::uint64_t& count) {
+        Receipt done = storage_->drain(Place::tier, when, job.threads);
         count += done.removed.size();
         for (PlannedFile& file : done.removed) {
             file.reason = reasons_.try_emplace(file.path, "queued by an earlier run").first->second;
@@ -317,7 +276,7 @@ private:
     Settings settings_;
     std::int64_t deletions_ = 0;
     Time recalled_by_{};
-    std::map<std::string, Pack> orphans_;
+    Orphans orphans_;
     std::vector<Pack> queued_;
     Choice choice_;
     std::unordered_map<std::string, std::string> reasons_;

@@ -137,7 +137,9 @@ private:
             require_room_for(sql, piece.name);
         }
         if (piece.file_bytes) {
-            sql.run("DELETE FROM files WHERE snapshot = 0 AND name = ?", piece.name);
+            if (sql.number("SELECT 1 FROM files WHERE snapshot = 0 AND name = ?", piece.name) != 0) {
+                erase_files(sql, 0, NameRange::only(piece.name));
+            }
             sql.run("UPDATE files SET snapshot = 0, bytes = ?, modified = ? WHERE id = ?", *piece.file_bytes, now,
                     file);
         }
@@ -146,7 +148,7 @@ private:
     /// If this fails too, the next compaction does it.
     void discard_unfinished() const {
         try {
-            storage_->index.write([&](Sql& sql) { sql.run("DELETE FROM files WHERE snapshot = ?", -namer_.token()); });
+            storage_->index.write([&](Sql& sql) { erase_hidden_files(sql, namer_.token()); });
         } catch (const Error&) {
             return;
         }

@@ -1,16 +1,21 @@
 #pragma once
 
-#include <dredge/tier/detail/schema.hpp>
+#include <dredge/tier/detail/file_checks.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 // The tables of extents and packs.
 namespace dredge::tier::detail {
 
 enum class Place { local, tier };
+
+/// As the columns of an extent spell it.
+inline std::string place_name(Place place) { return place == Place::local ? "local" : "tier"; }
 
 struct Copy {
     std::int64_t pack = 0;  ///< 0 if the extent has no copy in this place.
@@ -45,17 +50,22 @@ inline std::string select_extents(const std::string& more, const std::string& ta
 
 inline constexpr int extent_columns = 12;
 
-inline Extent read_extent(const Sql::Rows& row) {
+/// Refuses what no extent can be, so that its users need not guard their arithmetic.
+inline Extent read_extent(const Sql& sql, const Sql::Rows& row) {
     const auto copy = [&](int first) {
         return Copy{row.integer(first), row.text(first + 1), row.size(first + 2), row.size(first + 3)};
     };
-    return {row.integer(0), row.size(1), row.size(2), row.size(3), copy(4), copy(8)};
+    Extent extent{row.integer(0), row.size(1), row.size(2), row.size(3), copy(4), copy(8)};
+    const bool has_copy = extent.local.pack != 0 || extent.tier.pack != 0;
+    const std::uint64_t largest = std::max({extent.length, extent.local.offset, extent.tier.offset});
+    require_sound(sql, has_copy && largest <= max_object_bytes, "it has lost the place of some data");
+    return extent;
 }
 
 inline std::vector<Extent> extents_where(Sql& sql, const std::string& condition, std::int64_t value) {
     std::vector<Extent> extents;
     for (auto rows = sql.query(select_extents("", "extents e", condition), value); rows.next();) {
-        extents.push_back(read_extent(rows));
+        extents.push_back(read_extent(sql, rows));
     }
     return extents;
 }
@@ -128,23 +138,24 @@ inline void retire_orphan(Sql& sql, Place place, const Pack& pack) {
             pack.name, place == Place::tier, pack.stored);
 }
 
-inline std::vector<Pack> retired_packs(Sql& sql, Place place, std::int64_t after, std::size_t limit) {
+/// The first `limit` of them, or all if that is negative.
+inline std::vector<Pack> retired_packs(Sql& sql, Place place, std::int64_t limit = -1) {
     std::vector<Pack> packs;
-    auto rows = sql.query(
-        "SELECT id, name, bytes, stored FROM packs WHERE retired AND on_tier = ? AND id > ? ORDER BY id LIMIT ?",
-        place == Place::tier, after, limit);
+    auto rows = sql.query("SELECT id, name, bytes, stored FROM packs WHERE retired AND on_tier = ? ORDER BY id LIMIT ?",
+                          place == Place::tier, limit);
     while (rows.next()) {
         packs.push_back(read_pack(rows));
     }
     return packs;
 }
 
-/// Drops the local copy of an extent, provided that the tier has one. Says whether it did.
-inline bool drop_local_copy(Sql& sql, const Extent& extent) {
+/// Drops the local copy of an extent, provided that the tier has one and it was recalled by then.
+/// Says whether it did.
+inline bool drop_local_copy(Sql& sql, const Extent& extent, Time recalled_by = Time::max()) {
     const bool dropped = sql.run(
                              "UPDATE extents SET local_pack = NULL, local_offset = NULL, recalled = NULL "
-                             "WHERE id = ? AND local_pack = ? AND tier_pack IS NOT NULL",
-                             extent.id, extent.local.pack) != 0;
+                             "WHERE id = ? AND local_pack = ? AND tier_pack IS NOT NULL AND recalled <= ?",
+                             extent.id, extent.local.pack, recalled_by) != 0;
     retire_if_empty(sql, extent.local.pack);
     return dropped;
 }
@@ -168,13 +179,15 @@ struct Repack {
         std::uint64_t offset;
         std::uint64_t length;
         std::uint64_t checksum;
+        bool is_shortened;
     };
 
     /// `bytes` have been checked against the extent.
     void add(Move move, const Extent& extent, std::string_view bytes, std::string& content) {
         const std::string_view live = bytes.substr(0, extent.live);
+        const bool is_shortened = live.size() != extent.length;
         entries.push_back({extent.id, move == Move::coalesce ? extent.tier.pack : extent.local.pack, content.size(),
-                           live.size(), live.size() == extent.length ? extent.checksum : checksum(live)});
+                           live.size(), is_shortened ? checksum(live) : extent.checksum, is_shortened});
         content += live;
     }
 
@@ -202,6 +215,9 @@ inline void commit_repack(Sql& sql, Move move, const Repack& repack, Time now) {
     const std::int64_t pack = insert_pack(sql, destination(move), repack.pack, now);
     for (std::size_t i = 0; i < repack.entries.size(); ++i) {
         const Repack::Entry& entry = repack.entries[i];
+        if (entry.is_shortened) {
+            require_rest_unseen(sql, entry.extent, entry.length);
+        }
         sql.run(update, entry.extent, pack, entry.offset, entry.length, entry.checksum,
                 move == Move::recall ? now.time_since_epoch().count() : entry.old_pack);
         if (i + 1 == repack.entries.size() || repack.entries[i + 1].old_pack != entry.old_pack) {

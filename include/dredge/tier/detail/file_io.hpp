@@ -209,7 +209,8 @@ private:
         }
         const FileRow file = file_ ? *file_ : FileRow{.id = insert_file(sql, 0, *name_, now)};
         if (!bytes_.empty()) {
-            erase_blocks(sql, file.id, first_, end_ - 1);
+            require_blocks_within(sql, file.id, file.bytes, block_bytes_);
+            erase_blocks(sql, file.id, NameRange::only(*name_).blocks(first_, end_ - 1));
             touch_file(sql, file.id, std::max(file.bytes, offset_ + bytes_.size()), now);
         }
         for (const Segment& segment : segments_) {

@@ -45,8 +45,9 @@ inline std::string mark_text(std::int64_t generation, const std::string& nonce) 
 enum class MarkState {
     current,
     behind,   ///< By the one generation that a crash can cost.
-    damaged,  ///< Missing, unreadable, or older still.
+    damaged,  ///< Missing, garbled, or older still.
     foreign,  ///< Written by another copy of the volume.
+    unread,   ///< The read failed, so it may be any of these.
 };
 
 struct Generation {
@@ -87,16 +88,18 @@ public:
         for (const auto& site : tier.sites()) {
             const std::string path = join_path(site.path, name_);
             std::string text;
-            std::string problem = "the generation mark is damaged or out of date";
             try {
                 text = site.fs.read(path, {.offset = 0, .length = 4096});
             } catch (const Error& error) {
-                problem = "the generation mark: " + error.message();
+                const MarkState state = shows_damage(error) ? MarkState::damaged : MarkState::unread;
+                marks_.push_back({state, {path, "the generation mark: " + error.message()}});
+                continue;
             }
-            marks_.push_back({generation_.judge(text, path), {path, problem}});
+            marks_.push_back({generation_.judge(text, path), {path, "the generation mark is damaged or out of date"}});
         }
     }
 
+    /// A mark that could not be read may be another copy's, so that throws too.
     void require_ours() const {
         for (const Mark& mark : marks_) {
             if (mark.state == MarkState::foreign) {
@@ -104,6 +107,9 @@ public:
                             "the tier's generation mark disagrees with this volume, which must be a copy or a restored "
                             "backup; it may read the tier but not change it");
             }
+        }
+        for (const Failure& failure : unread()) {
+            throw Error(ErrorKind::io, failure.path, failure.error);
         }
     }
 
@@ -128,8 +134,19 @@ public:
         return found;
     }
 
+    [[nodiscard]] std::vector<Failure> unread() const {
+        std::vector<Failure> found;
+        for (const Mark& mark : marks_) {
+            if (mark.state == MarkState::unread) {
+                found.push_back({mark.damage.path, mark.damage.problem});
+            }
+        }
+        return found;
+    }
+
     /// Writes every mark that is not current.
     void publish() {
+        require_ours();
         for (std::size_t i = 0; i < marks_.size(); ++i) {
             if (marks_[i].state != MarkState::current) {
                 write_file(tier_->sites()[i].fs, marks_[i].damage.path,
@@ -158,7 +175,7 @@ public:
 private:
     struct Mark {
         MarkState state;
-        Damage damage;  ///< What to report if the state is `damaged`.
+        Damage damage;  ///< What to report if the state is `damaged` or `unread`.
     };
 
     const T* tier_;

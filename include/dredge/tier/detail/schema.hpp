@@ -4,6 +4,7 @@
 #include <dredge/tier/index.hpp>
 #include <dredge/tier/tier.hpp>
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,8 @@ inline constexpr int format_version = 1;
 //
 // A pack is entered only once it is durable, and gains no extents later. So an empty one can never
 // be needed again, and the retired packs are a durable queue of deletes.
+//
+// `require_known_schema` compares these statements with the stored ones, so their spelling is part of the format.
 inline constexpr const char* schema = R"(
 CREATE TABLE volume (
     id TEXT NOT NULL, object_bytes INTEGER NOT NULL, data_shards INTEGER NOT NULL, parity_shards INTEGER NOT NULL,
@@ -69,6 +72,32 @@ WHEN old.local_pack IS NOT NULL AND NOT EXISTS (SELECT 1 FROM extents WHERE loca
 END;
 )";
 
+inline void require_sound(const Sql& sql, bool holds, std::string_view problem) {
+    if (!holds) {
+        sql.throw_damaged(problem);
+    }
+}
+
+/// Paging through a b-tree whose keys are out of order would never end.
+inline void require_ascending(const Sql& sql, bool holds) { require_sound(sql, holds, "its keys are out of order"); }
+
+/// The triggers are stored as text, in which one bit turns "=" into "<".
+inline void require_known_schema(Sql& sql) {
+    const std::string_view expected = schema;
+    std::set<std::string> found;
+    std::set<std::int64_t> roots;
+    for (auto rows = sql.query("SELECT sql, rootpage FROM sqlite_master"); rows.next();) {
+        found.insert(rows.text(0));
+        require_sound(sql, rows.integer(1) == 0 || roots.insert(rows.integer(1)).second, "two tables share a page");
+    }
+    for (auto start = expected.find("CREATE "); start != std::string_view::npos;) {
+        const std::string_view rest = expected.substr(start);
+        const std::size_t length = rest.starts_with("CREATE TRIGGER") ? rest.find("END;") + 3 : rest.find(';');
+        require_sound(sql, found.contains(std::string(rest.substr(0, length))), "a table's definition has changed");
+        start = expected.find("CREATE ", start + length);
+    }
+}
+
 /// What never changes after a volume is made.
 struct Identity {
     std::string id;
@@ -89,23 +118,23 @@ inline void require_known_format(std::int64_t version, std::string_view path) {
     }
 }
 
-inline bool is_object_size(std::uint64_t bytes) { return bytes >= (4 << 10) && bytes <= (32 << 20); }
+inline constexpr std::uint64_t max_object_bytes = 32 << 20;
+
+inline bool is_object_size(std::uint64_t bytes) { return bytes >= (4 << 10) && bytes <= max_object_bytes; }
 
 inline Sql::Rows volume_row(Sql& sql, const std::string& columns) {
     Sql::Rows row = sql.query("SELECT " + columns + " FROM volume");
-    if (!row.next()) {
-        throw Error(ErrorKind::corrupt, "", "the index has lost its description of the volume");
-    }
+    require_sound(sql, row.next(), "it has lost its description of the volume");
     return row;
 }
 
 inline Identity read_identity(Sql& sql, std::string_view folder) {
     require_known_format(sql.number("PRAGMA user_version"), folder);
+    require_known_schema(sql);
     const Sql::Rows row = volume_row(sql, "id, object_bytes, data_shards, parity_shards");
     Identity identity{row.text(0), row.size(1), {row.size(2), row.size(3)}};
-    if (!is_object_size(identity.object_bytes) || !dredge::detail::stays_inside(identity.id)) {
-        throw Error(ErrorKind::corrupt, folder, "the index does not describe a valid volume");
-    }
+    require_sound(sql, is_object_size(identity.object_bytes) && dredge::detail::stays_inside(identity.id),
+                  "it does not describe a valid volume");
     return identity;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <dredge/core/apply.hpp>
-#include <dredge/tier/detail/extents.hpp>
 #include <dredge/tier/detail/generation.hpp>
 #include <dredge/tier/detail/locks.hpp>
+#include <dredge/tier/detail/pack_checks.hpp>
 
 #include <algorithm>
 #include <exception>
@@ -19,6 +19,9 @@
 namespace dredge::tier::detail {
 
 inline constexpr std::string_view segments_folder = "segments";
+
+/// Deleting packs reads every extent first, so a step that repeats, or a small one, lets them gather.
+enum class Drain { now, when_worthwhile };
 
 /// The policies of one volume, and the reading, writing and deleting of its packs.
 template <FileSystem Fs, Tier T, Index I, Clock C>
@@ -104,13 +107,16 @@ struct Storage {
     [[nodiscard]] std::optional<std::string> read_following(Extent extent) const {
         while (true) {
             std::exception_ptr failure;
+            bool is_unread = false;
             for (const Place place : {Place::local, Place::tier}) {
                 try {
                     if (extent.at(place).pack != 0) {
                         return read_copy(place, extent);
                     }
-                } catch (const Error&) {
-                    failure = std::current_exception();
+                } catch (const Error& error) {
+                    // A copy that could not be read may be sound, so the data is not called damaged.
+                    failure = is_unread ? failure : std::current_exception();
+                    is_unread = !shows_damage(error);
                 }
             }
             std::optional<Extent> latest = query([&](Sql& sql) { return find_extent(sql, extent.id); });
@@ -156,41 +162,53 @@ struct Storage {
 
     /// Deletes the retired packs of one place. One that cannot be deleted stays queued.
     /// The receipt has one entry for each pack, however many sites it is on.
-    [[nodiscard]] Receipt drain(Place place, std::size_t threads = 1) const {
-        constexpr std::size_t page = 1000;
+    /// Nothing else deletes a pack. Throws `corrupt` if the index does not agree with itself that they may go.
+    [[nodiscard]] Receipt drain(Place place, Drain when, std::size_t threads = 1) const {
+        const std::vector<Pack> queue = query([&](Sql& sql) {
+            const bool waits = when == Drain::when_worthwhile && !is_queue_worth_checking(sql, place);
+            std::vector<Pack> packs = waits ? std::vector<Pack>{} : retired_packs(sql, place);
+            if (!packs.empty()) {
+                require_unneeded(sql, place, packs);
+            }
+            return packs;
+        });
         Receipt receipt;
-        for (std::int64_t after = 0;;) {
-            std::vector<Pack> packs = query([&](Sql& sql) { return retired_packs(sql, place, after, page); });
-            if (packs.empty()) {
-                return receipt;
-            }
-            after = packs.back().id;
-            const std::set<std::string> kept = delete_packs(place, packs, threads, receipt.failed);
-            std::erase_if(packs, [&](const Pack& pack) {
-                return kept.contains("") || kept.contains(relative_path(place, pack.name));
-            });
-            for (const Pack& pack : packs) {
-                receipt.removed.push_back({relative_path(place, pack.name), pack.stored});
-            }
-            index.write([&](Sql& sql) {
-                for (const Pack& pack : packs) {
-                    sql.run("DELETE FROM packs WHERE id = ? AND retired", pack.id);
-                }
-            });
+        for (std::span rest = queue; !rest.empty();) {
+            const auto page = rest.first(std::min<std::size_t>(rest.size(), 1000));
+            rest = rest.subspan(page.size());
+            delete_and_forget(place, page, threads, receipt);
         }
+        return receipt;
     }
 
     /// Frees the segments that a committed change emptied. That change stands even if this fails, so
     /// it never throws: the next compaction deletes what is still queued, or reports why it cannot.
     void free_segments() const noexcept {
         try {
-            static_cast<void>(drain(Place::local));
+            static_cast<void>(drain(Place::local, Drain::when_worthwhile));
         } catch (const std::exception&) {
             return;
         }
     }
 
 private:
+    void delete_and_forget(Place place, std::span<const Pack> packs, std::size_t threads, Receipt& receipt) const {
+        const std::set<std::string> kept = delete_packs(place, packs, threads, receipt.failed);
+        std::vector<std::int64_t> gone;
+        for (const Pack& pack : packs) {
+            std::string path = relative_path(place, pack.name);
+            if (!kept.contains("") && !kept.contains(path)) {
+                gone.push_back(pack.id);
+                receipt.removed.push_back({std::move(path), pack.stored});
+            }
+        }
+        index.write([&](Sql& sql) {
+            for (const std::int64_t id : gone) {
+                sql.run("DELETE FROM packs WHERE id = ? AND retired", id);
+            }
+        });
+    }
+
     /// Returns the paths that are still there; an empty one stands for all.
     std::set<std::string> delete_packs(Place place, std::span<const Pack> packs, std::size_t threads,
                                        std::vector<Failure>& failed) const {

@@ -14,24 +14,26 @@
 namespace dredge::tier::detail {
 
 template <class S>
-void drain_segments_or_throw(const S& storage) {
-    for (const Failure& failure : storage.drain(Place::local).failed) {
+void drain_segments_or_throw(const S& storage, Drain when) {
+    for (const Failure& failure : storage.drain(Place::local, when).failed) {
         throw Error(ErrorKind::io, failure.path, "cannot delete the local copy " + failure.error);
     }
 }
 
-/// Rewrites the segments in which more than `dead_percent` is no longer needed.
+/// Rewrites the segments in which more than `dead_percent` is no longer needed. The old ones may still be queued.
 template <class S>
 void tidy_segments(const S& storage, int dead_percent, const JobOptions& options) {
     const JobOptions unreported{.threads = options.threads, .stop = options.stop};
-    Mover mover(storage, Move::tidy, unreported, 0, [&] { drain_segments_or_throw(storage); });
+    Mover mover(storage, Move::tidy, unreported, 0, [&] { drain_segments_or_throw(storage, Drain::when_worthwhile); });
     const std::int64_t newest = storage.query([](Sql& sql) { return sql.number("SELECT max(id) FROM packs"); });
     for (std::int64_t pack = 0;;) {
         std::vector<Extent> extents = storage.query([&](Sql& sql) {
+            const std::int64_t previous = pack;
             pack = sql.number(
                 "SELECT id FROM packs p WHERE id > ? AND id <= ? AND NOT on_tier AND "
                 "(SELECT sum(live) FROM extents WHERE local_pack = p.id) * 100 < bytes * (100 - ?) ORDER BY id",
                 pack, newest, dead_percent);
+            require_ascending(sql, pack == 0 || previous < pack);
             return extents_in_pack(sql, Place::local, pack);
         });
         if (pack == 0) {
@@ -49,7 +51,7 @@ inline constexpr int segment_waste_percent = 10;
 template <class S>
 class Purger {
 public:
-    explicit Purger(const S& storage) : storage_(&storage) {}
+    explicit Purger(const S& storage, Time recalled_by = Time::max()) : storage_(&storage), recalled_by_(recalled_by) {}
 
     void purge(std::vector<Extent> extents) {
         std::map<std::int64_t, bool> present;
@@ -62,7 +64,7 @@ public:
         std::uint64_t dropped = 0;
         storage_->index.write([&](Sql& sql) {
             for (const Extent& extent : extents) {
-                dropped += drop_local_copy(sql, extent) ? extent.live : 0;
+                dropped += drop_local_copy(sql, extent, recalled_by_) ? extent.live : 0;
             }
         });
         purged_bytes += dropped;
@@ -80,6 +82,7 @@ private:
     }
 
     const S* storage_;
+    Time recalled_by_;
 };
 
 /// Calls `visit` with each page of the extents of `selections` that meet `condition`.
@@ -109,15 +112,17 @@ TransferReport move_files(const S& storage, Move move, const std::vector<FileExt
 }
 
 template <class S>
-TransferReport offload_files(const S& storage, const std::vector<FileExtents>& selections, const JobOptions& options) {
+TransferReport offload_files(const S& storage, const std::vector<FileExtents>& selections, Drain when,
+                             const JobOptions& options) {
     storage.marks().require_writable();
     Purger purger(storage);
     for_each_page(storage, selections, "e.recalled IS NOT NULL",
                   [&](std::vector<Extent> page) { purger.purge(std::move(page)); });
     TransferReport report = move_files(storage, Move::offload, selections, options);
     report.purged_bytes = purger.purged_bytes;
-    drain_segments_or_throw(storage);
+    drain_segments_or_throw(storage, when);
     tidy_segments(storage, segment_waste_percent, options);
+    drain_segments_or_throw(storage, when);
     if (purger.kept_bytes != 0) {
         throw Error(
             ErrorKind::corrupt, storage.folder,

@@ -1,9 +1,12 @@
 #pragma once
 
-#include <dredge/tier/detail/storage.hpp>
+#include <dredge/tier/detail/orphans.hpp>
 
 #include <algorithm>
+#include <atomic>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -13,7 +16,7 @@
 namespace dredge::tier::detail {
 
 /// Reads every copy of all live data. It takes no job lock, so a failure counts only if the index
-/// still expects the data there afterwards.
+/// still expects the data there afterwards. A file that could not be read is neither damaged nor repaired.
 template <class S>
 class Verifier {
 public:
@@ -39,6 +42,9 @@ public:
         check_marks();
         storage_->free_segments();
         report_.lost_files.assign(lost_.begin(), lost_.end());
+        for (auto& [path, error] : unread_) {
+            report_.unread.push_back({path, std::move(error)});
+        }
         std::ranges::sort(report_.damage, {}, &Damage::path);
         return std::move(report_);
     }
@@ -52,6 +58,7 @@ private:
                 after);
             while (rows.next()) {
                 packs.emplace_back(read_pack(rows), rows.integer(4) != 0 ? Place::tier : Place::local);
+                require_ascending(sql, std::exchange(after, rows.integer(0)) < rows.integer(0));
             }
         });
         return packs;
@@ -66,11 +73,8 @@ private:
         if (extents.empty()) {
             return;
         }
-        std::vector<Damage> damage;
-        if (place == Place::tier) {
-            damage = storage_->tier.check(storage_->relative_path(place, pack.name), pack.bytes, repair_);
-        }
-        Damage unreadable{storage_->full_path(place, pack.name), "", repair_};
+        std::vector<Damage> damage = place == Place::tier ? check_shards(pack) : std::vector<Damage>{};
+        Damage bad_copy{storage_->full_path(place, pack.name), "", repair_};
         for (std::span rest = extents; !rest.empty();) {
             const auto run = rest.first(run_length(rest, place, storage_->best_read_bytes(place)));
             rest = rest.subspan(run.size());
@@ -78,15 +82,15 @@ private:
             for (const Extent& extent : run) {
                 const std::uint64_t offset = extent.at(place).offset - run.front().at(place).offset;
                 if (!content || checksum(std::string_view(*content).substr(offset, extent.length)) != extent.checksum) {
-                    examine(extent, place, unreadable);
+                    examine(extent, pack, place, bad_copy);
                 }
             }
         }
         if (!damage.empty() && extents_in(pack, place).empty()) {
             damage.clear();
         }
-        if (!unreadable.problem.empty()) {
-            damage.push_back(std::move(unreadable));
+        if (!bad_copy.problem.empty()) {
+            damage.push_back(std::move(bad_copy));
         }
         const std::scoped_lock lock(mutex_);
         ++report_.objects;
@@ -94,38 +98,74 @@ private:
         report_.damage.insert(report_.damage.end(), damage.begin(), damage.end());
     }
 
-    /// Why this copy cannot be read, or nothing if it can.
-    [[nodiscard]] std::string problem_with(const Extent& extent, Place place) const {
+    std::vector<Damage> check_shards(const Pack& pack) {
+        try {
+            return storage_->tier.check(storage_->relative_path(Place::tier, pack.name), pack.bytes, repair_);
+        } catch (const Error& error) {
+            note_unread({error.path(), error.message()});
+            return {};
+        }
+    }
+
+    /// Why this copy does not give the data, or nothing if it does.
+    [[nodiscard]] std::optional<Error> failure_of(const Extent& extent, Place place) const {
         try {
             static_cast<void>(storage_->read_copy(place, extent));
-            return {};
+            return std::nullopt;
         } catch (const Error& error) {
-            return error.message().substr(0, error.message().find("; verify"));
+            return error;
         }
     }
 
     /// A bad copy is mended by forgetting it in favour of a good one.
-    void examine(const Extent& suspect, Place place, Damage& damage) {
-        const std::string problem = problem_with(suspect, place);
+    void examine(const Extent& suspect, const Pack& pack, Place place, Damage& damage) {
+        const std::optional<Error> failure = failure_of(suspect, place);
         const std::optional<Extent> extent = storage_->query([&](Sql& sql) { return find_extent(sql, suspect.id); });
-        if (problem.empty() || !extent || extent->at(place) != suspect.at(place)) {
+        if (!failure || !extent || extent->at(place) != suspect.at(place)) {
             return;
         }
-        damage.problem = damage.problem.empty() ? problem : damage.problem;
-        const Place other = place == Place::local ? Place::tier : Place::local;
-        if (extent->at(other).pack == 0 || !problem_with(*extent, other).empty()) {
-            damage.repaired = false;
-            note_lost(*extent);
-        } else if (repair_ && place == Place::local) {
-            storage_->index.write([&](Sql& sql) { drop_local_copy(sql, *extent); });
-        } else if (repair_) {
-            storage_->index.write([&](Sql& sql) {
-                sql.run(
-                    "UPDATE extents SET tier_pack = NULL, tier_offset = NULL, recalled = NULL WHERE id = ? AND "
-                    "local_pack IS NOT NULL",
-                    extent->id);
-            });
+        if (!shows_damage(*failure)) {
+            note_unread({failure->path(), failure->message()});
+            return;
         }
+        if (damage.problem.empty()) {
+            damage.problem = failure->message().substr(0, failure->message().find("; verify"));
+        }
+        const Place other = place == Place::local ? Place::tier : Place::local;
+        const std::optional<Error> other_failure = extent->at(other).pack == 0 ? failure : failure_of(*extent, other);
+        damage.repaired = damage.repaired && !other_failure;
+        if (other_failure && shows_damage(*other_failure)) {
+            note_lost(*extent);
+        } else if (other_failure) {
+            note_unread({other_failure->path(), other_failure->message()});
+        } else if (repair_) {
+            forget_copy(*extent, pack, place);
+        }
+    }
+
+    /// A sound copy looks bad too if the index has its place wrong.
+    void forget_copy(const Extent& extent, const Pack& pack, Place place) {
+        storage_->index.write([&](Sql& sql) {
+            const std::uint64_t stored = place == Place::local ? pack.bytes : storage_->stored_bytes(pack.bytes);
+            require_sound(sql, pack.stored == stored, "it gives a file two sizes");
+            if (!is_index_checked_) {
+                require_sound_index(sql);
+                is_index_checked_ = true;
+            }
+            if (place == Place::local) {
+                drop_local_copy(sql, extent);
+                return;
+            }
+            sql.run(
+                "UPDATE extents SET tier_pack = NULL, tier_offset = NULL, recalled = NULL "
+                "WHERE id = ? AND local_pack IS NOT NULL",
+                extent.id);
+        });
+    }
+
+    void note_unread(const Failure& failure) {
+        const std::scoped_lock lock(mutex_);
+        unread_.try_emplace(failure.path, failure.error);
     }
 
     void note_lost(const Extent& extent) {
@@ -141,25 +181,47 @@ private:
         });
     }
 
-    /// With no good mark left, only finding all the data shows that this is the volume's tier.
+    /// With no good mark left, only the data shows whose tier this is: all of the volume's must be
+    /// there, and none that a newer copy of the volume could have written. Empty if that is so.
+    [[nodiscard]] std::string doubt_about_tier() const {
+        if (!lost_.empty() || !unread_.empty()) {
+            return "not all of the volume's data was found";
+        }
+        const std::string unknown = OrphanSearch(*storage_, Place::tier).run().first_pack();
+        if (!unknown.empty()) {
+            return "the tier holds objects that this volume does not know, such as " + unknown +
+                   "; if no newer copy of the volume exists, move them away";
+        }
+        return {};
+    }
+
     void check_marks() {
         auto marks = storage_->marks();
         std::vector<Damage> damage = marks.damage();
-        if (repair_ && !damage.empty() && (damage.size() < storage_->tier.sites().size() || lost_.empty())) {
+        if (repair_ && !damage.empty()) {
             marks.require_ours();
-            marks.publish();
-            mark_unused_sites(storage_->tier, storage_->identity.id);
+            const std::string doubt = damage.size() < storage_->tier.sites().size() ? "" : doubt_about_tier();
+            if (doubt.empty()) {
+                marks.publish();
+                mark_unused_sites(storage_->tier, storage_->identity.id);
+            }
             for (Damage& each : damage) {
-                each.repaired = true;
+                each.repaired = doubt.empty();
+                each.problem += doubt.empty() ? "" : "; it is not repaired, because " + doubt;
             }
         }
         report_.damage.insert(report_.damage.end(), damage.begin(), damage.end());
+        for (const Failure& failure : marks.unread()) {
+            note_unread(failure);
+        }
     }
 
     const S* storage_;
     bool repair_;
     std::mutex mutex_;
     std::set<std::string> lost_;
+    std::map<std::string, std::string> unread_;
+    std::atomic<bool> is_index_checked_{false};
     VerifyReport report_;
 };
 
