@@ -14,7 +14,7 @@ namespace dredge::test {
 
 TEST_CASE("PosixFs obeys the file system laws" * doctest::test_suite("concurrent")) {
     const ScratchFolder scratch;
-    CHECK(testing::check_file_system_laws(PosixFs{}, scratch.path()) == testing::Violations{});
+    CHECK(testing::check_file_system_laws(PosixFs{}, scratch.path(), SystemClock{}) == testing::Violations{});
 }
 
 TEST_CASE("PosixFs never deletes or moves through a symbolic link") {

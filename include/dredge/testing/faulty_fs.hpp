@@ -150,7 +150,7 @@ public:
         for (std::size_t i = paths.size(); i-- > 0;) {
             try {
                 script_.run(Operation::remove, join_path(root, paths[i]),
-                            [&] { results[i] = inner_.remove(root, paths.subspan(i, 1)).front(); });
+                            [&] { results[i] = remove_one(root, paths[i]); });
             } catch (const Error& error) {
                 results[i] = {Removal::Outcome::failed, error.message()};
             }
@@ -159,6 +159,14 @@ public:
     }
 
 private:
+    [[nodiscard]] Removal remove_one(std::string_view root, std::string_view path) const {
+        const std::vector<Removal> results = inner_.remove(root, {&path, 1});
+        if (results.size() != 1) {
+            return {Removal::Outcome::failed, "the store answered for the wrong number of paths"};
+        }
+        return results.front();
+    }
+
     Fs inner_;
     FaultScript script_;
 };

@@ -2,11 +2,16 @@
 
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/file_system.hpp>
+#include <dredge/testing/clock_laws.hpp>
 #include <dredge/testing/laws.hpp>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <functional>
+#include <future>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace dredge::detail {
@@ -14,14 +19,20 @@ namespace dredge::detail {
 template <FileSystem Fs>
 class FileSystemLaws {
 public:
-    FileSystemLaws(Fs fs, std::string_view root) : fs_(std::move(fs)), root_(root) {}
+    /// `now` is the store's clock, or empty if that is not known.
+    FileSystemLaws(Fs fs, std::string_view root, std::function<Time()> now = {})
+        : fs_(std::move(fs)), root_(root), now_(std::move(now)) {}
 
     testing::Violations run() && {
         check_reading();
         check_writing();
         check_listing();
+        check_sizes_and_times();
         check_moving();
         check_removing();
+        check_large_folder();
+        // Last, because it can leave the store locked.
+        check_use_from_visit();
         return std::move(laws_).violations();
     }
 
@@ -109,6 +120,40 @@ private:
         laws_.check("a missing folder is empty", [&] { return names("nowhere").empty(); });
     }
 
+    /// Cleaners take sizes and ages from listings alone.
+    void check_sizes_and_times() {
+        const auto listed = [&] { return list_folder(fs_, at("dated")).at(0); };
+        const auto time_of_new_file = [&] {
+            put("dated/a");
+            return listed().modified;
+        };
+        laws_.check("a listing gives each file's size", [&] {
+            put("dated/a", "abc");
+            put("dated/b", "abcde");
+            return std::ranges::equal(list_folder(fs_, at("dated")), std::array{3U, 5U}, {}, &FileInfo::bytes);
+        });
+        laws_.check("a listing gives the time that stat gives", [&] {
+            // HTTP dates have whole seconds.
+            constexpr std::chrono::seconds leeway{2};
+            const Time time = fs_.stat(at("dated/a")).value().modified;
+            return time_before(time, leeway) <= listed().modified && time_before(listed().modified, leeway) <= time;
+        });
+        laws_.check("a file's time is when it was written, in milliseconds since 1970 UTC",
+                    [&] { return now_ ? is_about(time_of_new_file(), now_()) : is_real_or_still(time_of_new_file); });
+        laws_.check("a file keeps its time", [&] {
+            const Time first = listed().modified;
+            std::this_thread::sleep_for(Duration{5});
+            return listed().modified == first;
+        });
+        if constexpr (requires { fs_.set_modified(root_, Time{}); }) {
+            laws_.check("a listing gives the time that was set", [&] {
+                const Time time{std::chrono::days{10'000}};
+                fs_.set_modified(at("dated/a"), time);
+                return listed().modified == time;
+            });
+        }
+    }
+
     void check_moving() {
         laws_.check("a moved file has only its new name", [&] {
             put("move/a b+%", "one");
@@ -140,14 +185,76 @@ private:
         laws_.check("a delete cannot leave its root", [&] {
             const std::array<std::string_view, 3> paths{"../read/a", "/read/a", "kept/../../read/a"};
             const auto results = fs_.remove(at("remove"), paths);
-            return std::ranges::count(results, Removal::Outcome::failed, &Removal::outcome) == 3 &&
+            return results.size() == 3 &&
+                   std::ranges::count(results, Removal::Outcome::failed, &Removal::outcome) == 3 &&
                    fs_.stat(at("read/a"));
+        });
+        laws_.check("a batch delete answers in the order of its paths, even for one that is there twice", [&] {
+            put("remove/a");
+            const std::array<std::string_view, 3> paths{"a", "a", "../read/a"};
+            const auto results = fs_.remove(at("remove"), paths);
+            const auto failure = std::ranges::find(results, Removal::Outcome::failed, &Removal::outcome);
+            return results.size() == 3 && failure == results.begin() + 2;
         });
         laws_.check("an empty batch is fine", [&] { return fs_.remove(root_, {}).empty(); });
     }
 
+    /// Object stores list and delete 1,000 keys to a request.
+    void check_large_folder() {
+        Names all;
+        for (std::int64_t number = 0; number < 1010; ++number) {
+            all.push_back(zero_padded(number, 4));
+        }
+        laws_.check("a listing goes on past 1,000 files", [&] {
+            parallel_for(all.size(), 8, [&](std::size_t i) { put("large/" + all[i]); });
+            return names("large") == all && names("large", all[5]) == Names(all.begin() + 5, all.end());
+        });
+        laws_.check("a batch delete answers for more than 1,000 files", [&] {
+            const std::vector<std::string_view> paths(all.begin(), all.end());
+            const auto results = fs_.remove(at("large"), paths);
+            const auto is_removed = [](const Removal& result) { return result.outcome == Removal::Outcome::removed; };
+            return results.size() == all.size() && std::ranges::all_of(results, is_removed) && names("large").empty();
+        });
+    }
+
+    /// Each kind of operation, on files other than those of "visit".
+    [[nodiscard]] bool is_usable() const {
+        const std::string_view moved = "used/b";
+        put("used/a", "abc");
+        fs_.move(root_, "used/a", moved);
+        const bool reads = fs_.stat(at(moved)) && content(moved) == "abc" && names("used") == Names{"b"};
+        return fs_.remove(root_, {&moved, 1}).at(0).outcome == Removal::Outcome::removed && reads;
+    }
+
+    [[nodiscard]] bool is_usable_from_visit() const {
+        Names seen;
+        fs_.list(at("visit"), "", [&](FileInfo&& entry) {
+            seen.push_back(std::move(entry.name));
+            return seen.size() <= 2 && is_usable();
+        });
+        return seen == Names{"a", "b"};
+    }
+
+    /// A store that holds a lock during `visit` never returns, so this runs on a thread that can be left behind.
+    void check_use_from_visit() {
+        laws_.check("`visit` may use the file system", [&] {
+            const Time start = SystemClock::now();
+            put("visit/a");
+            put("visit/b");
+            const Duration patience = std::chrono::seconds{5} + (100 * std::chrono::abs(SystemClock::now() - start));
+            std::packaged_task<bool()> task(
+                [copy = FileSystemLaws(fs_, root_)] { return copy.is_usable_from_visit(); });
+            std::future<bool> result = task.get_future();
+            std::thread thread(std::move(task));
+            const bool has_ended = result.wait_for(patience) == std::future_status::ready;
+            has_ended ? thread.join() : thread.detach();
+            return has_ended && result.get();
+        });
+    }
+
     Fs fs_;
     std::string root_;
+    std::function<Time()> now_;
     Laws laws_;
 };
 
@@ -156,9 +263,18 @@ private:
 namespace dredge::testing {
 
 /// Checks the contract of `FileSystem`. It writes under `scratch`, which must be empty.
+///
+/// File times that move must agree with the system's clock. Times that stand still may be any, so a
+/// store that gives no time anywhere passes for one that is stopped at 1970. Pass its clock to rule that out.
 template <FileSystem Fs>
 [[nodiscard]] Violations check_file_system_laws(const Fs& fs, std::string_view scratch) {
     return dredge::detail::FileSystemLaws<Fs>(fs, scratch).run();
+}
+
+/// Also checks that files are dated by `clock`, which is `SystemClock{}` for a real store.
+template <FileSystem Fs, Clock C>
+[[nodiscard]] Violations check_file_system_laws(const Fs& fs, std::string_view scratch, const C& clock) {
+    return dredge::detail::FileSystemLaws<Fs>(fs, scratch, [&]() -> Time { return clock.now(); }).run();
 }
 
 }  // namespace dredge::testing
