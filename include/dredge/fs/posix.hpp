@@ -17,6 +17,9 @@
 namespace dredge {
 
 /// The local file system. A commit or a move is synced, with its folder, before it returns.
+///
+/// What is added to a table's log, metadata or trash has the mode, owner and group of its neighbours, as
+/// far as the process may set them. Every other file and folder follows the umask.
 class PosixFs {
 public:
     template <class Visit>
@@ -92,7 +95,7 @@ public:
         if (!source.is_open()) {
             detail::throw_system_error("move", join_path(root, from));
         }
-        const auto target = detail::open_below(root, detail::parent_path(to), true);
+        const auto target = detail::table_access::make_move_target(root, from, to);
         if (!target.is_open() || !detail::rename_if_absent(source.get(), std::string(detail::base_name(from)),
                                                            target.get(), std::string(detail::base_name(to)))) {
             const int code = errno;
@@ -141,12 +144,16 @@ private:
         return {Removal::Outcome::failed, std::generic_category().message(code)};
     }
 
-    static bool is_folder(DIR* stream, const dirent& entry) {
+    static bool is_folder(DIR* stream, std::string_view folder, const dirent& entry) {
         if (entry.d_type != DT_UNKNOWN) {
             return entry.d_type == DT_DIR;
         }
         struct ::stat status{};
-        return ::fstatat(::dirfd(stream), entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
+        if (::fstatat(::dirfd(stream), entry.d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 && errno != ENOENT) {
+            const int code = errno;
+            detail::throw_system_error("look up", join_path(folder, entry.d_name), code);
+        }
+        return S_ISDIR(status.st_mode);
     }
 
     /// The children's names, a folder's with a final slash. Each is a NUL-terminated view of `names`.
@@ -161,7 +168,7 @@ private:
             const std::string_view name = entry->d_name;
             if (name != "." && name != "..") {
                 names += name;
-                names.append(is_folder(stream, *entry) ? 1 : 0, '/');
+                names.append(is_folder(stream, folder, *entry) ? 1 : 0, '/');
                 names += '\0';
             }
         }

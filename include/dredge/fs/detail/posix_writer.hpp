@@ -3,8 +3,10 @@
 #include <dredge/core/detail/random.hpp>
 #include <dredge/core/file_system.hpp>
 #include <dredge/fs/detail/descriptor.hpp>
+#include <dredge/fs/detail/table_access.hpp>
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,8 +17,9 @@ namespace dredge::detail {
 /// nothing behind. Elsewhere it writes to a hidden ".dredge-*.tmp" beside the target.
 class PosixWriter {
 public:
-    PosixWriter(std::string_view path, WriteMode mode)
-        : path_(system_path(path)), mode_(mode), folder_(make_folders(parent_path(path))) {
+    PosixWriter(std::string_view path, WriteMode mode) : path_(system_path(path)), mode_(mode) {
+        const std::optional<table_access::Access> access = table_access::prepare(path, mode);
+        folder_ = make_folders(parent_path(path));
 #ifdef O_TMPFILE
         static const bool can_name_descriptors = ::access("/proc/self/fd", X_OK) == 0;
         if (can_name_descriptors) {
@@ -29,6 +32,9 @@ public:
         }
         if (!file_.is_open()) {
             throw_system_error("create", path_);
+        }
+        if (access) {
+            table_access::grant(file_, *access);
         }
     }
 
