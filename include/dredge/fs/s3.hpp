@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/file_system.hpp>
+#include <dredge/fs/detail/s3_buckets.hpp>
 #include <dredge/fs/detail/s3_client.hpp>
 #include <dredge/fs/detail/s3_writer.hpp>
 #include <dredge/fs/s3_options.hpp>
@@ -51,10 +52,12 @@ public:
             return std::nullopt;
         }
         auto outcome = client_->HeadObject(target.request<Aws::S3::Model::HeadObjectRequest>());
-        if (!outcome.IsSuccess() && detail::is_missing_key(outcome.GetError())) {
+        if (!outcome.IsSuccess() && outcome.GetError().GetResponseCode() == detail::S3Status::NOT_FOUND) {
+            require_bucket(path);
             return std::nullopt;
         }
         const auto head = detail::result_of(outcome, "look up", path);
+        buckets_->add(target.bucket);
         return describe(detail::base_name(path), head.GetContentLength(), head.GetLastModified());
     }
 
@@ -111,9 +114,26 @@ private:
                 .modified = Time{Duration{modified.Millis()}}};
     }
 
+    /// The reply to a HEAD has no body to say what is missing, so in a bucket not yet seen this asks again with a GET.
+    void require_bucket(std::string_view path) const {
+        const detail::S3Path target(path);
+        if (buckets_->contains(target.bucket)) {
+            return;
+        }
+        auto request = target.request<Aws::S3::Model::GetObjectRequest>();
+        const auto outcome = client_->GetObject(request.WithRange("bytes=0-0"));
+        const bool has_appeared = outcome.IsSuccess() || outcome.GetError().GetResponseCode() ==
+                                                             detail::S3Status::REQUESTED_RANGE_NOT_SATISFIABLE;
+        if (!has_appeared && !detail::is_missing_key(outcome.GetError())) {
+            detail::throw_s3_error("look up", path, outcome.GetError());
+        }
+        buckets_->add(target.bucket);
+    }
+
     /// Fails if `etag` is set and the object has another. Sets it to the object's.
     std::string read_version(std::string_view path, ByteRange range, std::string& etag) const {
-        auto request = detail::S3Path(path).request<Aws::S3::Model::GetObjectRequest>();
+        const detail::S3Path target(path);
+        auto request = target.request<Aws::S3::Model::GetObjectRequest>();
         constexpr std::uint64_t largest = std::uint64_t{1} << 62U;
         const std::uint64_t first = std::min(range.offset, largest);
         const std::uint64_t length = std::clamp<std::uint64_t>(range.length, 1, largest);
@@ -127,6 +147,7 @@ private:
             return {};
         }
         const auto reply = detail::result_of(outcome, "read", path);
+        buckets_->add(target.bucket);
         // A weak tag, which a proxy may make, never satisfies If-Match.
         etag = reply.GetETag().starts_with("W/") ? "" : reply.GetETag();
         // A chunked reply has no Content-Length. The SDK has written all of the body to this stream.
@@ -178,6 +199,7 @@ private:
             !reply.GetIsTruncated()) {
             throw Error(ErrorKind::io, folder, "cannot list: the reply is not a listing");
         }
+        buckets_->add(target.bucket);
         const auto below_prefix = [&](std::string key) {
             if (reply.GetEncodingType() == Aws::S3::Model::EncodingType::url) {
                 std::ranges::replace(key, '+', ' ');
@@ -284,6 +306,7 @@ private:
     }
 
     std::shared_ptr<Aws::S3::S3Client> client_;
+    std::shared_ptr<detail::SeenBuckets> buckets_ = std::make_shared<detail::SeenBuckets>();
     std::size_t part_bytes_;
     int max_attempts_;
 };

@@ -9,7 +9,7 @@ namespace dredge::test {
 
 TEST_CASE("S3Fs obeys the file system laws on MinIO") {
     if (const auto root = s3_scratch()) {
-        CHECK(testing::check_file_system_laws(S3Fs{}, *root) == testing::Violations{});
+        CHECK(testing::check_file_system_laws(S3Fs{}, *root, SystemClock{}) == testing::Violations{});
     }
 }
 
@@ -73,6 +73,9 @@ TEST_CASE("S3Fs reports a missing bucket and wrong credentials, never an empty f
     }
     const Error missing = error_of([] { return list_folder(S3Fs{}, "s3://no-such-bucket/table"); });
     CHECK(mentions(missing, "s3://no-such-bucket/table: cannot list: NoSuchBucket"));
+    CHECK(mentions(error_of([] { return S3Fs{}.stat("s3://no-such-bucket/a"); }), "NoSuchBucket"));
+    CHECK(error_of([] { return read_file(S3Fs{}, "s3://no-such-bucket/a"); }).kind() == ErrorKind::io);
+    CHECK_FALSE(S3Fs{}.stat(join_path(*root, "a")));
 
     const S3Fs stranger({.access_key_id = "dredge-test", .secret_access_key = "wrong-secret"});
     const Error denied = error_of([&] { return list_folder(stranger, *root); });

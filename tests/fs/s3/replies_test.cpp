@@ -81,6 +81,35 @@ TEST_CASE("S3Fs retries throttling and 5xx replies under names that the SDK does
     }
 }
 
+TEST_CASE("S3Fs takes only NoSuchKey for a missing file") {
+    for (const std::string& reply :
+         {S3::error(403, "AccessDenied"), S3::error(404, "NoSuchBucket"), S3::error(500, "InternalError"),
+          S3::error(503, "SlowDown"), S3::reply(404), S3::reply(404, "<html>No backend</html>"), std::string()}) {
+        CAPTURE(reply);
+        const std::vector twice{reply, reply};
+        CHECK(error_of([&] { return read_file(S3(twice).fs(), "s3://lake/a"); }).kind() == ErrorKind::io);
+        CHECK(error_of([&] { return list_folder(S3(twice).fs(), "s3://lake/a"); }).kind() == ErrorKind::io);
+        const S3 store({S3::reply(404), reply, reply});
+        CHECK(error_of([&] { return store.fs().stat("s3://lake/a"); }).kind() == ErrorKind::io);
+    }
+    for (const int status : {403, 500, 503}) {
+        const S3 store({S3::reply(status), S3::reply(status)});
+        CHECK(error_of([&] { return store.fs().stat("s3://lake/a"); }).kind() == ErrorKind::io);
+    }
+    const S3 store({S3::error(404, "NoSuchKey")});
+    CHECK(error_of([&] { return read_file(store.fs(), "s3://lake/a"); }).kind() == ErrorKind::not_found);
+}
+
+TEST_CASE("S3Fs asks whether a bucket exists only until it has answered") {
+    S3 store({S3::reply(404), S3::error(404, "NoSuchKey"), S3::reply(404), S3::reply(200, "x"), S3::reply(404)});
+    const S3Fs fs = store.fs();
+    CHECK_FALSE(fs.stat("s3://lake/a"));
+    CHECK_FALSE(fs.stat("s3://lake/b"));
+    CHECK(read_file(fs, "s3://other/a") == "x");
+    CHECK_FALSE(fs.stat("s3://other/b"));
+    CHECK(store.requests().size() == 5);
+}
+
 TEST_CASE("S3Fs deletes again the keys of a batch whose failure may pass, and no others") {
     const auto failed = [](const std::string& key, const std::string& code) {
         return "<Error><Key>" + key + "</Key><Code>" + code + "</Code></Error>";

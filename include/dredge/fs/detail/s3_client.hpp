@@ -41,9 +41,9 @@ struct S3Path {
 
 using S3Status = Aws::Http::HttpResponseCode;
 
+/// A missing bucket, and a proxy with nothing behind it, answer 404 too.
 inline bool is_missing_key(const Aws::S3::S3Error& error) {
-    return error.GetResponseCode() == S3Status::NOT_FOUND && error.GetExceptionName() != "NoSuchBucket" &&
-           error.GetExceptionName() != "NoSuchUpload";
+    return error.GetResponseCode() == S3Status::NOT_FOUND && error.GetExceptionName() == "NoSuchKey";
 }
 
 /// Old MinIO releases answer a failed If-None-Match with 304.

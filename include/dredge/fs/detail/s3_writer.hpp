@@ -118,7 +118,7 @@ private:
     [[nodiscard]] Holder holder() const {
         const auto head = client_->HeadObject(target_.request<Aws::S3::Model::HeadObjectRequest>());
         if (!head.IsSuccess()) {
-            if (!is_missing_key(head.GetError())) {
+            if (head.GetError().GetResponseCode() != S3Status::NOT_FOUND) {
                 throw_s3_error("tell whether the write landed", path_, head.GetError());
             }
             return Holder::nobody;
