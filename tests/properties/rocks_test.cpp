@@ -75,4 +75,29 @@ TEST_CASE("a store that has lost its CURRENT file is not started afresh") {
     CHECK(entities_of(DiskStore(RocksKv(folder.path()), ManualClock(at(100))).query(everything())) == "kept");
 }
 
+TEST_CASE("a file of the store that cannot be read is neither damaged nor missing") {
+    const ScratchFolder folder;
+    {
+        DiskStore store(RocksKv(folder.path()), ManualClock(at(100)));
+        store.insert(record_at(1, "flushed"));
+        store.compact();
+        store.insert(record_at(1, "logged"));
+    }
+    for (const FileInfo& file : list_folder(PosixFs{}, folder / "data")) {
+        if (file.name != "CURRENT" && !file.name.starts_with("MANIFEST") && !detail::holds_entries(file)) {
+            continue;
+        }
+        CAPTURE(file.name);
+        const std::string path = folder / ("data/" + file.name);
+        std::filesystem::rename(path, folder / "aside");
+        // A link to itself fails every call, even for root.
+        std::filesystem::create_symlink(file.name, path);
+        const Error error = error_of([&] { return RocksKv(folder.path()); });
+        CAPTURE(error.message());
+        CHECK(error.kind() == ErrorKind::io);
+        std::filesystem::rename(folder / "aside", path);
+    }
+    CHECK(DiskStore(RocksKv(folder.path()), ManualClock(at(100))).query(everything()).size() == 2);
+}
+
 }  // namespace dredge::properties::test

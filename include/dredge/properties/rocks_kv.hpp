@@ -39,10 +39,12 @@ inline void check_status(const rocksdb::Status& status, std::string_view path) {
     if (status.IsIOError() && text.find("/LOCK:") != std::string::npos && text.find("lock ") != std::string::npos) {
         throw Error(ErrorKind::conflict, path, "the store is already open; if a server has it, use the server's URL");
     }
-    throw Error(status.IsCorruption() ? ErrorKind::corrupt : ErrorKind::io, path, text);
+    // RocksDB also calls it corruption when it cannot open a table file. That is damage only if the file is gone.
+    const bool is_unread = text.find("IO error") != std::string::npos && text.find("No such file") == std::string::npos;
+    throw Error(status.IsCorruption() && !is_unread ? ErrorKind::corrupt : ErrorKind::io, path, text);
 }
 
-inline rocksdb::Options rocksdb_options(const RocksOptions& given) {
+inline rocksdb::Options rocksdb_options(const RocksOptions& given, bool is_new = true) {
     rocksdb::BlockBasedTableOptions table;
     table.block_cache = rocksdb::NewLRUCache(given.cache_bytes, 2);
     // Keeps memory bounded however large the store grows.
@@ -50,7 +52,8 @@ inline rocksdb::Options rocksdb_options(const RocksOptions& given) {
 
     rocksdb::Options options;
     options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-    options.create_if_missing = true;
+    // RocksDB takes a CURRENT file that it may not look up for a missing one.
+    options.create_if_missing = is_new;
     options.max_open_files = 512;
     options.keep_log_file_num = 2;
     options.max_log_file_size = 4 << 20;
@@ -87,14 +90,17 @@ inline void claim_folder(const std::string& folder, bool create) {
     write_file(PosixFs{}, mark, std::string(heading) + std::to_string(format_version) + "\n");
 }
 
-/// Without its CURRENT file RocksDB would start a new database, and delete the old one's files as unused.
-inline void require_whole_or_new(const std::string& data) {
+/// Whether `data` holds no database yet. Throws `corrupt` if one has lost its CURRENT file, because RocksDB
+/// would start a new database, and delete the old one's files as unused.
+inline bool is_new_database(const std::string& data) {
     const auto files = list_folder(PosixFs{}, data);
-    if (std::ranges::any_of(files, holds_entries) && std::ranges::count(files, "CURRENT", &FileInfo::name) == 0) {
+    const bool is_new = std::ranges::count(files, "CURRENT", &FileInfo::name) == 0;
+    if (is_new && std::ranges::any_of(files, holds_entries)) {
         throw Error(
             ErrorKind::corrupt, data,
             "the file CURRENT is missing; restore it, with the name of the newest MANIFEST file as its one line");
     }
+    return is_new;
 }
 
 }  // namespace detail
@@ -153,8 +159,7 @@ public:
         detail::claim_folder(folder, options.create);
         const std::string data = join_path(folder, "data");
         dredge::detail::make_folders(data);
-        detail::require_whole_or_new(data);
-        db_ = open<rocksdb::DB>(detail::rocksdb_options(options), data);
+        db_ = open<rocksdb::DB>(detail::rocksdb_options(options, detail::is_new_database(data)), data);
     }
 
     void write(const KvBatch& batch, Durability durability) const {
