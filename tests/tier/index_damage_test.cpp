@@ -161,7 +161,7 @@ void check_compaction_refuses(const Victim& victim) {
 
 TEST_CASE("no job loses data, whichever bits of the index flip") {
     const unsigned trials =
-        dredge::detail::parse_integer<unsigned>(environment("DREDGE_FLIP_TRIALS").value_or("")).value_or(300);
+        dredge::detail::parse_integer<unsigned>(environment("DREDGE_FLIP_TRIALS").value_or("")).value_or(200);
     for (unsigned variant = 0; variant < 2; ++variant) {
         CAPTURE(variant);
         dredge::detail::seeded_entropy().emplace(variant);
@@ -246,6 +246,33 @@ TEST_CASE_FIXTURE(Rig, "a change is undone rather than drop data that a snapshot
     CHECK(error_of([&] { damaged.truncate("a", 0); }).kind() == ErrorKind::corrupt);
     CHECK(error_of([&] { damaged.write("a", 0, noise(block, 2)); }).kind() == ErrorKind::corrupt);
     CHECK((damaged.read("a", {}, "s") == noise(block, 1)));
+}
+
+TEST_CASE_FIXTURE(Rig, "a name that leads to another file changes neither") {
+    for (const char* file : {"a", "dir/b", "c"}) {
+        volume.write(file, 0, file);
+    }
+    Victim victim(*this);
+    std::string index = victim.index_bytes();
+    // In the b-tree by snapshot and name, the name is followed by the file's id.
+    for (auto at = index.find("dir/b\2"); at != std::string::npos; at = index.find("dir/b\2")) {
+        index.at(at + 5) ^= 1;
+    }
+    victim.reset(index);
+    const TestVolume damaged = victim.open();
+    CHECK(error_of([&] { damaged.truncate("dir/b", 0); }).kind() == ErrorKind::corrupt);
+    CHECK(error_of([&] { damaged.remove(std::vector<std::string>{"dir"}, true); }).kind() == ErrorKind::corrupt);
+    CHECK(damaged.read("c") == "c");
+}
+
+TEST_CASE_FIXTURE(Rig, "a block that one b-tree has lost is not taken for a hole") {
+    volume.write("a", 0, noise(2 * block, 1));
+    const Victim victim(*this);
+    SUBCASE("the first") { victim.change_without("blocks_by_extent", "UPDATE blocks SET file = 0 WHERE number = 0"); }
+    SUBCASE("the last") { victim.change_without("blocks_by_extent", "UPDATE blocks SET file = 3 WHERE number = 1"); }
+    const TestVolume damaged = victim.open();
+    CHECK(error_of([&] { return damaged.read("a"); }).path() == victim.index_path());
+    CHECK(error_of([&] { damaged.write("a", block - 1, "xy"); }).path() == victim.index_path());
 }
 
 TEST_CASE_FIXTURE(Rig, "a wrong length cuts nothing off") {

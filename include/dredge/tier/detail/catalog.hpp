@@ -132,11 +132,19 @@ inline void find_blocks(Sql& sql, std::int64_t file, std::uint64_t first, std::u
     static const std::string query =
         select_extents(", b.number, b.length", "blocks b LEFT JOIN extents e ON e.id = b.extent",
                        "b.file = ? AND b.number BETWEEN ? AND ? ORDER BY b.number");
-    for (auto rows = sql.query(query, file, first, last); rows.next();) {
+    std::uint64_t next = first;
+    for (auto rows = sql.query(query, file, first, last); rows.next(); next = found.blocks.back().number + 1) {
         found.extents.push_back(read_extent(sql, rows));
         found.blocks.push_back({rows.size(extent_columns), rows.size(extent_columns + 1)});
         require_sound(sql, found.blocks.back().length <= found.extents.back().length,
                       "a file shows more data than is stored");
+        require_ascending(sql, found.blocks.back().number >= next);
+        if (found.blocks.back().number != next) {
+            require_true_hole(sql, file, next);
+        }
+    }
+    if (next <= last) {
+        require_true_hole(sql, file, next);
     }
 }
 

@@ -38,6 +38,21 @@ inline void require_own_blocks(Sql& sql, std::int64_t file, const BlockSpan& spa
     require_sound(sql, strays == 0, "a file leads to the blocks of another");
 }
 
+/// A block that is not found reads as zeros, and is written over. A search is misled only by a damaged
+/// key, and then it ends beside that key, so the blocks on both sides must be in `blocks_by_extent` too.
+inline void require_true_hole(Sql& sql, std::int64_t file, std::uint64_t number) {
+    for (const char* side : {"< (?, ?) ORDER BY file DESC, number DESC", ">= (?, ?) ORDER BY file, number"}) {
+        const std::string query = "SELECT extent, length, file, number FROM blocks WHERE (file, number) ";
+        if (auto row = sql.query(query + side + " LIMIT 1", file, number); row.next()) {
+            const std::int64_t is_known = sql.number(
+                "SELECT 1 FROM blocks INDEXED BY blocks_by_extent WHERE extent = ? AND length = ? AND file = ? "
+                "AND number = ?",
+                row.integer(0), row.integer(1), row.integer(2), row.integer(3));
+            require_sound(sql, is_known != 0, "it has lost a block of a file");
+        }
+    }
+}
+
 /// The size of a file and that of a block decide which data a write or a truncation keeps.
 inline void require_blocks_within(Sql& sql, std::int64_t file, std::uint64_t bytes, std::uint64_t block_bytes) {
     auto last = sql.query("SELECT number, length FROM blocks WHERE file = ? ORDER BY number DESC LIMIT 1", file);
