@@ -58,6 +58,8 @@ public:
         const int code = ::sqlite3_open_v2(path_.c_str(), &db, flags, nullptr);
         db_.reset(db);
         check(code);
+        // Otherwise SQLite compiles some statements again whenever a parameter changes.
+        check(::sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr));
     }
 
     template <class... Values>

@@ -194,6 +194,7 @@ inline std::uint64_t erase_files(Sql& sql, std::int64_t snapshot, const NameRang
     require_own_files(sql, snapshot, names.blocks());
     const std::int64_t erased =
         sql.run("DELETE FROM files WHERE snapshot = ? AND name >= ? AND name < ?", snapshot, names.first, names.end);
+    require_names_gone(sql, snapshot, names.blocks());
     // A hidden file shares nothing.
     if (erased != 0 && snapshot >= 0) {
         require_neighbours_whole(sql, snapshot, names.blocks());

@@ -21,14 +21,20 @@ struct BlockSpan {
     std::uint64_t last = max_file_bytes;
 };
 
-/// A search for these names must lead to their own files and blocks, and to no others.
+/// A search for these names must not stray into other files and blocks.
 inline void require_own_files(Sql& sql, std::int64_t snapshot, const BlockSpan& span) {
     const std::int64_t strays = sql.number(
-        "SELECT sum(t.snapshot IS NOT ?1 OR t.name IS NOT f.name OR f.name < ?2 OR b.file != f.id) FROM files f "
-        "LEFT JOIN files t ON t.id = f.id LEFT JOIN blocks b ON b.file = f.id "
-        "WHERE f.snapshot = ?1 AND f.name >= ?2 AND f.name < ?3",
+        "SELECT 1 FROM files f LEFT JOIN blocks b ON b.file = f.id WHERE f.snapshot = ?1 AND f.name >= ?2 "
+        "AND f.name < ?3 AND (+f.snapshot != ?1 OR +f.name < ?2 OR +b.file != f.id)",
         snapshot, span.first_name, span.end_name);
     require_sound(sql, strays == 0, "a name leads to another file");
+}
+
+/// A name that led to another file outlives the deletion of that file.
+inline void require_names_gone(Sql& sql, std::int64_t snapshot, const BlockSpan& span) {
+    const std::int64_t left = sql.number("SELECT 1 FROM files WHERE snapshot = ? AND name >= ? AND name < ?", snapshot,
+                                         span.first_name, span.end_name);
+    require_sound(sql, left == 0, "a name leads to another file");
 }
 
 inline void require_own_blocks(Sql& sql, std::int64_t file, const BlockSpan& span) {
