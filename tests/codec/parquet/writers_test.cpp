@@ -52,6 +52,29 @@ TEST_CASE("Parquet reads back as written, and damage is an error") {
     CHECK(error_of([&] { (void)read_parquet(fs, "missing"); }).kind() == ErrorKind::not_found);
 }
 
+TEST_CASE("a large file whose read fails at any step is not called damaged, whatever the store throws") {
+    const MemoryFs store;
+    const auto column = *arrow::MakeArrayFromScalar(arrow::StringScalar(detail::random_hex(6 << 20)), 1);
+    write_parquet(store, "in", {"rows", arrow::Table::Make(arrow::schema({{"text", arrow::utf8()}}), {column})});
+    const auto read_through = [&](const testing::FaultScript& script) {
+        return read_parquet(AnyFs(testing::FaultyFs(store, script)), "in", 1).to_table()->num_rows();
+    };
+    const testing::FaultScript counted;
+    CHECK(read_through(counted) == 1);
+    REQUIRE(counted.operations() > 2);
+    for (std::uint64_t step = 1; step < counted.operations(); ++step) {
+        const testing::FaultScript failing;
+        failing.inject(step, testing::Fault::fail);
+        CHECK(error_of([&] { read_through(failing); }).kind() == ErrorKind::io);
+
+        const testing::FaultScript throwing;
+        throwing.on_each([&](testing::Operation /*operation*/, std::string_view /*path*/) {
+            return throwing.operations() > step ? throw std::runtime_error("timed out") : testing::Fault::none;
+        });
+        CHECK(error_of([&] { read_through(throwing); }).kind() == ErrorKind::io);
+    }
+}
+
 TEST_CASE("a write that fails at any step leaves the old file") {
     for (const auto write : {write_parquet<AnyFs>, write_json_lines<AnyFs>}) {
         const MemoryFs store;

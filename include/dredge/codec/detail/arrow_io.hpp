@@ -10,10 +10,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <exception>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 
 // Lets Arrow read and write through a FileSystem, and turns its statuses into Error.
@@ -48,9 +49,9 @@ public:
         try {
             action();
             return arrow::Status::OK();
-        } catch (const Error& error) {
+        } catch (const std::exception& error) {
             const std::scoped_lock lock(mutex_);
-            error_ = error;
+            failure_ = std::current_exception();
             return arrow::Status::IOError(error.what());
         }
     }
@@ -61,31 +62,42 @@ public:
         try {
             return action();
         } catch (const Error&) {
-            rethrow();
+            rethrow(path);
             throw;
         } catch (const std::bad_alloc&) {
             throw;
         } catch (const parquet::ParquetStatusException& error) {
-            rethrow();
+            rethrow(path);
             // Parquet throws this in place of std::bad_alloc.
             throw Error(error.status().IsOutOfMemory() ? ErrorKind::limit_exceeded : ErrorKind::corrupt, path,
                         error.what());
+        } catch (const std::system_error& error) {
+            rethrow(path);
+            throw Error(ErrorKind::io, path, error.what());
         } catch (const std::exception& error) {
-            rethrow();
+            rethrow(path);
             throw Error(ErrorKind::corrupt, path, error.what());
         }
     }
 
 private:
-    void rethrow() const {
+    void rethrow(std::string_view path) const {
         const std::scoped_lock lock(mutex_);
-        if (error_) {
-            throw Error(*error_);
+        try {
+            if (failure_) {
+                std::rethrow_exception(failure_);
+            }
+        } catch (const Error&) {
+            throw;
+        } catch (const std::bad_alloc&) {
+            throw;
+        } catch (const std::exception& error) {
+            throw Error(ErrorKind::io, path, error.what());
         }
     }
 
     mutable std::mutex mutex_;
-    std::optional<Error> error_;
+    std::exception_ptr failure_;
 };
 
 template <FileSystem Fs>
