@@ -53,14 +53,23 @@ struct VolumeHome {
         return {AnyFs(testing::FaultyFs(segments, script)), "volume", tier(script), index(script), clock};
     }
 
+    static std::string without_checksums(const std::string& shard) {
+        using tier::detail::Stripe;
+        std::string payload;
+        for (std::size_t at = 0; at < shard.size(); at += Stripe::frame_bytes) {
+            const std::string frame = shard.substr(at, Stripe::frame_bytes);
+            payload += frame.substr(0, frame.size() - Stripe::checksum_bytes);
+        }
+        return payload;
+    }
+
     /// The content of every segment and object, end to end, as read without the index.
     [[nodiscard]] std::string stored_bytes() const {
-        constexpr std::size_t shard_checksum_bytes = 8;
         std::map<std::string, std::string> packs;
         for (const std::string& path : sites.paths()) {
             const std::string content = read_file(sites, path);
             if (path.starts_with("site0/") || path.starts_with("site1/")) {
-                packs[path.substr(path.find('/'))] += content.substr(0, content.size() - shard_checksum_bytes);
+                packs[path.substr(path.find('/'))] += without_checksums(content);
             } else {
                 packs[path] = content;
             }

@@ -49,7 +49,12 @@ public:
     [[nodiscard]] bool holds(const std::vector<std::string>& pieces) const {
         std::string stored;
         for (const std::string& path : memory_.paths()) {
-            stored += read_file(memory_, path);
+            const std::string content = read_file(memory_, path);
+            const bool is_shard = rig_->scheme != cold && path.starts_with("tier");
+            const std::size_t step = is_shard ? detail::Stripe::frame_bytes : detail::Stripe::payload_bytes;
+            for (std::size_t at = 0; at < content.size(); at += step) {
+                stored += content.substr(at, detail::Stripe::payload_bytes);
+            }
         }
         return std::ranges::all_of(pieces, [&](const std::string& piece) { return mentions(stored, piece); });
     }
@@ -95,9 +100,14 @@ std::vector<std::string> fill_for_flips(Rig& rig) {
 
 using FlipJob = void (*)(const TestVolume&);
 
-constexpr std::array<FlipJob, 11> flip_jobs{
+constexpr std::array<FlipJob, 12> flip_jobs{
     [](const TestVolume& volume) { volume.remove(std::vector<std::string>{"f07", "f24", "f27", "f40", "long"}); },
     [](const TestVolume& volume) { volume.write("late", 0, "0123456789"); },
+    [](const TestVolume& volume) {
+        const MemoryFs source;
+        write_file(source, "new", "new");
+        volume.put(source, "new", "f41");
+    },
     [](const TestVolume& volume) { volume.truncate("late", block + 100); },
     [](const TestVolume& volume) { volume.truncate("f31", 1); },
     [](const TestVolume& volume) { volume.remove_snapshot("dropped"); },
@@ -262,6 +272,8 @@ TEST_CASE_FIXTURE(Rig, "a name that leads to another file changes neither") {
     const TestVolume damaged = victim.open();
     CHECK(error_of([&] { damaged.truncate("dir/b", 0); }).kind() == ErrorKind::corrupt);
     CHECK(error_of([&] { damaged.remove(std::vector<std::string>{"dir"}, true); }).kind() == ErrorKind::corrupt);
+    write_file(memory, "new", "new");
+    CHECK(error_of([&] { damaged.put(memory, "new", "dir/b"); }).kind() == ErrorKind::corrupt);
     CHECK(damaged.read("c") == "c");
 }
 

@@ -202,6 +202,16 @@ inline std::uint64_t erase_files(Sql& sql, std::int64_t snapshot, const NameRang
     return erased;
 }
 
+/// Of the current files.
+inline void erase_file_if_any(Sql& sql, const std::string& name) {
+    if (const std::optional<FileRow> file = find_file(sql, 0, name)) {
+        const NameRange names = NameRange::only(name);
+        require_own_blocks(sql, file->id, names.blocks());
+        sql.run("DELETE FROM files WHERE id = ?", file->id);
+        require_neighbours_whole(sql, 0, names.blocks());
+    }
+}
+
 /// Discards the files that the writer with this token has not finished.
 inline void erase_hidden_files(Sql& sql, std::int64_t token) { erase_files(sql, -token, NameRange::below("")); }
 

@@ -128,7 +128,8 @@ private:
 
     void commit_piece(Sql& sql, const Piece& piece, std::int64_t pack, Time now) const {
         const std::int64_t hidden = -namer_.token();
-        const auto started = find_file(sql, hidden, piece.name);
+        // Only a segment's first piece can go on from the segment before.
+        const auto started = &piece == &pieces_.front() ? find_file(sql, hidden, piece.name) : std::nullopt;
         const std::int64_t file = started ? started->id : insert_file(sql, hidden, piece.name, now);
         for (const NewBlock& block : piece.blocks) {
             insert_block(sql, file, pack, block);
@@ -137,9 +138,7 @@ private:
             require_room_for(sql, piece.name);
         }
         if (piece.file_bytes) {
-            if (sql.number("SELECT 1 FROM files WHERE snapshot = 0 AND name = ?", piece.name) != 0) {
-                erase_files(sql, 0, NameRange::only(piece.name));
-            }
+            erase_file_if_any(sql, piece.name);
             sql.run("UPDATE files SET snapshot = 0, bytes = ?, modified = ? WHERE id = ?", *piece.file_bytes, now,
                     file);
         }

@@ -38,9 +38,9 @@ inline void require_names_gone(Sql& sql, std::int64_t snapshot, const BlockSpan&
 }
 
 inline void require_own_blocks(Sql& sql, std::int64_t file, const BlockSpan& span) {
-    const std::int64_t strays =
-        sql.number("SELECT sum(file != ?1 OR number < ?2) FROM blocks WHERE file = ?1 AND number BETWEEN ?2 AND ?3",
-                   file, span.first, span.last);
+    const std::int64_t strays = sql.number(
+        "SELECT 1 FROM blocks WHERE file = ?1 AND number BETWEEN ?2 AND ?3 AND (+file != ?1 OR +number < ?2)", file,
+        span.first, span.last);
     require_sound(sql, strays == 0, "a file leads to the blocks of another");
 }
 

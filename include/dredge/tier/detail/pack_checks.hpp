@@ -2,6 +2,8 @@
 
 #include <dredge/tier/detail/extents.hpp>
 
+#include <algorithm>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,10 +29,14 @@ inline bool is_in_use(Sql& sql, const Pack& pack) {
                pack.id) != 0;
 }
 
-/// Whether an extent is in a retired pack of `place`, by the table itself. It reads every extent.
-inline bool is_any_retired_in_use(Sql& sql, Place place) {
-    return sql.number("SELECT 1 FROM extents NOT INDEXED WHERE " + place_name(place) +
-                      "_pack IN (SELECT id FROM packs WHERE retired)") != 0;
+/// Whether an extent is in one of the retired `packs`, by the table itself. It reads every extent.
+inline bool is_any_retired_in_use(Sql& sql, Place place, std::span<const Pack> packs) {
+    const auto [first, last] = std::ranges::minmax(packs | std::views::transform(&Pack::id));
+    const std::string column = place_name(place) + "_pack";
+    // The range rules most extents out faster than the list does.
+    return sql.number("SELECT 1 FROM extents NOT INDEXED WHERE " + column + " BETWEEN ? AND ? AND " + column +
+                          " IN (SELECT id FROM packs WHERE retired)",
+                      first, last) != 0;
 }
 
 /// Whether the queue is so long that reading every extent costs little beside the work that filled it.
@@ -53,7 +59,7 @@ inline void require_unneeded(Sql& sql, Place place, std::span<const Pack> packs)
         require_own_row(sql, place, pack);
         require_sound(sql, !is_in_use(sql, pack), problem);
     }
-    require_sound(sql, !is_any_retired_in_use(sql, place), problem);
+    require_sound(sql, !is_any_retired_in_use(sql, place, packs), problem);
 }
 
 /// Every pack in `place` that holds an extent must have a row, or its file would pass for an orphan.
