@@ -57,12 +57,12 @@ struct HookedClock {
     std::function<Time()> now;
 };
 
-bool breaks(const testing::Violations& violations, std::string_view law) {
+bool includes_law(const testing::Violations& violations, std::string_view law) {
     return std::ranges::any_of(violations, [&](const std::string& line) { return mentions(line, law); });
 }
 
 bool breaks(const HookedFs& fs, std::string_view law) {
-    return breaks(testing::check_file_system_laws(fs, "scratch"), law);
+    return includes_law(testing::check_file_system_laws(fs, "scratch"), law);
 }
 
 template <class Mutex>
@@ -82,7 +82,7 @@ TEST_CASE("the laws reject a listing without sizes, without times, or without it
     CHECK(breaks({.most_listed = 1000}, "past 1,000"));
 
     const HookedFs timeless{.on_listed = forget_time, .on_stat = forget_time};
-    CHECK(breaks(testing::check_file_system_laws(timeless, "scratch", SystemClock{}), "when it was written"));
+    CHECK(includes_law(testing::check_file_system_laws(timeless, "scratch", SystemClock{}), "when it was written"));
 }
 
 TEST_CASE("the laws reject a delete that answers for other paths than it was given") {
@@ -131,7 +131,7 @@ TEST_CASE("the laws reject a clock that runs in other units or from another star
                               : testing::check_file_system_laws(HookedFs{MemoryFs(clock)}, "scratch");
     });
     for (const testing::Violations& violations : found) {
-        CHECK(breaks(violations, "milliseconds since 1970"));
+        CHECK(includes_law(violations, "milliseconds since 1970"));
     }
 }
 

@@ -80,8 +80,9 @@ inline Descriptor make_below(std::string_view root, std::string_view relative, s
     }
     const std::vector<std::string_view> parts = parts_of(relative);
     std::vector<Access> models(parts.size(), *of_root);
-    for (std::size_t i = parts.size(); i-- > 0 && base_name(twin) == parts[i]; twin = parent_path(twin)) {
-        models[i] = access_of(open_below(root, twin)).value_or(*of_root);
+    for (std::size_t depth = parts.size(); depth > 0 && base_name(twin) == parts[depth - 1]; --depth) {
+        models[depth - 1] = access_of(open_below(root, twin)).value_or(*of_root);
+        twin = parent_path(twin);
     }
     for (std::size_t i = 0; i < parts.size() && folder.is_open(); ++i) {
         folder = enter(folder, parts[i], models[i], root);
