@@ -297,6 +297,15 @@ TEST_CASE_FIXTURE(Rig, "a wrong length cuts nothing off") {
     check_files();
 }
 
+TEST_CASE_FIXTURE(Rig, "nor does one that is no number, even if a b-tree has lost the data's blocks") {
+    volume.write("a", 0, noise(block, 1));
+    const Victim victim(*this);
+    run_on_index(victim.index_path(), "UPDATE extents SET live = 'garbage'; UPDATE blocks SET extent = 64");
+    victim.change_without("blocks_by_extent", "UPDATE blocks SET extent = 1");
+    CHECK(error_of([&] { victim.open().offload({}); }).kind() == ErrorKind::corrupt);
+    CHECK(victim.holds({noise(block, 1)}));
+}
+
 TEST_CASE_FIXTURE(Rig, "a repair forgets no copy whose place the index has wrong") {
     fill(4);
     volume.recall();

@@ -70,7 +70,7 @@ inline void require_blocks_whole(Sql& sql, std::int64_t snapshot, const BlockSpa
     const std::int64_t cut = sql.number(
         "SELECT 1 FROM files f CROSS JOIN blocks b ON b.file = f.id AND b.number BETWEEN ? AND ? "
         "LEFT JOIN extents e ON e.id = b.extent "
-        "WHERE f.snapshot = ? AND f.name >= ? AND f.name < ? AND (e.live IS NULL OR e.live < b.length)",
+        "WHERE f.snapshot = ? AND f.name >= ? AND f.name < ? AND (e.live BETWEEN b.length AND e.length) IS NOT 1",
         span.first, span.last, snapshot, span.first_name, span.end_name);
     require_sound(sql, cut == 0, "data that a file still shows would be dropped");
 }
@@ -89,6 +89,9 @@ inline void require_neighbours_whole(Sql& sql, std::int64_t snapshot, const Bloc
 
 /// Before a move keeps only the first `length` bytes of an extent, no version of its file may show more.
 inline void require_rest_unseen(Sql& sql, std::int64_t extent, std::uint64_t length) {
+    const std::int64_t is_stranded = sql.number(
+        "SELECT 1 FROM extents WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM blocks WHERE extent = ?1)", extent);
+    require_sound(sql, is_stranded == 0, "it has lost the files that show some data");
     const std::int64_t seen = sql.number(
         "SELECT EXISTS (SELECT 1 FROM blocks WHERE extent = ?1 AND length > ?2) OR EXISTS ("
         "SELECT 1 FROM (SELECT file, number FROM blocks WHERE extent = ?1 LIMIT 1) one "
