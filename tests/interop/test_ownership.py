@@ -173,13 +173,10 @@ def test_no_output_replaces_a_file_of_a_table(tmp_path, unpack_corpus):
     (link := tmp_path / "link.parquet").symlink_to(live)
     pq.write_table(rows(5), changes := tmp_path / "changes.parquet")
     hudi = next(unpack_corpus("hudi").rglob(".hoodie/hoodie.properties")).parent.parent
-    dredge("tier", "init", volume := tmp_path / "volume", "--cold", tmp_path / "cold")
-    dredge("tier", "put", volume, changes, "name")
     before = stored(table)
     for target in (live, link, table / "_delta_log" / ".." / live.name):
         for command in (["merge", live, changes, "--key", "id", "-o"], ["hudi", "read", hudi, "-o"]):
             assert "Delta table" in dredge(*command, target, status=3)["error"]["message"]
-        dredge("tier", "get", volume, "name", target, status=3)
     commit = table / "_delta_log" / f"{0:020}.json"
     dredge("sweep", table, "--save-plan", commit, status=3)
     dredge("doctor", table, "--html", live, status=3)

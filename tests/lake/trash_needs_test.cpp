@@ -104,7 +104,7 @@ TEST_CASE("the trash keeps what a clone needs, and all that an unreadable table 
     SUBCASE("damage") {
         lake.delta.put(DeltaTable::log_path(3), "{");
         CHECK(empty_all(lake).removed.empty());
-        CHECK(mentions(empty_all(lake).notices.back(), "cannot be read"));
+        CHECK(mentions(empty_all(lake).notices.at(1), "cannot be read"));
     }
     CHECK(is_trashed(lake, "f1.parquet"));
 }

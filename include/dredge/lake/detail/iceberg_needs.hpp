@@ -1,0 +1,147 @@
+#pragma once
+
+#include <dredge/fs/any.hpp>
+#include <dredge/iceberg/detail/retention.hpp>
+#include <dredge/iceberg/detail/snapshot_walk.hpp>
+#include <dredge/iceberg/detail/write_folders.hpp>
+#include <dredge/lake/detail/contain.hpp>
+#include <dredge/table/detail/needs.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// Which files an Iceberg table needs.
+namespace dredge::lake::detail {
+
+inline std::string state_of(const iceberg::Table& table) { return table.metadata().uuid + " " + table.metadata_file(); }
+
+class IcebergNeeds {
+public:
+    IcebergNeeds(const AnyFs& fs, const iceberg::Table& table, std::size_t threads, NeedsCollector& needs)
+        : fs_(&fs), table_(&table), walk_({.threads = threads}), needs_(&needs) {
+        for (const iceberg::detail::WriteFolder& folder : iceberg::detail::write_folders(table)) {
+            if (!folder.is_inside) {
+                needs.add_folder(folder.path);
+                has_write_folders_ = true;
+            }
+        }
+        for (const iceberg::Snapshot& snapshot : table.metadata().snapshots) {
+            all_.push_back(&snapshot);
+        }
+    }
+
+    void collect(Time now) {
+        const auto add_file = [&](const Reference& file) { add(file); };
+        // Nothing that Dredge can see will ever expire the snapshots of such a table.
+        bool keeps_all = table_->is_guess() || iceberg::detail::property(*table_, "gc.enabled") == "false";
+        std::vector<const iceberg::Snapshot*> needed;
+        try {
+            needed = iceberg::detail::RetentionRules(*table_, {}, now, nullptr).decide().kept;
+        } catch (const Error&) {
+            keeps_all = true;
+        }
+        for (const auto& [name, ref] : table_->metadata().refs) {
+            if (const iceberg::Snapshot* head = table_->metadata().snapshot(ref.snapshot_id)) {
+                needed.push_back(head);
+            }
+        }
+        walk_.run(*fs_, *table_, needed, Walk::Missing::is_an_error, add_file);
+        named_files().visit_all(0, add_file);
+        // In its own data folders, only its own expiry may take what an old snapshot still lists.
+        if (keeps_all || has_write_folders_) {
+            walk_.run(*fs_, *table_, all_, Walk::Missing::is_skipped, [&](const Reference& file) {
+                if (keeps_all || (!file.is_inside && needs_->writes_to(file.path))) {
+                    add(file);
+                }
+            });
+        }
+    }
+
+    /// Every file that a damaged table still names.
+    void salvage() {
+        const iceberg::detail::PathMap paths(table_->root(), table_->metadata());
+        const auto add_file = [&](const Reference& file) { add(file); };
+        iceberg::detail::References lists = named_files();
+        for (const iceberg::Snapshot*& snapshot : all_) {
+            lists.add(paths, snapshot->manifest_list, iceberg::detail::Role::manifest_list, 0);
+            attempt([&] { walk_.run(*fs_, *table_, {&snapshot, 1}, Walk::Missing::is_skipped, add_file); });
+        }
+        lists.visit_all(0, add_file);
+    }
+
+private:
+    using Walk = iceberg::detail::SnapshotWalk;
+    using Reference = iceberg::detail::Reference;
+
+    [[nodiscard]] iceberg::detail::References named_files() const {
+        const iceberg::Metadata& metadata = table_->metadata();
+        const iceberg::detail::PathMap paths(table_->root(), metadata);
+        iceberg::detail::References files;
+        files.add(paths, table_->metadata_file(), iceberg::detail::Role::metadata, 0);
+        for (const auto* statistics : {&metadata.statistics, &metadata.partition_statistics}) {
+            for (const iceberg::StatisticsFile& file : *statistics) {
+                files.add(paths, file.path, iceberg::detail::Role::statistics, 0);
+            }
+        }
+        return files;
+    }
+
+    void add(const Reference& file) const {
+        if (!file.is_inside) {
+            needs_->add(file.path);
+            return;
+        }
+        if (table_->is_moved()) {
+            // Engines read the paths that are recorded, so a copy still needs the original's files.
+            needs_->add_if_in_a_table(join_path(location_, file.path));
+        }
+        needs_->add_if_in_a_table(join_path(root_, file.path));
+    }
+
+    const AnyFs* fs_;
+    const iceberg::Table* table_;
+    Walk walk_;
+    NeedsCollector* needs_;
+    std::string root_ = normal_location(table_->root());
+    std::string location_ = normal_location(table_->metadata().location);
+    std::vector<const iceberg::Snapshot*> all_;
+    bool has_write_folders_ = false;
+};
+
+inline void collect_iceberg(const AnyFs& fs, const iceberg::Table& table, Time now, std::size_t threads,
+                            NeedsCollector& needs) {
+    try {
+        IcebergNeeds(fs, table, threads, needs).collect(now);
+    } catch (const Error& error) {
+        const Uri location = parse_uri(table.metadata().location);
+        if (error.kind() != ErrorKind::not_found || !table.is_moved() ||
+            !same_store(location, parse_uri(table.root()))) {
+            throw;
+        }
+        // Only its metadata file is here: it is the table at that location, registered a second time.
+        const iceberg::Table as_recorded(table.metadata(), spelled(location), table.metadata_file(), table.doubt());
+        IcebergNeeds(fs, as_recorded, threads, needs).collect(now);
+    }
+    needs.set_state(state_of(table));
+}
+
+/// Goes by the metadata file that was written last, among those that read.
+inline void salvage_iceberg(const AnyFs& fs, const std::string& root, std::size_t threads, NeedsCollector& needs) {
+    const std::string folder = join_path(root, iceberg_mark);
+    std::vector<FileInfo> files = list_folder(fs, folder);
+    std::erase_if(files, [](const FileInfo& file) { return !is_iceberg_metadata_name(file.name); });
+    std::ranges::stable_sort(files, {}, &FileInfo::modified);
+    std::optional<iceberg::Table> table;
+    for (; !table && !files.empty(); files.pop_back()) {
+        attempt([&] { table = iceberg::open_table(fs, join_path(folder, files.back().name)); });
+    }
+    if (table) {
+        IcebergNeeds(fs, *table, threads, needs).salvage();
+        if (table->is_moved()) {
+            needs.add_if_in_a_table(join_path(normal_location(table->metadata().location), iceberg_mark));
+        }
+    }
+}
+
+}  // namespace dredge::lake::detail
