@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -22,6 +23,7 @@ from s3_proxy import s3_proxy
 
 RELEASE = "23e3e32"
 PAIRS = 11
+VOLUME_FILES = 10_000
 
 
 def released_command() -> Path:
@@ -44,6 +46,18 @@ def outcome(output: bytes) -> object:
     return paths, table.get("versions_lost"), table.get("actions")
 
 
+def timed(command: Path, *arguments: object) -> tuple[float, bytes]:
+    started = time.perf_counter()
+    output = subprocess.run([command, *map(str, arguments), "--json"], capture_output=True, check=True).stdout
+    return time.perf_counter() - started, output
+
+
+def report_pairs(what: str, ours: list[float], theirs: list[float]) -> None:
+    ratio = statistics.median(now / then for now, then in zip(ours, theirs, strict=True))
+    detail = f"{statistics.median(ours):.3f} s / {statistics.median(theirs):.3f} s"
+    report(f"{what}: time / release 0.1.0", ratio, detail, at_most=1.1)
+
+
 def compare(what: str, *arguments: object, setup: Callable[[], object] = list) -> None:
     """The two commands take turns, and the figure is the median of the pairs' ratios."""
     commands = [DREDGE, released_command()]
@@ -52,15 +66,11 @@ def compare(what: str, *arguments: object, setup: Callable[[], object] = list) -
         outcomes = []
         for command in commands[:: 1 if pair % 2 else -1]:
             setup()
-            started = time.perf_counter()
-            output = subprocess.run([command, *map(str, arguments), "--json"], capture_output=True, check=True).stdout
-            seconds[command].append(time.perf_counter() - started)
+            taken, output = timed(command, *arguments)
+            seconds[command].append(taken)
             outcomes.append(outcome(output))
         assert outcomes[0] == outcomes[1], what
-    ours, theirs = seconds.values()
-    ratio = statistics.median(now / then for now, then in zip(ours, theirs, strict=True))
-    detail = f"{statistics.median(ours):.3f} s / {statistics.median(theirs):.3f} s"
-    report(f"{what}: time / release 0.1.0", ratio, detail, at_most=1.1)
+    report_pairs(what, *seconds.values())
 
 
 def make_checksummed(table: Path) -> None:
@@ -98,6 +108,45 @@ def iceberg_jobs() -> None:
         history, large = expiry_table(java), orphan_table(java)
     compare("expiry plan", "iceberg", "expire", history, "--older-than", "0s", "--keep-last", "100")
     compare("orphan plan", "iceberg", "orphans", large, "--older-than", "0s", "--force")
+
+
+def life_of_a_volume(command: Path, source: Path, folder: Path) -> tuple[dict[str, float], int]:
+    """The seconds of each job, and the bytes that the tier holds at the end."""
+    volume = folder / "volume"
+    timed(command, "tier", "create", volume, "--cold", folder / "cold")
+    timed(command, "tier", "config", volume, "--threshold", "0")
+    jobs: dict[str, list[object]] = {
+        "put": [source, "files"],
+        "get": ["files", folder / "restored"],
+        "offload": ["--all"],
+        "rm": [f"files/{number}" for number in range(0, VOLUME_FILES, 3)],
+        "compact": ["--apply"],
+        "verify": [],
+        "recall": [],
+    }
+    seconds = {job: timed(command, "tier", job, volume, *arguments)[0] for job, arguments in jobs.items()}
+    status = json.loads(timed(command, "tier", "status", volume)[1])
+    shutil.rmtree(folder)
+    return seconds, status["tier_bytes"]
+
+
+def tier_jobs(scratch: Path) -> None:
+    """On tmpfs, so that no disk hides what checking the index costs."""
+    source, sizes = scratch / "source", random.Random(1)
+    source.mkdir()
+    for number in range(VOLUME_FILES):
+        (source / str(number)).write_bytes(os.urandom(round(sizes.lognormvariate(9.7, 1.8))))
+    lives: dict[Path, list[dict[str, float]]] = {DREDGE: [], released_command(): []}
+    for pair in range(PAIRS):
+        stored = set()
+        for command in list(lives)[:: 1 if pair % 2 else -1]:
+            seconds, tier_bytes = life_of_a_volume(command, source, scratch / "life")
+            lives[command].append(seconds)
+            stored.add(tier_bytes)
+        assert len(stored) == 1
+    ours, theirs = lives.values()
+    for job in ours[0]:
+        report_pairs(f"tier {job}", [life[job] for life in ours], [life[job] for life in theirs])
 
 
 def requests_for_owners() -> None:
@@ -139,6 +188,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         delta_jobs(Path(folder))
     iceberg_jobs()
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        tier_jobs(Path(folder))
     requests_for_owners()
     with tempfile.TemporaryDirectory() as folder:
         memory_of_the_lake_check(Path(folder))

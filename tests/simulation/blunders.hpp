@@ -91,8 +91,8 @@ private:
             return run.time && *run.time <= week_ago;
         });
         const lake::Lake lake = lake::find_tables(fs, root, {.include = {"."}, .threads = 1});
-        for (const lake::Advice& advice :
-             lake::examine(world_->cleaner_clock, lake.tables, {.threads = 1}).at(0).advice) {
+        const auto findings = lake::examine(world_->cleaner_clock, lake.tables, {.threads = 1});
+        for (const lake::Advice& advice : findings.at(0).advice) {
             require(!is_fresh || !advice.command.starts_with("dredge trash empty"),
                     "doctor advises emptying a fresh trash");
         }

@@ -82,7 +82,9 @@ bool has_seen_everything(const Tally& tally) {
                                           "a clone borrows a file",
                                           "a table cannot be read",
                                           "a bit flips in metadata",
-                                          "a second view is published"},
+                                          "a second view is published",
+                                          "a job refuses a damaged index",
+                                          "reads fail for a while"},
                                was_seen);
 }
 
