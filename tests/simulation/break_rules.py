@@ -30,6 +30,7 @@ def build_with_faults():
         switch = f'(!__builtin_is_constant_evaluated() && std::atoi(std::getenv("DREDGE_BREAK")) == {number})'
         path.write_text(text.replace(sound, faulty.replace("BROKEN", switch)))
     options = ["-DCMAKE_BUILD_TYPE=Release", "-DDREDGE_BUILD_CLI=OFF", "-DDREDGE_BUILD_BENCHMARKS=OFF"]
+    options.append("-DCMAKE_CXX_FLAGS=-w")  # Every switch draws a warning.
     subprocess.run(
         ["cmake", "-S", COPY, "-B", COPY / "build", "-G", "Ninja", "--log-level=NOTICE", *options], check=True
     )

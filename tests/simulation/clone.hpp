@@ -32,17 +32,24 @@ public:
     }
 
     /// Spoils its last commit, but not the lines that name files.
-    void damage() {
-        spoilt_ = log_.table().at(DeltaLog::Table::log_path(log_.table().version));
-        append_to_spoilt(garbage);
+    void damage() { spoil_last_commit(true); }
+
+    /// Nothing then names the file that it has just borrowed. It is safe only in a folder that the clone used before.
+    void lose_a_commit() {
+        FileSet known_folders;
+        for (const std::string& path : log_.files()) {
+            known_folders.emplace(dredge::detail::parent_path(path));
+        }
+        write();
+        std::erase_if(world_->job.at_risk, [&](const std::string& path) {
+            return known_folders.contains(std::string(dredge::detail::parent_path(path)));
+        });
+        spoil_last_commit(false);
     }
 
     void repair() {
-        if (!spoilt_.empty()) {
-            std::string content = read_file(world_->memory, spoilt_);
-            content.resize(content.size() - garbage.size());
-            world_->memory.put(spoilt_, std::move(content), world_->memory.stat(spoilt_)->modified);
-            spoilt_.clear();
+        if (const auto sound = std::exchange(unspoilt_, std::nullopt)) {
+            overwrite(sound->path, sound->content);
         }
     }
 
@@ -54,11 +61,19 @@ public:
     }
 
 private:
-    static constexpr std::string_view garbage = "{\"add\n";
+    struct Commit {
+        std::string path;
+        std::string content;
+    };
 
-    void append_to_spoilt(std::string_view text) const {
-        world_->memory.put(spoilt_, read_file(world_->memory, spoilt_).append(text),
-                           world_->memory.stat(spoilt_)->modified);
+    void spoil_last_commit(bool keeps_lines) {
+        const std::string path = log_.table().at(DeltaLog::Table::log_path(log_.table().version));
+        const Commit& sound = unspoilt_.emplace(Commit{path, read_file(world_->memory, path)});
+        overwrite(path, (keeps_lines ? sound.content : "") + "{\"add\n");
+    }
+
+    void overwrite(const std::string& path, std::string content) const {
+        world_->memory.put(path, std::move(content), world_->memory.stat(path)->modified);
     }
 
     World* world_;
@@ -66,7 +81,7 @@ private:
     Duration retention_;
     std::map<std::string, std::int64_t> sizes_;
     DeltaLog log_;
-    std::string spoilt_;
+    std::optional<Commit> unspoilt_;
 };
 
 }  // namespace dredge::simulation

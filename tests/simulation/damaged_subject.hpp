@@ -61,6 +61,7 @@ private:
         std::string path;
         std::size_t first;
         std::size_t bytes;
+        std::optional<std::size_t> bit{};
     };
 
     void damage() {
@@ -76,7 +77,10 @@ private:
         std::vector<std::string> paths = world_->memory.paths();
         const std::string folder = delta_ ? delta_->log().table().at("_delta_log") : iceberg_->root() + "/metadata";
         std::erase_if(paths, [&](const std::string& path) { return !dredge::detail::is_under(path, folder); });
-        const std::vector<Spot> spots = world_->chance(50) ? spots_that_name_live_files(paths) : std::vector<Spot>{};
+        std::vector<Spot> spots = world_->chance(60) ? spots_that_name_live_files(paths) : std::vector<Spot>{};
+        if (iceberg_ && world_->chance(40)) {
+            spots = statuses_among(spots);
+        }
         if (!spots.empty()) {
             flip_a_bit(spots[world_->below(spots.size())]);
         } else if (const std::string& path = paths[world_->below(paths.size())];
@@ -102,11 +106,26 @@ private:
         return spots;
     }
 
+    /// An entry's status of "existing" is a zero byte, and one bit away from "deleted".
+    [[nodiscard]] std::vector<Spot> statuses_among(const std::vector<Spot>& spots) const {
+        std::vector<Spot> zeros;
+        for (const Spot& spot : spots) {
+            const std::string content = read_file(world_->memory, spot.path);
+            for (std::size_t at = spot.first; at < spot.first + spot.bytes; ++at) {
+                if (content[at] == 0) {
+                    zeros.push_back({spot.path, at, 1, 2});
+                }
+            }
+        }
+        return zeros;
+    }
+
     /// The file keeps its time.
     void flip_a_bit(const Spot& spot) const {
         std::string content = read_file(world_->memory, spot.path);
         const std::size_t at = spot.first + world_->below(spot.bytes);
-        content[at] = static_cast<char>(static_cast<unsigned char>(content[at]) ^ (1U << world_->below(8)));
+        content[at] =
+            static_cast<char>(static_cast<unsigned char>(content[at]) ^ (1U << spot.bit.value_or(world_->below(8))));
         world_->note("a bit flips in metadata", spot.path + " at " + std::to_string(at));
         world_->memory.put(spot.path, std::move(content), world_->memory.stat(spot.path)->modified);
     }

@@ -20,7 +20,7 @@ public:
     DataFiles(World& world, const std::string& root, std::string folder, const std::string& neighbour)
         : world_(&world),
           folder_(std::move(folder)),
-          bystanders_{root + neighbour + "/.hoodie/hoodie.properties", root + neighbour + "/p=1/theirs.parquet",
+          bystanders_{root + neighbour + "/.hoodie/hoodie.properties", root + neighbour + "/q=1/theirs.parquet",
                       root + "/exports/report.parquet", folder_ + "/README.md"} {
         for (const std::string& path : bystanders_) {
             write_file(world.memory, path, "theirs");

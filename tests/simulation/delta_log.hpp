@@ -88,6 +88,14 @@ public:
         }
     }
 
+    /// A slow writer would take the number of a commit that is gone.
+    void require_commits_within(Duration age) const {
+        for (std::int64_t number = 0; number <= table_.version; ++number) {
+            require(!world_->is_young(versions_[number].committed, age) || table_.has(Table::log_path(number)),
+                    "a slow writer could take the freed number " + std::to_string(number));
+        }
+    }
+
 private:
     [[nodiscard]] std::string as_logged(const std::string& path) const {
         return dredge::detail::is_under(path, root()) ? path.substr(root().size() + 1) : path;

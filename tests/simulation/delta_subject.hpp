@@ -14,7 +14,7 @@ public:
         : world_(&world),
           file_retention_(world.one_of({days{2}, days{12}})),
           log_retention_(world.one_of<Duration>({hours{0}, hours{2}, days{1}, days{5}, days{14}})),
-          files_(world, root, std::string(root) + "/p=1", "/nested"),
+          files_(world, root, std::string(root) + "/p=1", "/p=2"),
           log_(world, root,
                {{"delta.deletedFileRetentionDuration", format_duration(file_retention_)},
                 {"delta.logRetentionDuration", format_duration(log_retention_)},
@@ -80,6 +80,7 @@ public:
         files_.require_bystanders();
         if (world_->may_be_harmed) {
             log_.require_replay_within(log_retention_);
+            log_.require_commits_within(slowest_commit);
         }
         files_.require_whole(log_.files_within(file_retention_));
         if (pending_) {

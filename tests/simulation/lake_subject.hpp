@@ -19,7 +19,12 @@ public:
           delta_(world),
           first_(world, "/lake/first", data_folder_),
           second_(world, "/lake/second", data_folder_),
-          clone_(world, {&delta_.files(), &delta_.files(), &first_.files(), &second_.files()}) {}
+          clone_(world, {&delta_.files(), &delta_.files(), &first_.files(), &second_.files()}) {
+        // Without orphans, few sweeps of so short a schedule would have anything to race over.
+        for (DataFiles* files : {&delta_.files(), &delta_.files(), &first_.files(), &second_.files()}) {
+            files->create();
+        }
+    }
 
     void write() override {
         const std::size_t roll = world_->below(20);
@@ -106,10 +111,13 @@ private:
 
     void hide_a_table() {
         const std::size_t roll = world_->below(20);
-        if (roll < 2) {
+        if (roll < 1) {
             world_->note("a table cannot be read", "a commit of the clone is damaged");
             clone_.damage();
-        } else if (roll < 4) {
+        } else if (roll < 3) {
+            world_->note("a table cannot be read", "a commit of the clone is destroyed");
+            clone_.lose_a_commit();
+        } else if (roll < 5) {
             world_->unreadable = world_->one_of({"/lake/clone/_delta_log", "/lake/second/metadata/", "/lake/first"});
             world_->note("a table cannot be read", world_->unreadable);
         }

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 // The tables of files, blocks and snapshots.
@@ -202,13 +203,19 @@ inline std::uint64_t erase_files(Sql& sql, std::int64_t snapshot, const NameRang
     return erased;
 }
 
+/// `id` is that of the current file `name`. Returns 1, or 0 if it has gone already.
+inline std::uint64_t erase_file(Sql& sql, std::int64_t id, const std::string& name) {
+    const NameRange names = NameRange::only(name);
+    require_own_blocks(sql, id, names.blocks());
+    const std::int64_t erased = sql.run("DELETE FROM files WHERE id = ?", id);
+    require_neighbours_whole(sql, 0, names.blocks());
+    return erased;
+}
+
 /// Of the current files.
 inline void erase_file_if_any(Sql& sql, const std::string& name) {
     if (const std::optional<FileRow> file = find_file(sql, 0, name)) {
-        const NameRange names = NameRange::only(name);
-        require_own_blocks(sql, file->id, names.blocks());
-        sql.run("DELETE FROM files WHERE id = ?", file->id);
-        require_neighbours_whole(sql, 0, names.blocks());
+        erase_file(sql, file->id, name);
     }
 }
 
@@ -228,17 +235,26 @@ inline void truncate_file(Sql& sql, const std::string& name, std::uint64_t bytes
 }
 
 inline std::uint64_t remove_files(Sql& sql, std::span<const std::string> names, bool recursive) {
-    std::vector<NameRange> ranges;
+    std::vector<std::pair<std::int64_t, std::string>> files;
+    std::vector<NameRange> folders;
     for (const std::string& given : names) {
-        const std::string name = clean_name(given);
-        if (!recursive && is_folder(sql, 0, name)) {
+        std::string name = clean_name(given);
+        if (const std::optional<FileRow> file = find_file(sql, 0, name)) {
+            files.emplace_back(file->id, std::move(name));
+        } else if (!is_folder(sql, 0, name)) {
+            throw_no_such_file(name);
+        } else if (recursive) {
+            folders.push_back(NameRange::below(name));
+        } else {
             reject(in_quotes(name) + " is a folder, which only a recursive delete takes");
         }
-        ranges.push_back(require_names(sql, 0, name));
     }
     std::uint64_t removed = 0;
-    for (const NameRange& range : ranges) {
-        removed += erase_files(sql, 0, range);
+    for (const auto& [id, name] : files) {
+        removed += erase_file(sql, id, name);
+    }
+    for (const NameRange& folder : folders) {
+        removed += erase_files(sql, 0, folder);
     }
     return removed;
 }
