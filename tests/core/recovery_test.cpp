@@ -41,6 +41,17 @@ struct SettingAsideFs : MemoryFs {
     }
 };
 
+struct FailingToBringBackFs : SettingAsideFs {
+    bool takes_effect = false;
+
+    [[nodiscard]] bool bring_back(std::string_view root, std::string_view path) const {
+        if (takes_effect) {
+            std::ignore = SettingAsideFs::bring_back(root, path);
+        }
+        throw Error(ErrorKind::io, path, "timed out");
+    }
+};
+
 struct MiscountingFs : MemoryFs {
     std::size_t answers = 0;
 
@@ -105,6 +116,17 @@ TEST_CASE("a file system that sets files aside gives a wanted one back, through 
     CHECK(receipt.bytes() == 3);
     CHECK(mentions(receipt.held.back().reason, "brought back"));
     CHECK(fs.stat("/t/a"));
+}
+
+TEST_CASE("when bringing a file back fails, it is lost only if it is not there") {
+    for (const bool takes_effect : {false, true}) {
+        FailingToBringBackFs fs;
+        fs.takes_effect = takes_effect;
+        const Receipt receipt = dredge::apply(fs, plan_of(fs, "/t", {"a"}), {.guard = wanting("a", 2)});
+        CHECK(receipt.ok() == takes_effect);
+        CHECK(receipt.removed.empty() == takes_effect);
+        CHECK(receipt.lost == (takes_effect ? PathList{} : PathList{"a"}));
+    }
 }
 
 TEST_CASE("apply refuses a guess, and the approval of another table") {

@@ -68,7 +68,9 @@ private:
         world_->may_be_harmed = world_->may_be_harmed || changes;
         const std::size_t usual_percent = changes || operation == Operation::list ? 8 : 1;
         const bool takes_data = operation >= Operation::move && path.ends_with(".parquet");
-        if (races_ < most_races && world_->chance(takes_data ? 40 : usual_percent)) {
+        // A sweep would otherwise use up its races while it is still listing.
+        const int allowed_races = takes_data ? 2 * most_races : most_races;
+        if (races_ < allowed_races && world_->chance(takes_data ? 40 : usual_percent)) {
             ++races_;
             race(operation, path);
         }

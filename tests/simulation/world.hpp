@@ -117,7 +117,9 @@ public:
             return path.starts_with('/') ? path : join_path(receipt.root, path);
         };
         for (const PlannedFile& file : receipt.removed) {
-            require(!has(whole(file.path)), "a receipt counts " + file.path + ", which is still there");
+            // If the store fails while a file is brought back, nobody can tell where it is.
+            const bool is_in_doubt = job.faults != 0 && std::ranges::count(receipt.lost, file.path) != 0;
+            require(is_in_doubt || !has(whole(file.path)), "a receipt counts " + file.path + ", which is still there");
             note("a file is deleted", file.path);
         }
         for (const std::string& path : receipt.lost) {

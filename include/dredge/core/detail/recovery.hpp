@@ -60,10 +60,22 @@ private:
                 return false;
             }
         } catch (const Error& error) {
+            // A move can take effect and still fail.
+            if (is_seen_in_place(file)) {
+                return true;
+            }
             outlook = "bringing it back failed (" + error.message() + "); if it is in the trash, undo this run";
         }
         losses_.push_back({path, "it was deleted, and a commit made during the run needs it; " + outlook});
         return false;
+    }
+
+    [[nodiscard]] bool is_seen_in_place(const RootedPath& file) const {
+        try {
+            return fs_->stat(file.whole()).has_value();
+        } catch (const Error&) {
+            return false;
+        }
     }
 
     const Fs* fs_;
