@@ -88,7 +88,8 @@ public:
             }
         }
         for (const std::string& path : job.reported_lost) {
-            require(!backup_.contains(path) || job.at_risk.contains(path), path + " is wrongly called lost");
+            const bool may_be_needed = job.at_risk.contains(path) || job.has_clock_jumped;
+            require(!backup_.contains(path) || may_be_needed, path + " is wrongly called lost");
         }
     }
 

@@ -204,8 +204,15 @@ private:
                 files.erase(path);
             }
         }
-        if (files.insert(added).second) {
-            change.add.push_back({.recorded_path = added, .records = 1, .bytes = files_.size_of(added)});
+        const auto add = [&](const std::string& path) {
+            if (files.insert(path).second) {
+                change.add.push_back({.recorded_path = path, .records = 1, .bytes = files_.size_of(path)});
+            }
+        };
+        add(added);
+        // A removal then leaves an entry of status "existing" in their manifest.
+        if (also_removes && world_->chance(30)) {
+            add(files_.create());
         }
         const std::int64_t id = refs_[branch] = writer_.commit(std::move(change));
         world_->note("iceberg commit",

@@ -43,6 +43,8 @@ struct JobRecord {
     std::set<std::string> reported_lost{};
     /// It failed, or said that it could not see some table.
     bool has_warned = false;
+    /// Its last look may then have judged ages by another time than its plan did.
+    bool has_clock_jumped = false;
 };
 
 /// The storage, clocks and dice of one schedule. Everything in it follows from the seed.
@@ -90,6 +92,7 @@ public:
     }
 
     void jump_a_clock() {
+        job.has_clock_jumped = true;
         if (chance(25)) {
             note("the store's clock jumps back");
             has_unordered_times = true;
