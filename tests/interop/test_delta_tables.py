@@ -205,7 +205,8 @@ def test_maintenance_beside_a_live_writer(request, tmp_path, store):
     try:
         while writer.is_alive():
             for job in deleted:
-                deleted[job] += len(dredge("delta", job, table, "--apply")["files"])
+                without_the_last_day = ["--force"] if job == "cleanup" else []
+                deleted[job] += len(dredge("delta", job, table, "--apply", *without_the_last_day)["files"])
             cutoff = datetime.datetime.now(datetime.UTC) - datetime.timedelta(seconds=RETENTION_SECONDS)
             for entry in dredge("delta", "versions", table)["versions"]:
                 assert entry["readable"] or datetime.datetime.fromisoformat(entry["timestamp"]) < cutoff, entry

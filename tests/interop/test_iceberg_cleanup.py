@@ -171,6 +171,6 @@ def test_a_table_written_through_a_link_is_not_taken_for_moved(java, tmp_path):
     (tmp_path / "real").mkdir()
     (tmp_path / "link").symlink_to(tmp_path / "real")
     java("random_history", tmp_path / "link" / "table", seed=1, count=0, **FILES)
-    (tmp_path / "real" / "table" / "lost").touch()
+    (tmp_path / "real" / "table" / "metadata" / "lost.avro").touch()
     plan = dredge("iceberg", "orphans", tmp_path / "real" / "table", *EVERYTHING)
-    assert "lost" in [file["path"] for file in plan["files"]]
+    assert "metadata/lost.avro" in [file["path"] for file in plan["files"]]

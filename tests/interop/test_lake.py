@@ -114,13 +114,13 @@ def test_each_cleaner_saves_plans_and_uses_the_trash(tmp_path, command):
 
 def test_on_s3_undo_holds_commits_back_unless_told(s3_folder):
     table = f"{s3_folder}/orders"
-    write_delta(table, 5, deletedFileRetentionDuration="interval 0 seconds", logRetentionDuration="interval 0 seconds")
+    write_delta(table, 5, logRetentionDuration="interval 0 seconds")
     before = delta_rows(table)
-    receipt = dredge("sweep", s3_folder, "--trash", "--apply")
-    assert list(delta_rows(table)) == [4]
+    receipt = dredge("delta", "cleanup", table, "--force", "--trash", "--apply")
+    assert list(delta_rows(table)) == [2, 3, 4]
     held = dredge("undo", s3_folder, receipt["run"], status=1)["tables"][0]["held"]
     assert "--reset-commit-times" in held[0]["reason"]
-    assert list(delta_rows(table)) == [4]
+    assert list(delta_rows(table)) == [2, 3, 4]
     dredge("undo", s3_folder, receipt["run"], "--reset-commit-times")
     assert delta_rows(table) == before
     assert dredge("trash", "ls", s3_folder)["runs"] == []
