@@ -88,7 +88,8 @@ public:
             }
         }
         for (const std::string& path : job.reported_lost) {
-            const bool may_be_needed = job.at_risk.contains(path) || job.has_clock_jumped;
+            // A table that cannot be read may need any file that it ever named.
+            const bool may_be_needed = job.at_risk.contains(path) || job.has_clock_jumped || job.has_warned;
             require(!backup_.contains(path) || may_be_needed, path + " is wrongly called lost");
         }
     }
