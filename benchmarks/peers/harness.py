@@ -15,22 +15,35 @@ from engines import BUILD
 SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
-def benchmark_program(component: str) -> Path:
+def benchmark_program(component: str, build: Path = BUILD) -> Path:
     """Builds bench_<component> if need be."""
     target = f"bench_{component}"
-    subprocess.run(["cmake", "--build", BUILD, "--target", target], check=True, stdout=subprocess.DEVNULL)
-    return BUILD / "benchmarks" / target
+    subprocess.run(["cmake", "--build", build, "--target", target], check=True, stdout=subprocess.DEVNULL)
+    return build / "benchmarks" / target
+
+
+def clang_build() -> Path:
+    """A build folder like the usual one, for Clang."""
+    folder = BUILD / "clang"
+    environment = os.environ | {"CXX": os.environ["DREDGE_CLANG"], "CXXFLAGS": os.environ["DREDGE_CLANG_FLAGS"]}
+    command = ["cmake", "--preset", "default", "-B", str(folder)]
+    subprocess.run(command, check=True, cwd=BUILD.parent, env=environment, stdout=subprocess.DEVNULL)
+    return folder
 
 
 def run_benchmarks(
-    component: str, pattern: str, settings: Mapping[str, object] | None = None, repetitions: int = 5
+    component: str,
+    pattern: str,
+    settings: Mapping[str, object] | None = None,
+    repetitions: int = 5,
+    build: Path = BUILD,
 ) -> dict[str, dict[str, Any]]:
     """Each matching benchmark's median run, by name, with its counters and its wall time in "seconds".
 
     `settings` reach the program as environment variables.
     """
     flags = [f"--benchmark_filter={pattern}", f"--benchmark_repetitions={repetitions}", "--benchmark_format=json"]
-    command = [str(benchmark_program(component)), *flags, "--benchmark_enable_random_interleaving=true"]
+    command = [str(benchmark_program(component, build)), *flags, "--benchmark_enable_random_interleaving=true"]
     environment = os.environ | {name: str(value) for name, value in (settings or {}).items()}
     runs: dict[str, list[dict[str, Any]]] = {}
     for run in json.loads(subprocess.check_output(command, env=environment))["benchmarks"]:
@@ -44,13 +57,13 @@ def run_benchmarks(
     return {name: sorted(each, key=lambda run: run["seconds"])[len(each) // 2] for name, each in runs.items()}
 
 
-def count_instructions(component: str, pattern: str, function: str) -> int:
+def count_instructions(component: str, pattern: str, function: str, build: Path = BUILD) -> int:
     """The instructions that callgrind counts inside `function` (a glob) during one benchmark iteration."""
     with tempfile.NamedTemporaryFile("r") as profile:
         # Google Benchmark starts itself again to turn address randomisation off.
         valgrind = ["valgrind", "--tool=callgrind", "--trace-children=yes", f"--toggle-collect={function}"]
         flags = [f"--benchmark_filter={pattern}", "--benchmark_min_time=1x"]
-        command = [*valgrind, f"--callgrind-out-file={profile.name}", str(benchmark_program(component)), *flags]
+        command = [*valgrind, f"--callgrind-out-file={profile.name}", str(benchmark_program(component, build)), *flags]
         subprocess.run(command, check=True, capture_output=True)
         return next(int(line.split()[1]) for line in profile if line.startswith(("summary:", "totals:")))
 

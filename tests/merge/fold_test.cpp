@@ -1,7 +1,9 @@
-#include <dredge/testing/merge_laws.hpp>
-
 #include "merge/records.hpp"
 #include "support/support.hpp"
+
+#include <cctype>
+#include <cmath>
+#include <map>
 
 namespace dredge::test {
 namespace {
@@ -48,36 +50,91 @@ TEST_CASE("a fold keeps the order of arrival, and takes composite keys") {
     CHECK(fold_by_key<"id", "x">(Merger<CommitTime>{}, versions) == Events{versions[3], versions[1], versions[2]});
 }
 
-TEST_CASE("every strategy obeys the laws that it claims") {
-    using testing::check_merge_laws;
-    const testing::Violations none;
+template <class Key>
+struct Keyed {
+    BOOST_HANA_DEFINE_STRUCT(Keyed, (Key, key), (int, value));
+};
+
+struct Point {
+    BOOST_HANA_DEFINE_STRUCT(Point, (int, zone), (double, x));
+};
+
+/// The values that are left when each of `keys` is given its position as a value.
+template <class Key>
+std::vector<int> survivors(const std::vector<Key>& keys) {
+    std::vector<Keyed<Key>> versions;
+    versions.reserve(keys.size());
+    for (const Key& key : keys) {
+        versions.push_back({key, static_cast<int>(versions.size())});
+    }
+    std::vector<int> values;
+    for (const auto& record : fold_by_key<"key">(Merger<CommitTime>{}, versions)) {
+        values.push_back(record.value);
+    }
+    return values;
+}
+
+TEST_CASE("NaN is a key of its own, wherever in a key it lies") {
+    const std::vector<int> last_of_each{0, 3, 5, 4};
+    CHECK(survivors<double>({1, NAN, 0.0, -NAN, 2, -0.0}) == last_of_each);
+    CHECK(survivors<std::optional<float>>({1.F, NAN, {}, NAN, 2.F, {}}) == last_of_each);
+    CHECK(survivors<std::pair<int, double>>({{1, 1}, {1, NAN}, {1, 3}, {1, NAN}, {1, 2}, {1, 3}}) == last_of_each);
+    CHECK(survivors<std::vector<double>>({{1}, {NAN}, {}, {NAN}, {2}, {}}) == last_of_each);
+    CHECK(survivors<Point>({{1, 1}, {1, NAN}, {1, 3}, {1, NAN}, {1, 2}, {1, 3}}) == last_of_each);
+}
+
+struct AnyCase {
+    char letter;
+    bool operator<(const AnyCase& other) const { return std::tolower(letter) < std::tolower(other.letter); }
+};
+
+TEST_CASE("a key's own order says which keys are equal") {
+    CHECK(survivors<AnyCase>({{'b'}, {'a'}, {'B'}}) == std::vector{2, 1});
+}
+
+TEST_CASE("a fold agrees with a map of left folds, for many keys") {
     for (unsigned seed = 0; seed < 4; ++seed) {
         CAPTURE(seed);
-        const Events with_deletes = random_events(seed, 24, 1, true);
-        CHECK(check_merge_laws<CommitTime>(with_deletes) == none);
-        CHECK(check_merge_laws<EventTime<"ts">>(with_deletes) == none);
-        CHECK(check_merge_laws<PreCombine<Event>>(with_deletes) == none);
-
-        const Events live = random_events(seed, 24, 1, false);
-        CHECK(check_merge_laws<PerField<rule::Sum<"y">, rule::Min<"x">, rule::First<"ts">>>(live) == none);
-        CHECK(check_merge_laws<PerField<rule::Max<"y">, rule::Last<"x">>>(live) == none);
-        CHECK(check_merge_laws<PerField<rule::SequenceGroup<"y", "ts">, rule::LastNonNull<"x">>>(live) == none);
+        constexpr Merger<PerField<rule::Sum<"y">, rule::Min<"x">>> merger;
+        const Events versions = random_events(seed, 3000, 700, true);
+        std::map<std::int64_t, Event> expected;
+        for (const Event& version : versions) {
+            const auto [entry, is_new] = expected.try_emplace(version.id, version);
+            entry->second = is_new ? version : *merger.merge_keeping_deletes(entry->second, version);
+        }
+        std::erase_if(expected, [](const auto& entry) { return entry.second._hoodie_is_deleted; });
+        const Events folded = fold_by_key<"id">(merger, Events(versions));
+        CHECK(folded.size() == expected.size());
+        CHECK(std::ranges::all_of(folded, [&](const Event& event) { return expected.at(event.id) == event; }));
     }
 }
 
-struct ClaimsTooMuch : FillNulls {
-    static constexpr bool associative = true;
-    static constexpr std::string_view strategy_id = "mine";
-};
+TEST_CASE("a policy that changes the key does not split its versions") {
+    const auto folded = fold_by_key<"key">(Merger<rule::Sum<>>{}, std::vector<Keyed<int>>{{5, 1}, {5, 2}, {5, 4}});
+    REQUIRE(folded.size() == 1);
+    CHECK(folded[0].value == 7);
+}
 
-TEST_CASE("the law suite finds false claims") {
-    const auto violations = testing::check_merge_laws<ClaimsTooMuch>(random_events(1, 24, 1, false));
-    REQUIRE(violations.size() == 2);
-    CHECK(mentions(violations[0], "UUID"));
-    CHECK(mentions(violations[1], "associative"));
+TEST_CASE("each row of a repeated base key meets the whole change") {
+    CHECK(apply_changes<"id">(Merger<EventTime<"ts">>{}, Events{update(1), update(9), update(2)},
+                              Events{update(5, "changed")}) ==
+          Events{update(5, "changed"), update(9), update(5, "changed")});
+}
 
-    const Events with_unconditional_delete{update(10), removal(std::nullopt), update(5)};
-    CHECK(testing::check_merge_laws<EventTime<"ts">>(with_unconditional_delete).size() == 1);
+TEST_CASE("should_flush reaches untouched base rows only on request") {
+    const Events base{{1, 1, "expired", 2, false}, {2, 1, "fresh", 3, false}};
+    constexpr Merger<AboveFloor> merger;
+    CHECK(apply_changes<"id">(merger, base, Events{}, Floor{2}) == base);
+    CHECK(apply_changes<"id">(merger, base, Events{}, Floor{2}, {.filter_base = true}) == Events{base[1]});
+}
+
+TEST_CASE("a base that is made on demand is read once") {
+    int made = 0;
+    const auto make = [&](int id) { return Event{id, ++made, "base", {}, false}; };
+    const Events merged = apply_changes<"id">(Merger<CommitTime>{},
+                                              std::views::iota(1, 3) | std::views::transform(make), Events{update(7)});
+    CHECK(merged == Events{update(7), {2, 2, "base", {}, false}});
+    CHECK(made == 2);
 }
 
 }  // namespace

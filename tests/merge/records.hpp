@@ -63,6 +63,8 @@ struct FillNulls {
     }
 };
 
+struct FinalFillNulls final : FillNulls {};
+
 struct Floor {
     std::int64_t least = 0;
 };

@@ -3,6 +3,7 @@
 #include <dredge/core/apply_options.hpp>
 #include <dredge/core/detail/approval.hpp>
 #include <dredge/core/detail/plan_run.hpp>
+#include <dredge/core/detail/text.hpp>
 #include <dredge/core/file_system.hpp>
 #include <dredge/core/plan.hpp>
 
@@ -56,13 +57,18 @@ inline Guard both_guards(Guard callers, Guard own) {
     };
 }
 
-/// `apply` for callers that have no receipt to give. Returns how many files it deleted, or throws `io`.
+/// `apply` for callers that have no receipt to give. Returns how many files it deleted, or throws `io` or `cancelled`.
 template <FileSystem Fs>
-std::size_t apply_or_throw(const Fs& fs, std::string_view root, std::vector<Stage> stages) {
+std::size_t apply_or_throw(const Fs& fs, std::string_view root, std::vector<Stage> stages,
+                           const ApplyOptions& options = {}) {
     Plan plan;
     plan.root = root;
     plan.stages = std::move(stages);
-    const Receipt receipt = dredge::apply(fs, std::move(plan));
+    const Receipt receipt = dredge::apply(fs, std::move(plan), options);
+    if (receipt.cancelled && receipt.failed.empty()) {
+        throw Error(ErrorKind::cancelled, root,
+                    "stopped after " + counted(receipt.removed.size(), "delete") + "; run it again to finish");
+    }
     if (!receipt.ok()) {
         const Failure& first = receipt.failed.front();
         throw Error(ErrorKind::io, join_path(root, first.path),

@@ -25,6 +25,26 @@ struct SystemClock {
     [[nodiscard]] static Time now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 };
 
+/// A `Clock`, or a clock of `<chrono>` that tells the date. `steady_clock` does not: its epoch is arbitrary.
+template <class C>
+concept WallClock = Clock<C> || requires(const C& clock) {
+    std::chrono::system_clock::time_point(clock.now());
+} || requires(const C& clock) { C::to_sys(clock.now()); } || requires(const C& clock) { C::to_utc(clock.now()); };
+
+template <WallClock C>
+[[nodiscard]] Time time_now(const C& clock) {
+    if constexpr (Clock<C>) {
+        return clock.now();
+    } else if constexpr (requires { C::to_sys(clock.now()); }) {
+        return std::chrono::floor<Duration>(C::to_sys(clock.now()));
+    } else if constexpr (requires { C::to_utc(clock.now()); }) {
+        const auto utc = C::to_utc(clock.now());
+        return std::chrono::floor<Duration>(decltype(utc)::clock::to_sys(utc));
+    } else {
+        return std::chrono::floor<Duration>(clock.now());
+    }
+}
+
 /// A clock that moves only when told to. Copies move together.
 class ManualClock {
 public:

@@ -6,12 +6,23 @@
 #include <dredge/delta/detail/expiry.hpp>
 
 #include <cstddef>
+#include <functional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace dredge::delta {
+
+struct ExpiredLogOptions {
+    /// 0 is one for each core. With 1 no thread is started, and only the caller's uses the file system.
+    std::size_t threads = 0;
+    /// Once it is set, the call throws `cancelled` in place of the next round of deletes.
+    std::stop_token stop{};
+    /// Called on the caller's thread after each round, with the files handled and the total.
+    std::function<void(std::size_t, std::size_t)> progress{};
+};
 
 /// Deletes the commits and checkpoints that are older than `retention` and that no unexpired
 /// version needs, as Delta Kernel's `cleanupExpiredLogs` does. Returns how many it deleted.
@@ -26,9 +37,10 @@ namespace dredge::delta {
 ///
 /// Throws `invalid_argument` for a negative retention, `not_found` if there is no log, and `io` if
 /// a listing or a delete fails. Running it again after a failure finishes the job.
-template <FileSystem Fs, Clock C>
-std::size_t cleanup_expired_logs(const Fs& fs, const C& clock, std::string_view table, Duration retention) {
-    const Time cutoff = detail::retention_cutoff(clock.now(), retention);
+template <FileSystem Fs, WallClock C>
+std::size_t cleanup_expired_logs(const Fs& fs, const C& clock, std::string_view table, Duration retention,
+                                 const ExpiredLogOptions& options) {
+    const Time cutoff = detail::retention_cutoff(time_now(clock), retention);
     const std::string folder = join_path(table, detail::delta_mark);
 
     std::vector<detail::LogFile> log;
@@ -43,7 +55,14 @@ std::size_t cleanup_expired_logs(const Fs& fs, const C& clock, std::string_view 
     };
     const auto first_kept = detail::newest_trusted(detail::expired_checkpoints(log, cutoff), is_whole);
 
-    return dredge::detail::apply_or_throw(fs, table, detail::superseded_files(log, first_kept.value_or(0)));
+    return dredge::detail::apply_or_throw(
+        fs, table, detail::superseded_files(log, first_kept.value_or(0)),
+        {.threads = options.threads, .stop = options.stop, .progress = options.progress});
+}
+
+template <FileSystem Fs, WallClock C>
+std::size_t cleanup_expired_logs(const Fs& fs, const C& clock, std::string_view table, Duration retention) {
+    return delta::cleanup_expired_logs(fs, clock, table, retention, {});
 }
 
 }  // namespace dredge::delta

@@ -79,6 +79,10 @@ public:
     }
 
     template <class T>
+        requires std::is_enum_v<T>
+    ArrowValue(const T& value) : ArrowValue(+static_cast<std::underlying_type_t<T>>(value)) {}
+
+    template <class T>
     ArrowValue(const std::optional<T>& value) : ArrowValue(value ? ArrowValue(*value) : ArrowValue()) {}
 
     explicit ArrowValue(Cell cell) : source_(cell) {
@@ -110,6 +114,8 @@ public:
     [[nodiscard]] T as() const {
         if constexpr (detail::merging::is_optional<T>) {
             return has_value() ? T(as<typename T::value_type>()) : T();
+        } else if constexpr (std::is_enum_v<T>) {
+            return static_cast<T>(as<std::underlying_type_t<T>>());
         } else {
             return std::visit([](const auto& value) { return convert<T>(value); }, data_);
         }
@@ -138,9 +144,10 @@ private:
             throw Error(ErrorKind::limit_exceeded, "",
                         std::to_string(value) + " does not fit its type; use a wider type");
         } else if constexpr (std::floating_point<T> && std::same_as<Stored, Decimal>) {
-            return static_cast<T>(value.unscaled.ToDouble(value.scale));
-        } else if constexpr ((std::floating_point<T> && (Integer<Stored> || std::same_as<Stored, double>)) ||
-                             std::same_as<T, Stored> ||
+            return detail::merging::converted<T>(value.unscaled.ToDouble(value.scale));
+        } else if constexpr (std::floating_point<T> && std::same_as<Stored, double>) {
+            return detail::merging::converted<T>(value);
+        } else if constexpr ((std::floating_point<T> && Integer<Stored>) || std::same_as<T, Stored> ||
                              (std::same_as<T, std::string> && std::same_as<Stored, std::string_view>)) {
             return static_cast<T>(value);
         } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/error.hpp>
+#include <dredge/merge/detail/typed/convert.hpp>
 
 #include <algorithm>
 #include <array>
@@ -31,7 +32,7 @@ struct Field {
     static constexpr std::string_view name = Name.view();
 };
 
-/// Names a field of a row: `newer[field<"ts">]`.
+/// Names a field of a row: `newer[field<"ts">]`. A name like "origin.epoch" reaches into a nested struct.
 template <FieldName Name>
 inline constexpr Field<Name> field{};
 
@@ -42,11 +43,6 @@ struct Fields {
 };
 
 namespace detail::merging {
-
-template <class T>
-inline constexpr bool is_optional = false;
-template <class T>
-inline constexpr bool is_optional<std::optional<T>> = true;
 
 /// The value of a field that is not null.
 template <class T>
@@ -72,6 +68,25 @@ inline constexpr bool lists = false;
 template <class List, FieldName Name>
 inline constexpr bool lists<List, Field<Name>> = position_of(List::names, Name.view()) < List::names.size();
 
+/// The `Count` letters from `first` on, as a name.
+template <std::size_t Count>
+constexpr FieldName<Count + 1> name_from(const char* first) {
+    char letters[Count + 1]{};
+    std::copy_n(first, Count, letters);
+    return letters;
+}
+
+/// A dotted name is its head, a dot and its tail. Any other name is its own head.
+template <FieldName Name>
+inline constexpr auto head_size =
+    static_cast<std::size_t>(std::find(Name.letters, Name.letters + Name.view().size(), '.') - Name.letters);
+template <FieldName Name>
+inline constexpr bool is_dotted = head_size<Name> < Name.view().size();
+template <FieldName Name>
+inline constexpr auto head_of = name_from<head_size<Name>>(Name.letters);
+template <FieldName Name>
+inline constexpr auto tail_of = name_from<Name.view().size() - head_size<Name> - 1>(Name.letters + head_size<Name> + 1);
+
 /// The names of all `Lists`, each once, in order of first appearance.
 template <class Done, class... Lists>
 struct Union {
@@ -87,8 +102,8 @@ struct Union<Fields<Done...>, Fields<Next, Later...>, Rest...>
 template <class... Lists>
 using UnionOf = typename Union<Fields<>, Lists...>::type;
 
-[[noreturn]] inline void throw_sum_overflow() {
-    throw Error(ErrorKind::limit_exceeded, "", "a sum does not fit its field's type; use a wider type");
+[[noreturn, gnu::cold]] inline void throw_sum_overflow() {
+    fail(ErrorKind::limit_exceeded, "a sum does not fit its field's type; use a wider type");
 }
 
 }  // namespace detail::merging
@@ -136,7 +151,7 @@ template <class Left, class Right>
     if constexpr (is_optional<Left> || is_optional<Right>) {
         using Sum = std::optional<Number>;
         if (is_null(left) || is_null(right)) {
-            return is_null(left) ? Sum(right) : Sum(left);
+            return is_null(left) ? detail::merging::converted<Sum>(right) : Sum(left);
         }
         return Sum(add_values(detail::merging::non_null(left), detail::merging::non_null(right)));
     } else if constexpr (std::integral<Number>) {

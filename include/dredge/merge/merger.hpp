@@ -1,6 +1,11 @@
 #pragma once
 
-#include <dredge/merge/detail/struct_row.hpp>
+#include <dredge/merge/detail/typed/folding.hpp>
+#include <dredge/merge/detail/typed/misuse.hpp>
+#include <dredge/merge/detail/typed/pair.hpp>
+#include <dredge/merge/detail/typed/result_type.hpp>
+#include <dredge/merge/policy.hpp>
+#include <dredge/merge/record.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -14,101 +19,141 @@ namespace dredge {
 /// Hudi's `HoodieRecordMerger`, resolved at compile time. It holds no state.
 ///
 /// `older` is the earlier in commit order, whatever its event time. `settings` is any value, and
-/// reaches those of the policy's functions that take it.
+/// reaches those of the policy's functions that take it. A record given as an rvalue is moved from
+/// and never copied, so it may be move-only. If a policy's function throws, neither record has changed.
 template <MergePolicy Policy>
 class Merger {
+    template <class Record>
+    using Plain = std::remove_cvref_t<Record>;
+    using Markers = detail::merging::MarkerFields<Policy>;
+
 public:
     /// Merges two whole records. An empty result deletes the key.
-    template <HanaRecord Record, class Settings = NoSettings>
-    [[nodiscard]] static constexpr std::optional<Record> merge(const Record& older, const Record& newer,
-                                                               const Settings& settings = {}) {
-        return merge_whole<false>(older, newer, settings);
+    ///
+    /// Records of two types are matched by name, and a field that the winner lacks comes from the loser.
+    /// The result is the older's type if that holds all the newer's fields but its delete markers, else
+    /// the newer's if that holds the older's, else a made-up Hana struct with the fields of both.
+    template <HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+    [[nodiscard]] static constexpr auto merge(Older&& older, Newer&& newer, const Settings& settings = {})
+        -> std::optional<detail::merging::Joined<Plain<Older>, Plain<Newer>, Markers>> {
+        return merge_whole<false, Older, Newer, Markers>(older, newer, settings);
     }
 
     /// Like `merge`, but a delete that wins is returned, so that it can go on to beat older records.
     /// The result is empty only where a record's own function gave nothing.
+    template <HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+    [[nodiscard]] static constexpr auto merge_keeping_deletes(Older&& older, Newer&& newer,
+                                                              const Settings& settings = {})
+        -> std::optional<detail::merging::Joined<Plain<Older>, Plain<Newer>>> {
+        return merge_whole<true, Older, Newer, Fields<>>(older, newer, settings);
+    }
+
+    /// Merges `newer` into `stored`, and touches only what changes. They are structs of which `stored`
+    /// holds every field but the delete markers, or two `Partial`s.
+    ///
+    /// After `deleted`, `stored` is the delete. After `erased` it must be discarded: a record's own
+    /// function gave nothing, or a delete won whose marker `stored` has no field for.
+    template <class Stored, class Newer, class Settings = NoSettings>
+    static constexpr KeyState merge_into(Stored& stored, Newer&& newer, const Settings& settings = {}) {
+        using namespace detail::merging;
+        using Reader = United<StructOf<Stored>, StructOf<Newer>>;
+        static_assert(!std::is_const_v<Stored>, "merge_into writes to its first argument");
+        if constexpr (Misused<Policy, Reader>) {
+            Misuse<Policy, Reader>{};
+        } else if constexpr (!holds<StructOf<Stored>, StructOf<Newer>, Markers>) {
+            require_held<StructOf<Stored>, StructOf<Newer>, Markers>();
+        } else {
+            constexpr bool keeps_deletes = holds<StructOf<Stored>, StructOf<Newer>>;
+            return PairOf<Policy, Reader, Stored, Newer, Settings>(stored, newer, settings)
+                .template merge_in_place<keeps_deletes>();
+        }
+        return KeyState::erased;
+    }
+
+    /// Says which record wins, and changes neither. The winner may be a delete. `combine` means that
+    /// neither does, and that only a merge gives the result; nor does a winner include what it would
+    /// borrow from a loser of another type.
+    template <HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+    [[nodiscard]] static constexpr Verdict decide(const Older& older, const Newer& newer,
+                                                  const Settings& settings = {}) {
+        using namespace detail::merging;
+        using Reader = United<Older, Newer>;
+        if constexpr (Misused<Policy, Reader>) {
+            Misuse<Policy, Reader>{};
+            return Verdict::newer;
+        } else {
+            return PairOf<Policy, Reader, const Older&, const Newer&, Settings>(older, newer, settings).verdict();
+        }
+    }
+
+    /// Whether `merge_keeping_deletes` of the two can stand for both, whatever versions came before
+    /// them. It is false where Dredge cannot tell and the policy does not say.
     template <HanaRecord Record, class Settings = NoSettings>
-    [[nodiscard]] static constexpr std::optional<Record> merge_keeping_deletes(const Record& older, const Record& newer,
-                                                                               const Settings& settings = {}) {
-        return merge_whole<true>(older, newer, settings);
+    [[nodiscard]] static constexpr bool can_fold(const Record& older, const Record& newer,
+                                                 const Settings& settings = {}) {
+        using namespace detail::merging;
+        if constexpr (Misused<Policy, Record>) {
+            Misuse<Policy, Record>{};
+            return false;
+        } else {
+            return detail::merging::can_fold<Policy>(older, newer, settings);
+        }
     }
 
     /// Merges structs that each hold some of `Reader`'s fields: the winner's, and the rest from the
     /// loser. The result has the fields of either, in the reader's order, and is a `Reader` if that is
     /// all of them. A delete lends nothing: where the winner lacks its fields, they are blank.
     template <HanaRecord Reader, HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
-    [[nodiscard]] static constexpr auto partial_merge(const Older& older, const Newer& newer,
-                                                      const Settings& settings = {}) {
-        using namespace detail::merging;
-        require_fits<Reader, Older>(FieldsOf<Older>{});
-        require_fits<Reader, Newer>(FieldsOf<Newer>{});
-        return merge_parts<Reader, Narrowed<Reader, Older, Newer>>(older, newer, settings);
+    [[nodiscard]] static constexpr auto partial_merge(Older&& older, Newer&& newer, const Settings& settings = {}) {
+        return merge_parts<Reader, Older, Newer>(older, newer, settings);
     }
 
     /// The same, where the fields that are present are known only at run time.
-    template <class Record, class Settings = NoSettings>
-    [[nodiscard]] static constexpr std::optional<Partial<Record>> partial_merge(const Partial<Record>& older,
-                                                                                const Partial<Record>& newer,
-                                                                                const Settings& settings = {}) {
-        return merge_parts<Record, Partial<Record>>(older, newer, settings);
+    template <class Older, class Newer, class Settings = NoSettings>
+        requires detail::merging::is_partial<Plain<Older>> && std::same_as<Plain<Older>, Plain<Newer>>
+    [[nodiscard]] static constexpr std::optional<Plain<Older>> partial_merge(Older&& older, Newer&& newer,
+                                                                             const Settings& settings = {}) {
+        return merge_as<Plain<Older>, detail::merging::StructOf<Older>, false, Older, Newer>(older, newer, settings);
     }
 
     /// A list in which every field of both records survives. By default it holds one record, with the
     /// fields of `older` and then the others of `newer`, or none if the key is deleted.
     template <HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
-    [[nodiscard]] static constexpr auto full_outer_merge(const Older& older, const Newer& newer,
-                                                         const Settings& settings = {}) {
-        if constexpr (requires { typename Policy::KeepsBoth; }) {
-            return Policy::full_outer_merge(older, newer, is_delete(newer));
-        } else if constexpr (std::same_as<Older, Newer>) {
-            return list_of(merge(older, newer, settings));
-        } else {
-            return list_of(partial_merge<detail::merging::United<Older, Newer>>(older, newer, settings));
-        }
+    [[nodiscard]] static constexpr auto full_outer_merge(Older&& older, Newer&& newer, const Settings& settings = {}) {
+        return merge_outer<Older, Newer>(older, newer, settings);
     }
 
     /// Asked of a live merged record just before it is written. False counts as a delete.
     template <HanaRecord Record, class Settings = NoSettings>
     [[nodiscard]] static constexpr bool should_flush(const Record& record, const Settings& settings = {}) {
-        return detail::merging::should_flush<Policy>(row_of<Record>(record, record), settings);
+        return detail::merging::should_flush<Policy>(detail::merging::row_of<Policy>(record), settings);
     }
 
     template <HanaRecord Record>
     [[nodiscard]] static constexpr bool is_delete(const Record& record) {
-        return row_of<Record>(record, record).is_delete();
+        return detail::merging::row_of<Policy>(record).is_delete();
     }
 
     /// What a projection must keep: `key_fields`, or `_hoodie_record_key` without any, then the
-    /// fields that the policy reads. The result points into `key_fields`.
+    /// fields that the policy reads, and its own delete markers. The result points into `key_fields`.
     [[nodiscard]] static constexpr std::vector<std::string_view> mandatory_fields(
         std::span<const std::string> key_fields = {}) {
         std::vector<std::string_view> names(key_fields.begin(), key_fields.end());
         if (names.empty()) {
             names.emplace_back("_hoodie_record_key");
         }
-        for (const std::string_view name : detail::merging::Reads<Policy>::names) {
+        const auto add = [&](std::string_view name) {
             if (std::ranges::find(names, name) == names.end()) {
                 names.push_back(name);
             }
-        }
+        };
+        std::ranges::for_each(detail::merging::Reads<Policy>::names, add);
+        std::ranges::for_each(detail::merging::own_markers<Policy>, add, &DeleteMarker::field);
         return names;
     }
 
-    [[nodiscard]] static constexpr std::string_view strategy_id() {
-        if constexpr (requires { Policy::strategy_id; }) {
-            return Policy::strategy_id;
-        } else {
-            return custom_strategy_id;
-        }
-    }
-
-    [[nodiscard]] static constexpr MergeMode merge_mode() {
-        if constexpr (requires { Policy::merge_mode; }) {
-            return Policy::merge_mode;
-        } else {
-            return MergeMode::custom;
-        }
-    }
+    [[nodiscard]] static constexpr std::string_view strategy_id() { return detail::merging::strategy_id_of<Policy>; }
+    [[nodiscard]] static constexpr MergeMode merge_mode() { return detail::merging::merge_mode_of<Policy>; }
 
     /// One merger serves both kinds of record, so it is asked about a type: a struct or an `ArrowRow`.
     template <class Record>
@@ -120,127 +165,93 @@ public:
         }
     }
 
+    // The same calls on constant records, for callers who name the record's type or give one in braces.
+
+    template <HanaRecord Record, class Settings = NoSettings>
+    [[nodiscard]] static constexpr std::optional<Record> merge(const Record& older, const Record& newer,
+                                                               const Settings& settings = {}) {
+        return merge_as<Record, Record, false, const Record&, const Record&>(older, newer, settings);
+    }
+
+    template <HanaRecord Record, class Settings = NoSettings>
+    [[nodiscard]] static constexpr std::optional<Record> merge_keeping_deletes(const Record& older, const Record& newer,
+                                                                               const Settings& settings = {}) {
+        return merge_as<Record, Record, true, const Record&, const Record&>(older, newer, settings);
+    }
+
+    template <HanaRecord Reader, HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+    [[nodiscard]] static constexpr auto partial_merge(const Older& older, const Newer& newer,
+                                                      const Settings& settings = {}) {
+        return merge_parts<Reader, const Older&, const Newer&>(older, newer, settings);
+    }
+
+    template <class Record, class Settings = NoSettings>
+    [[nodiscard]] static constexpr std::optional<Partial<Record>> partial_merge(const Partial<Record>& older,
+                                                                                const Partial<Record>& newer,
+                                                                                const Settings& settings = {}) {
+        using Constant = const Partial<Record>&;
+        return merge_as<Partial<Record>, Record, false, Constant, Constant>(older, newer, settings);
+    }
+
+    template <HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+    [[nodiscard]] static constexpr auto full_outer_merge(const Older& older, const Newer& newer,
+                                                         const Settings& settings = {}) {
+        return merge_outer<const Older&, const Newer&>(older, newer, settings);
+    }
+
 private:
-    template <class Reader, class Own, class Other>
-    static constexpr auto row_of(const Own& own, const Other& other) {
-        return detail::merging::StructRow<Policy, Reader, Own, Other>(own, other);
-    }
-
-    template <class Record>
-    static constexpr std::vector<Record> list_of(std::optional<Record> record) {
-        std::vector<Record> list;
-        if (record) {
-            list.push_back(std::move(*record));
-        }
-        return list;
-    }
-
-    template <bool KeepDeletes, class Record, class Settings>
-    static constexpr std::optional<Record> merge_whole(const Record& older, const Record& newer,
-                                                       const Settings& settings) {
+    template <bool KeepsDeletes, class Older, class Newer, class Spared, class Settings>
+    static constexpr auto merge_whole(auto& older, auto& newer, const Settings& settings) {
         using namespace detail::merging;
-        if constexpr (!has_fields<Record, Reads<Policy>>) {
-            require_fields<Record>(Reads<Policy>{});  // Going no further keeps this the only compile error.
-            return std::nullopt;
-        } else if constexpr (MergesStructs<Policy>) {
-            std::optional<Record> merged = Policy::merge_structs(older, newer, settings);
-            if (!KeepDeletes && merged && is_delete(*merged)) {
-                merged.reset();
-            }
-            return merged;
+        using Result = Joined<Plain<Older>, Plain<Newer>, Spared>;
+        using Reader = United<Plain<Older>, Plain<Newer>>;
+        if constexpr (!holds<Reader, Plain<Newer>>) {
+            require_held<Reader, Plain<Newer>>();
+            return std::optional<Result>();
         } else {
-            const auto older_row = row_of<Record>(older, newer);
-            const auto newer_row = row_of<Record>(newer, older);
-            const Verdict verdict = decide<Policy>(older_row, newer_row, settings);
-            if constexpr (Combines<Policy>) {
-                if (verdict == Verdict::combine) {
-                    return combined<Record>(older_row, newer_row, 0, settings);
-                }
-            }
-            const Record& winner = verdict == Verdict::older ? older : newer;
-            if (!KeepDeletes && is_delete(winner)) {
-                return std::nullopt;
-            }
-            return winner;
+            require_convertible<Policy, Result, Plain<Older>>();
+            require_convertible<Policy, Result, Plain<Newer>>();
+            return merge_as<Result, Reader, KeepsDeletes, Older, Newer>(older, newer, settings);
         }
     }
 
-    template <class Reader, class Result, class Older, class Newer, class Settings>
-    static constexpr std::optional<Result> merge_parts(const Older& older, const Newer& newer,
-                                                       const Settings& settings) {
+    template <class Reader, class Older, class Newer, class Settings>
+    static constexpr auto merge_parts(auto& older, auto& newer, const Settings& settings) {
         using namespace detail::merging;
-        static_assert(!MergesStructs<Policy>, "a record's own function merges only whole records");
-        if constexpr (!has_fields<Reader, Reads<Policy>>) {
-            require_fields<Reader>(Reads<Policy>{});
+        if constexpr (!holds<Reader, Plain<Older>> || !holds<Reader, Plain<Newer>>) {
+            require_held<Reader, std::conditional_t<holds<Reader, Plain<Older>>, Plain<Newer>, Plain<Older>>>();
+            return std::optional<Reader>();
+        } else {
+            return merge_as<Narrowed<Reader, Plain<Older>, Plain<Newer>>, Reader, false, Older, Newer>(older, newer,
+                                                                                                       settings);
+        }
+    }
+
+    template <class Older, class Newer, class Settings>
+    static constexpr auto merge_outer(auto& older, auto& newer, const Settings& settings) {
+        if constexpr (requires { Policy::keep_both(older, newer, true); }) {
+            const bool drops_older = is_delete(newer);
+            return Policy::keep_both(std::forward<Older>(older), std::forward<Newer>(newer), drops_older);
+        } else {
+            using Result = detail::merging::United<Plain<Older>, Plain<Newer>>;
+            std::vector<Result> list;
+            if (auto merged = merge_parts<Result, Older, Newer>(older, newer, settings)) {
+                list.push_back(std::move(*merged));
+            }
+            return list;
+        }
+    }
+
+    template <class Result, class Reader, bool KeepsDeletes, class Older, class Newer, class Settings>
+    static constexpr std::optional<Result> merge_as(auto& older, auto& newer, const Settings& settings) {
+        using namespace detail::merging;
+        if constexpr (Misused<Policy, Reader>) {
+            Misuse<Policy, Reader>{};  // Going no further keeps this the only compile error.
             return std::nullopt;
         } else {
-            const auto older_row = row_of<Reader>(older, newer);
-            const auto newer_row = row_of<Reader>(newer, older);
-            const Verdict verdict = decide<Policy>(older_row, newer_row, settings);
-            if (older_row.is_delete() || newer_row.is_delete()) {
-                return verdict == Verdict::older ? alone<Reader, Result>(older) : alone<Reader, Result>(newer);
-            }
-            const std::uint64_t present = presence(older) | presence(newer);
-            if constexpr (Combines<Policy>) {
-                if (verdict == Verdict::combine) {
-                    return combined<Result>(older_row, newer_row, present, settings);
-                }
-            }
-            if (verdict == Verdict::older) {
-                return filled<Result>(older, older_row, present);
-            }
-            return filled<Result>(newer, newer_row, present);
+            return PairOf<Policy, Reader, Older, Newer, Settings>(older, newer, settings)
+                .template merged<Result, KeepsDeletes>();
         }
-    }
-
-    template <class Record>
-    static constexpr std::uint64_t presence(const Record& record) {
-        if constexpr (detail::merging::is_partial<Record>) {
-            return record.present;
-        } else {
-            return 0;
-        }
-    }
-
-    template <class Reader, class Result, class Winner>
-    static constexpr std::optional<Result> alone(const Winner& winner) {
-        const auto row = row_of<Reader>(winner, winner);
-        return row.is_delete() ? std::nullopt : filled<Result>(winner, row, presence(winner));
-    }
-
-    /// `winner`, with what it lacks read through `row`.
-    template <class Result, class Winner, class Row>
-    static constexpr std::optional<Result> filled(const Winner& winner, const Row& row, std::uint64_t present) {
-        if constexpr (std::same_as<Winner, Result> && HanaRecord<Result>) {
-            return winner;
-        } else {
-            return built<Result>([&](auto name) -> decltype(auto) { return row[name]; }, present);
-        }
-    }
-
-    template <class Result, class OlderRow, class NewerRow, class Settings>
-    static constexpr std::optional<Result> combined(const OlderRow& older, const NewerRow& newer, std::uint64_t present,
-                                                    const Settings& settings) {
-        const auto value_of = [&]<FieldName Name>(Field<Name> name) {
-            using Member = detail::merging::MemberType<detail::merging::StructOf<Result>, Name>;
-            if (older.has(name) && newer.has(name)) {
-                return static_cast<Member>(detail::merging::combine<Policy>(name, older, newer, settings));
-            }
-            return static_cast<Member>(newer[name]);
-        };
-        return built<Result>(value_of, present);
-    }
-
-    template <class Result, class ValueOf>
-    static constexpr std::optional<Result> built(const ValueOf& value_of, std::uint64_t present) {
-        using namespace detail::merging;
-        return optional_of([&] {
-            if constexpr (is_partial<Result>) {
-                return Result{build<StructOf<Result>>(value_of), present};
-            } else {
-                return build<Result>(value_of);
-            }
-        });
     }
 };
 

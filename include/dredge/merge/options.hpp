@@ -23,6 +23,9 @@ struct MergeOptions {
     /// A local folder. Empty means the system's temporary folder.
     std::string spill_folder{};
     std::size_t threads = 0;
+
+    /// Asks `should_flush` about the base rows that no change meets too, as a time to live needs.
+    bool filter_base = false;
 };
 
 }  // namespace dredge

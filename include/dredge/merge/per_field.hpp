@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/merge/detail/typed/rules.hpp>
 #include <dredge/merge/policy.hpp>
 
 #include <compare>
@@ -7,13 +8,6 @@
 #include <string_view>
 
 namespace dredge {
-namespace detail::merging {
-
-/// Never defined, so that the compiler's error names the field.
-template <class Name, class Found>
-struct FieldIsNotANumber;
-
-}  // namespace detail::merging
 
 /// The rules of `PerField`. Each is a policy for the fields that it names.
 namespace rule {
@@ -22,6 +16,8 @@ namespace rule {
 template <FieldName... Names>
 struct Sum {
     using Reads = Fields<Names...>;
+
+    static detail::merging::SumFacts<Names...> combine(detail::merging::AskFacts /*question*/);
 
     template <class Name>
     static constexpr auto combine(const Name& name, const auto& older, const auto& newer) {
@@ -37,61 +33,46 @@ struct Sum {
 
 /// The least value that is not null.
 template <FieldName... Names>
-struct Min {
-    using Reads = Fields<Names...>;
-
-    static constexpr auto combine(const auto& name, const auto& older, const auto& newer) {
-        const bool keeps_older =
-            is_null(newer[name]) || (!is_null(older[name]) && std::is_lt(compare_values(older[name], newer[name])));
-        return keeps_older ? older[name] : newer[name];
+struct Min : detail::merging::Picking<Min<Names...>, Names...> {
+    static constexpr bool keeps_older(const auto& name, const auto& older, const auto& newer) {
+        return is_null(newer[name]) || (!is_null(older[name]) && std::is_lt(compare_values(older[name], newer[name])));
     }
 };
 
 /// The greatest value that is not null.
 template <FieldName... Names>
-struct Max {
-    using Reads = Fields<Names...>;
-
-    static constexpr auto combine(const auto& name, const auto& older, const auto& newer) {
-        return std::is_gt(compare_values(older[name], newer[name])) ? older[name] : newer[name];
+struct Max : detail::merging::Picking<Max<Names...>, Names...> {
+    static constexpr bool keeps_older(const auto& name, const auto& older, const auto& newer) {
+        return std::is_gt(compare_values(older[name], newer[name]));
     }
 };
 
 /// The first value, even if it is null.
 template <FieldName... Names>
-struct First {
-    using Reads = Fields<Names...>;
-
-    static constexpr auto combine(const auto& name, const auto& older, const auto& /*newer*/) { return older[name]; }
+struct First : detail::merging::Picking<First<Names...>, Names...> {
+    static constexpr bool keeps_older(const auto&... /*name_and_rows*/) { return true; }
 };
 
 /// The last value, even if it is null.
 template <FieldName... Names>
-struct Last {
-    using Reads = Fields<Names...>;
-
-    static constexpr auto combine(const auto& name, const auto& /*older*/, const auto& newer) { return newer[name]; }
+struct Last : detail::merging::Picking<Last<Names...>, Names...> {
+    static constexpr bool keeps_older(const auto&... /*name_and_rows*/) { return false; }
 };
 
 template <FieldName... Names>
-struct LastNonNull {
-    using Reads = Fields<Names...>;
-
-    static constexpr auto combine(const auto& name, const auto& older, const auto& newer) {
-        return is_null(newer[name]) ? older[name] : newer[name];
+struct LastNonNull : detail::merging::Picking<LastNonNull<Names...>, Names...> {
+    static constexpr bool keeps_older(const auto& name, const auto& /*older*/, const auto& newer) {
+        return is_null(newer[name]);
     }
 };
 
 /// `Sequence` and `Names` come together from the record with the greater `Sequence`, the newer on a
 /// tie. A record whose `Sequence` is null leaves them alone.
 template <FieldName Sequence, FieldName... Names>
-struct SequenceGroup {
-    using Reads = Fields<Sequence, Names...>;
-
-    static constexpr auto combine(const auto& name, const auto& older, const auto& newer) {
+struct SequenceGroup : detail::merging::Picking<SequenceGroup<Sequence, Names...>, Sequence, Names...> {
+    static constexpr bool keeps_older(const auto& /*name*/, const auto& older, const auto& newer) {
         const auto& incoming = newer[field<Sequence>];
-        const bool keeps_older = is_null(incoming) || std::is_gt(compare_values(older[field<Sequence>], incoming));
-        return keeps_older ? older[name] : newer[name];
+        return is_null(incoming) || std::is_gt(compare_values(older[field<Sequence>], incoming));
     }
 };
 
@@ -99,20 +80,24 @@ struct SequenceGroup {
 
 /// Merges field by field, as Apache Paimon's aggregation and partial-update engines do. A field that
 /// no rule names keeps its last value that is not null. A delete clears the record.
+///
+/// A nested struct is one field. A rule with a dotted name then sets that part of it.
 template <class... Rules>
 struct PerField {
     using Reads = detail::merging::UnionOf<typename Rules::Reads...>;
     static_assert(Reads::names.size() == (Rules::Reads::names.size() + ... + 0), "a field has two rules");
-    /// Except with deletes, and up to rounding in floating-point sums.
-    static constexpr bool associative = true;
+    /// Deletes spoil it, as does rounding in a sum. `Merger::can_fold` knows where they cannot.
+    static constexpr bool associative = false;
 
-    static constexpr auto combine(const auto& name, const auto& older, const auto& newer) {
+    static detail::merging::PerFieldFacts<Rules...> combine(detail::merging::AskFacts /*question*/);
+
+    static constexpr decltype(auto) combine(const auto& name, const auto& older, const auto& newer) {
         return apply_first_match<Rules..., rule::LastNonNull<>>(name, older, newer);
     }
 
 private:
     template <class Rule, class... Rest, class Name, class Older, class Newer>
-    static constexpr auto apply_first_match(const Name& name, const Older& older, const Newer& newer) {
+    static constexpr decltype(auto) apply_first_match(const Name& name, const Older& older, const Newer& newer) {
         if constexpr (sizeof...(Rest) == 0 || detail::merging::lists<typename Rule::Reads, Name>) {
             return Rule::combine(name, older, newer);
         } else {

@@ -3,35 +3,23 @@
 #include <dredge/merge/field.hpp>
 #include <dredge/merge/mode.hpp>
 
-#include <array>
 #include <string_view>
 #include <type_traits>
 
 namespace dredge {
 
-/// What a rule makes of two versions of a key. "Older" is earlier in commit order.
-enum class Verdict { older, newer, combine };
-
-enum class RecordType { hana_struct, arrow_row };
-
-/// Stands in for run-time settings where the caller has none.
-struct NoSettings {};
-
-/// A record is a delete if it has `field`, and that holds `value`; or, without a value, `true`.
-struct DeleteMarker {
-    std::string_view field;
-    std::string_view value{};
-};
-
 /// A merge strategy: an empty class with any of these static members. The defaults make the newer
-/// record win. `testing::check_merge_laws` checks a model.
+/// record win. `StrictMergePolicy` and `testing::check_merge_laws` check a model.
 ///
 /// - `using Reads = Fields<...>` lists the fields that it names.
 /// - `decide(older, newer)` gives a `Verdict`. The default is `combine` if there is a `combine`.
 ///   Deletes are never combined: if either row is one, `combine` means `newer`.
-/// - `combine(name, older, newer)` gives the value of the field `name` in a combined record.
+/// - `combine(name, older, newer)` gives the value of the field `name` in a combined record, which
+///   must fit that field. If it gives `older[name]` or `newer[name]` by reference, that is moved.
 /// - `should_flush(row)` is false for a merged record that is to be dropped as if deleted.
-/// - `strategy_id`, `merge_mode`, `delete_marker`, and `associative` to claim that law.
+/// - `associative` claims that (a·b)·c is a·(b·c) for any three records, deletes included.
+/// - `can_fold(b, c)` claims the same for these two and any a, where it does not hold for all.
+/// - `strategy_id`, `merge_mode`, `delete_marker`, and `defines` for the strict checks.
 ///   Any other member of a built-in strategy is internal.
 ///
 /// Each function may take the caller's settings as a last parameter. A row offers `row[name]`,
@@ -40,88 +28,36 @@ struct DeleteMarker {
 template <class Policy>
 concept MergePolicy = std::is_class_v<Policy> && std::is_empty_v<Policy>;
 
-namespace detail::merging {
+/// What a rule makes of two versions of a key. "Older" is earlier in commit order.
+enum class Verdict { older, newer, combine };
 
-template <class Policy>
-struct ReadsOf {
-    using type = Fields<>;
-};
-template <class Policy>
-    requires requires { typename Policy::Reads; }
-struct ReadsOf<Policy> {
-    using type = typename Policy::Reads;
+/// What a merge leaves of a key.
+enum class KeyState : unsigned char {
+    live,
+    deleted,  ///< Its record is a delete, which still competes by its ordering value.
+    erased,   ///< It has no record at all, and so nothing to compete with.
 };
 
-template <class Policy>
-using Reads = typename ReadsOf<Policy>::type;
+enum class RecordType { hana_struct, arrow_row };
 
-/// Members are found by name, not by trying a call, so that a wrong signature or missing settings
-/// is a compile error instead of a silent fall back to the default.
-struct MemberNames {
-    int decide, combine, should_flush;
+/// Stands in for run-time settings where the caller has none.
+struct NoSettings {};
+
+/// A record is a delete if it has `field`, and that holds `value`; or, without a value, `true`.
+/// For an integer or an enum, `value` is the number in decimal.
+struct DeleteMarker {
+    std::string_view field;
+    std::string_view value{};
 };
-template <class Policy>
-struct MemberProbe : Policy, MemberNames {};
 
-template <class Policy>
-concept Decides = !requires { &MemberProbe<Policy>::decide; };
-template <class Policy>
-concept Combines = !requires { &MemberProbe<Policy>::combine; };
-template <class Policy>
-concept FiltersFlushes = !requires { &MemberProbe<Policy>::should_flush; };
+/// The members that a policy means to have. As `override` does, a `defines` of this type lets the
+/// strict checks tell a misspelt member from one that was left out.
+struct PolicyMembers {
+    bool decide = false;
+    bool combine = false;
+    bool should_flush = false;
+    bool can_fold = false;
+    bool delete_marker = false;
+};
 
-/// A policy that hands whole structs to a function of their own, instead of reading rows.
-template <class Policy>
-concept MergesStructs = requires { typename Policy::Struct; };
-
-template <class Policy, class Older, class Newer, class Settings>
-constexpr Verdict decide(const Older& older, const Newer& newer, const Settings& settings) {
-    Verdict verdict = Combines<Policy> ? Verdict::combine : Verdict::newer;
-    if constexpr (requires { Policy::decide(older, newer, settings); }) {
-        verdict = Policy::decide(older, newer, settings);
-    } else if constexpr (Decides<Policy>) {
-        verdict = Policy::decide(older, newer);
-    }
-    if (verdict == Verdict::combine && (!Combines<Policy> || older.is_delete() || newer.is_delete())) {
-        return Verdict::newer;
-    }
-    return verdict;
-}
-
-template <class Policy, class Name, class Older, class Newer, class Settings>
-constexpr decltype(auto) combine(const Name& name, const Older& older, const Newer& newer, const Settings& settings) {
-    if constexpr (requires { Policy::combine(name, older, newer, settings); }) {
-        return Policy::combine(name, older, newer, settings);
-    } else {
-        return Policy::combine(name, older, newer);
-    }
-}
-
-template <class Policy, class Row, class Settings>
-constexpr bool should_flush(const Row& row, const Settings& settings) {
-    if constexpr (requires { Policy::should_flush(row, settings); }) {
-        return Policy::should_flush(row, settings);
-    } else if constexpr (FiltersFlushes<Policy>) {
-        return Policy::should_flush(row);
-    } else {
-        return true;
-    }
-}
-
-template <class Policy>
-concept HasDeleteMarker = requires { Policy::delete_marker; };
-
-/// Hudi's two markers, then the policy's own.
-template <class Policy>
-inline constexpr auto delete_markers = [] {
-    std::array<DeleteMarker, HasDeleteMarker<Policy> ? 3 : 2> markers{};
-    markers[0] = {"_hoodie_is_deleted", ""};
-    markers[1] = {"_hoodie_operation", "D"};
-    if constexpr (HasDeleteMarker<Policy>) {
-        markers[2] = Policy::delete_marker;
-    }
-    return markers;
-}();
-
-}  // namespace detail::merging
 }  // namespace dredge

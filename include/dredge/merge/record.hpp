@@ -1,18 +1,17 @@
 #pragma once
 
-#include <dredge/merge/detail/reflection.hpp>
+#include <dredge/merge/detail/typed/reflection.hpp>
 
 #include <cstdint>
-#include <tuple>
 #include <utility>
 
 namespace dredge {
 
-/// Any Hana struct. Its type is its schema.
+/// Any Hana struct, or a reference to one. Its type is its schema.
 template <class T>
 concept HanaRecord = boost::hana::Struct<T>::value;
 
-/// A field of any Hana struct, by name.
+/// A field of any Hana struct, by name. Through a nested struct that may be null, it is an optional copy.
 template <FieldName Name, class Struct>
     requires HanaRecord<std::remove_const_t<Struct>>
 [[nodiscard]] constexpr decltype(auto) get(Struct& record) {
@@ -33,79 +32,23 @@ struct Partial {
         return {std::move(record), ~std::uint64_t{0} >> (64 - detail::merging::FieldsOf<Struct>::names.size())};
     }
 
+    /// A field of a nested struct is present if that struct is.
     template <FieldName Name>
     [[nodiscard]] constexpr bool has() const {
-        detail::merging::require_field<Struct, Name>();
-        return ((present >> detail::merging::index_of<Struct, Name>)&1U) != 0;
+        using namespace detail::merging;
+        if constexpr (!has_field<Struct, Name>) {
+            NoSuchField<Name, Struct>{};
+        }
+        return ((present >> index_of<Struct, head_of<Name>>)&1U) != 0;
     }
 
     template <FieldName Name>
     constexpr Partial& set(detail::merging::MemberType<Struct, Name> value) {
+        static_assert(!detail::merging::is_dotted<Name>, "a nested struct is present or absent as a whole");
         get<Name>(values) = std::move(value);
         present |= std::uint64_t{1} << detail::merging::index_of<Struct, Name>;
         return *this;
     }
 };
 
-namespace detail::merging {
-
-template <FieldName Name, std::size_t... Index>
-constexpr auto hana_key(std::index_sequence<Index...> /*letters*/) {
-    return boost::hana::string_c<Name.letters[Index]...>;
-}
-
-template <std::size_t Index>
-struct TupleGetter {
-    template <class Struct>
-    constexpr decltype(auto) operator()(Struct&& record) const {
-        return std::get<Index>(std::forward<Struct>(record).members);
-    }
-};
-
-/// A Hana struct made up at compile time, for a result that has no declared type.
-template <class Names, class... Types>
-struct MadeStruct;
-template <FieldName... Names, class... Types>
-struct MadeStruct<Fields<Names...>, Types...> {
-    std::tuple<Types...> members;
-
-    struct hana_accessors_impl {  // NOLINT(readability-identifier-naming): Hana looks for this name.
-        static constexpr auto apply() {
-            return boost::hana::make_tuple(
-                boost::hana::make_pair(hana_key<Names>(std::make_index_sequence<Names.view().size()>{}),
-                                       TupleGetter<position_of(Fields<Names...>::names, Names.view())>{})...);
-        }
-    };
-
-    bool operator==(const MadeStruct&) const = default;
-};
-
-template <class Reader, FieldName... Names>
-auto fields_of_reader(Fields<Names...>) -> MadeStruct<Fields<Names...>, MemberType<Reader, Names>...>;
-
-template <class Older, class Newer, FieldName... Names>
-auto names_in_either(Fields<Names...>)
-    -> UnionOf<std::conditional_t<has_field<Older, Names> || has_field<Newer, Names>, Fields<Names>, Fields<>>...>;
-
-/// The fields of `Reader` that `Older` or `Newer` has, in the reader's order.
-template <class Reader, class Older, class Newer,
-          class Names = decltype(names_in_either<Older, Newer>(FieldsOf<Reader>{}))>
-using Narrowed = std::conditional_t<Names::names.size() == FieldsOf<Reader>::names.size(), Reader,
-                                    decltype(fields_of_reader<Reader>(Names{}))>;
-
-template <class Older, class Newer, FieldName Name,
-          class First = std::conditional_t<has_field<Older, Name>, Older, Newer>,
-          class Second = std::conditional_t<has_field<Newer, Name>, Newer, Older>>
-using EitherMemberType =
-    std::conditional_t<is_optional<MemberType<Second, Name>>, MemberType<Second, Name>, MemberType<First, Name>>;
-
-template <class Older, class Newer, FieldName... Names>
-auto fields_of_both(Fields<Names...>) -> MadeStruct<Fields<Names...>, EitherMemberType<Older, Newer, Names>...>;
-
-/// Every field of `Older`, then the others of `Newer`.
-template <class Older, class Newer>
-using United = std::conditional_t<std::same_as<Older, Newer>, Older,
-                                  decltype(fields_of_both<Older, Newer>(UnionOf<FieldsOf<Older>, FieldsOf<Newer>>{}))>;
-
-}  // namespace detail::merging
 }  // namespace dredge

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <dredge/core/detail/text.hpp>
+#include <dredge/merge/detail/typed/key_values.hpp>
+#include <dredge/merge/detail/typed/unsealed.hpp>
 #include <dredge/merge/policy.hpp>
 #include <dredge/merge/record.hpp>
 
@@ -24,15 +26,30 @@ constexpr bool is_ordering_sentinel(const T& value) {
     }
 }
 
-[[noreturn]] inline void throw_null_ordering(std::string_view name) {
-    throw Error(ErrorKind::invalid_argument, "",
-                "the ordering field " + in_quotes(name) + " is null in the newer record; give it a value");
+[[noreturn, gnu::cold]] inline void throw_null_ordering(std::string_view name) {
+    fail(ErrorKind::invalid_argument,
+         "the ordering field " + in_quotes(name) + " is null in the newer record; give it a value");
 }
+
+template <FieldName... Names>
+struct EventTimeFacts {
+    using IsFacts = void;
+
+    /// An unconditional delete in an older run would be revived by a live record and not by a delete.
+    template <class Row>
+    static constexpr bool can_fold(const Row& older, const Row& newer) {
+        constexpr bool may_be_null = (is_optional<std::remove_cvref_t<decltype(older[field<Names>])>> || ...);
+        constexpr bool may_be_sentinel =
+            sizeof...(Names) == 1 && (std::same_as<NonNull<decltype(older[field<Names>])>, std::int32_t> && ...);
+        return !(may_be_null || may_be_sentinel) || (!older.is_delete() && !newer.is_delete());
+    }
+};
 
 }  // namespace detail::merging
 
 /// The newer record always wins: Hudi's `OverwriteWithLatestMerger`.
 struct CommitTime {
+    using HadNoFunctions = void;
     static constexpr std::string_view strategy_id = commit_time_strategy_id;
     static constexpr MergeMode merge_mode = MergeMode::commit_time;
     static constexpr bool associative = true;
@@ -48,8 +65,10 @@ struct EventTime {
     using Reads = Fields<Names...>;
     static constexpr std::string_view strategy_id = event_time_strategy_id;
     static constexpr MergeMode merge_mode = MergeMode::event_time;
-    /// Except with unconditional deletes.
-    static constexpr bool associative = true;
+    /// Unconditional deletes spoil it. `Merger::can_fold` knows where they cannot.
+    static constexpr bool associative = false;
+
+    static detail::merging::EventTimeFacts<Names...> decide(detail::merging::AskFacts /*question*/);
 
     static constexpr Verdict decide(const auto& older, const auto& newer) {
         if (is_unconditional_delete(older)) {
@@ -100,18 +119,19 @@ private:
 
 /// The record's own `newer.combine(older)` decides, and deletes the key by giving an empty optional:
 /// Hudi's `HoodieAvroRecordMerger`. The function may take the settings as a second parameter.
+/// Records that were given as rvalues reach it as rvalues.
 template <HanaRecord Record>
 struct OwnCombine {
     using Struct = Record;
     using Reads = detail::merging::FieldsOf<Record>;
     static constexpr std::string_view strategy_id = payload_strategy_id;
 
-    static constexpr std::optional<Record> merge_structs(const Record& older, const Record& newer,
-                                                         const auto& settings) {
-        if constexpr (requires { newer.combine(older, settings); }) {
-            return newer.combine(older, settings);
+    template <class Older, class Newer>
+    static constexpr std::optional<Record> merge_structs(Older&& older, Newer&& newer, const auto& settings) {
+        if constexpr (requires { std::forward<Newer>(newer).combine(std::forward<Older>(older), settings); }) {
+            return std::forward<Newer>(newer).combine(std::forward<Older>(older), settings);
         } else {
-            return newer.combine(older);
+            return std::forward<Newer>(newer).combine(std::forward<Older>(older));
         }
     }
 };
@@ -124,12 +144,12 @@ struct PreCombine {
     using Reads = detail::merging::FieldsOf<Record>;
     static constexpr std::string_view strategy_id = payload_strategy_id;
 
-    static constexpr std::optional<Record> merge_structs(const Record& older, const Record& newer,
-                                                         const auto& settings) {
-        if constexpr (requires { newer.pre_combine(older, settings); }) {
-            return newer.pre_combine(older, settings);
+    template <class Older, class Newer>
+    static constexpr auto merge_structs(Older&& older, Newer&& newer, const auto& settings) {
+        if constexpr (requires { std::forward<Newer>(newer).pre_combine(std::forward<Older>(older), settings); }) {
+            return std::forward<Newer>(newer).pre_combine(std::forward<Older>(older), settings);
         } else {
-            return newer.pre_combine(older);
+            return std::forward<Newer>(newer).pre_combine(std::forward<Older>(older));
         }
     }
 };
@@ -137,26 +157,36 @@ struct PreCombine {
 /// `Policy`, except that `full_outer_merge` keeps both records, or only the newer if that is a delete.
 /// Over `PreCombine` it is Hudi's `HoodieMetadataRecordMerger`. The records must agree in `Keys`.
 template <MergePolicy Policy, FieldName... Keys>
-struct KeepBoth : Policy {
-    using KeepsBoth = void;
-
-    template <class Record>
-    static constexpr std::vector<Record> full_outer_merge(const Record& older, const Record& newer, bool is_delete) {
-        if (is_delete) {
-            return {newer};
+struct KeepBoth : detail::merging::Extending<Policy> {
+    template <class Older, class Newer, class Record = std::remove_cvref_t<Older>>
+    static constexpr std::vector<Record> keep_both(Older&& older, Newer&& newer, bool is_delete) {
+        static_assert(std::same_as<Record, std::remove_cvref_t<Newer>>,
+                      "records that are both kept must be of one type");
+        std::vector<Record> kept;
+        if constexpr (!detail::merging::has_fields<Record, Fields<Keys...>>) {
+            detail::merging::MissingField<Record, Fields<Keys...>>{};
+        } else if (!is_delete) {
+            if (!(detail::merging::same_key(get<Keys>(older), get<Keys>(newer)) && ...)) {
+                detail::fail(ErrorKind::invalid_argument, "the two records have different keys");
+            }
+            kept.reserve(2);
+            kept.push_back(std::forward<Older>(older));
         }
-        if (((get<Keys>(older) != get<Keys>(newer)) || ...)) {
-            throw Error(ErrorKind::invalid_argument, "", "the two records have different keys");
-        }
-        return {older, newer};
+        kept.push_back(std::forward<Newer>(newer));
+        return kept;
     }
 };
 
-/// `Policy`, with one more way to mark a delete: the field `Name` holds the text `Marker`, or is true.
-template <MergePolicy Policy, FieldName Name, FieldName Marker = "">
-struct DeleteWhen : Policy {
+/// `Policy`, with one more way to mark a delete: the field `Name` holds `Marker`, or is true.
+/// `Marker` is text, a letter, an integer or an enumerator. The markers of `Policy` still count.
+template <MergePolicy Policy, FieldName Name, detail::merging::MarkerValue Marker = "">
+struct DeleteWhen : detail::merging::Extending<Policy> {
     using Reads = detail::merging::UnionOf<detail::merging::Reads<Policy>, Fields<Name>>;
     static constexpr DeleteMarker delete_marker{Name.view(), Marker.view()};
+    static constexpr auto inner_markers = detail::merging::own_markers<Policy>;
+    /// A delete ends what `combine` has gathered, so the grouping matters.
+    static constexpr bool associative = detail::merging::ClaimsAssociative<Policy> &&
+                                        !detail::merging::NamesCombine<Policy> && !detail::merging::Sealed<Policy>;
 };
 
 }  // namespace dredge

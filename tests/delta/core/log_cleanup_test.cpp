@@ -6,6 +6,7 @@
 
 #include <random>
 #include <set>
+#include <thread>
 
 namespace dredge::test {
 namespace {
@@ -58,6 +59,52 @@ struct NamedLog {
 };
 
 }  // namespace
+
+static_assert(WallClock<std::chrono::system_clock> && WallClock<std::chrono::file_clock> && WallClock<ManualClock>);
+static_assert(!WallClock<std::chrono::steady_clock>);
+
+TEST_CASE("a standard clock tells the cutoff") {
+    const auto deleted_with = [](auto clock) {
+        const NamedLog log;
+        const Time now = SystemClock::now();
+        log.commits(0, 2, now - std::chrono::days{3});
+        log.put(2, "checkpoint.parquet", now - std::chrono::days{3});
+        return std::pair(delta::cleanup_expired_logs(log.fs, clock, "t", std::chrono::hours{73}),
+                         delta::cleanup_expired_logs(log.fs, clock, "t", std::chrono::hours{71}));
+    };
+    const std::pair<std::size_t, std::size_t> only_the_shorter{0, 2};
+    CHECK(deleted_with(std::chrono::system_clock{}) == only_the_shorter);
+    CHECK(deleted_with(std::chrono::file_clock{}) == only_the_shorter);
+}
+
+/// Counts the deletes that come from another thread than the one that made it.
+struct OneThreadFs : MemoryFs {
+    std::thread::id owner = std::this_thread::get_id();
+    std::shared_ptr<std::atomic<int>> strays = std::make_shared<std::atomic<int>>(0);
+
+    [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
+        *strays += std::this_thread::get_id() == owner ? 0 : 1;
+        return MemoryFs::remove(root, paths);
+    }
+};
+
+TEST_CASE("options give one thread, progress and a way to stop") {
+    const NamedLog log;
+    log.commits(0, 3500, expired);
+    log.put(3500, "checkpoint.parquet", expired);
+    const OneThreadFs fs{log.fs};
+    const ManualClock clock(cutoff);
+    const std::stop_source source;
+    const delta::ExpiredLogOptions stopping{
+        .threads = 1, .stop = source.get_token(), .progress = [&](std::size_t /*done*/, std::size_t total) {
+            CHECK(total == 3500);
+            std::stop_source(source).request_stop();
+        }};
+    CHECK(error_of([&] { delta::cleanup_expired_logs(fs, clock, "t", Duration{0}, stopping); }).kind() ==
+          ErrorKind::cancelled);
+    CHECK(delta::cleanup_expired_logs(fs, clock, "t", Duration{0}, {.threads = 1}) == 2500);
+    CHECK(*fs.strays == 0);
+}
 
 TEST_CASE("cleanup deletes what comes before the newest expired checkpoint") {
     const NamedLog log;

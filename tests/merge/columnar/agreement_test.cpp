@@ -46,14 +46,17 @@ Events unique_events(unsigned seed, std::size_t count) {
 }
 
 template <class Policy, class Settings = NoSettings>
-void check_agreement(Settings settings = {}) {
+void check_agreement(Settings settings = {}, bool filter_base = false) {
     for (unsigned seed = 0; seed < 6; ++seed) {
         CAPTURE(seed);
         const Events base = unique_events(seed, 150);
         const Events changes = random_events(seed + 100, 500, 250, seed % 3 != 0);
-        const Events expected = apply_changes<"id">(Merger<Policy>{}, base, changes, settings);
-        const MergeOptions options{
-            .key = {"id"}, .memory_budget_bytes = seed % 2 == 0 ? 1U << 30U : 1U, .threads = 1 + (seed % 3)};
+        const Events expected =
+            apply_changes<"id">(Merger<Policy>{}, base, changes, settings, {.filter_base = filter_base});
+        const MergeOptions options{.key = {"id"},
+                                   .memory_budget_bytes = seed % 2 == 0 ? 1U << 30U : 1U,
+                                   .threads = 1 + (seed % 3),
+                                   .filter_base = filter_base};
         CHECK(sorted_rows_of(merge_batches(Merger<Policy>{}, events_stream(base), {events_stream(changes)}, options,
                                            settings)) == sorted_rows_of(events_stream(expected)));
     }
@@ -70,6 +73,28 @@ TEST_CASE("columns agree with structs, in memory and on disk") {
     check_agreement<PreCombine<Event>>();
     check_agreement<FillNulls>();
     check_agreement<AboveFloor>(Floor{2});
+    check_agreement<AboveFloor>(Floor{2}, true);
+    check_agreement<DeleteWhen<DeleteWhen<FinalFillNulls, "y", 4>, "ts", 0>>();
+}
+
+TEST_CASE("a rule sets a field inside a struct column") {
+    const arrow::FieldVector fields{
+        arrow::field("id", arrow::int64()), arrow::field("v", arrow::utf8()),
+        arrow::field("meta",
+                     arrow::struct_({{"seq", arrow::int32()}, {"hits", arrow::int64()}, {"by", arrow::utf8()}}))};
+    constexpr Merger<PerField<rule::SequenceGroup<"meta.seq", "v">, rule::Sum<"meta.hits">>> merger;
+    const auto base = stream_of("base", fields, R"([[1, "a", [5, 1, "p"]], [2, "a", [5, 1, "p"]], [3, "a", null]])");
+    const auto changes = stream_of("changes", fields,
+                                   R"([[1, "b", [4, 2, "q"]], [1, "c", [3, 4, "r"]], [2, "b", null], [3, "b", null]])");
+    CHECK(rows_of(merge_batches(merger, base, {changes}, {.key = {"id"}})) ==
+          Lines{R"([1,"a",{"seq":5,"hits":7,"by":"r"}])", R"([2,"a",{"seq":5,"hits":1,"by":"p"}])", R"([3,"a",null])"});
+}
+
+TEST_CASE("a sum that overflows a float column is an error") {
+    const arrow::FieldVector fields{arrow::field("id", arrow::int64()), arrow::field("v", arrow::float32())};
+    const auto merged = merge_batches(Merger<PerField<rule::Sum<"v">>>{}, stream_of("base", fields, "[[1, 3e38]]"),
+                                      {stream_of("changes", fields, "[[1, 3e38]]")}, {.key = {"id"}});
+    CHECK(mentions(error_of([&] { (void)merged.next(); }), "in the column 'v'"));
 }
 
 TEST_CASE("partial columns agree with masked structs") {

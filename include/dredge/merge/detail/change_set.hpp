@@ -52,29 +52,26 @@ public:
         edits.targets.reserve(matches.size());
         edits.versions.reserve(matches.size());
 
-        const auto lives = base.lives().begin();
-        auto marked = std::find(lives, base.lives().end(), Life::deleted);
-        const auto drop_marked_before = [&](std::ptrdiff_t row) {
-            for (; marked - lives <= row && marked != base.lives().end();
-                 marked = std::find(marked + 1, base.lives().end(), Life::deleted)) {
-                if (marked - lives < row) {
-                    edits.drops.push_back(static_cast<std::uint32_t>(marked - lives));
-                }
+        const std::vector<std::uint32_t> unwanted = unwanted_rows(base, matches);
+        auto next_unwanted = unwanted.begin();
+        const auto drop_unwanted_before = [&](std::int64_t row) {
+            for (; next_unwanted != unwanted.end() && *next_unwanted < row; ++next_unwanted) {
+                edits.drops.push_back(*next_unwanted);
             }
         };
         for (std::size_t i = 0; i < matches.size(); ++i) {
             prefetch_compared(matches[std::min(i + prefetch_distance, matches.size() - 1)].change);
             const auto& [row, slot] = matches[i];
-            drop_marked_before(row);
+            drop_unwanted_before(row);
             std::atomic_ref(changes_[slot.chunk].is_unmet[slot.row]).store(0, std::memory_order_relaxed);
-            const Version merged = merge({&base, nullptr, row, lives[row]}, version_at(slot), mixer);
+            const Version merged = merge({&base, nullptr, row, base.lives()[row]}, version_at(slot), mixer);
             if (!is_output(merged)) {
                 edits.drops.push_back(row);
             } else if (merged.chunk != &base || merged.cells != nullptr) {
                 edits.replace(row, merged);
             }
         }
-        drop_marked_before(edits.base_rows);
+        drop_unwanted_before(edits.base_rows);
         return splice(layout_, &base, edits);
     }
 
@@ -117,6 +114,25 @@ private:
         std::size_t rows = 0;
         for (const Input& input : inputs) {
             rows += static_cast<std::size_t>(input.batch->num_rows());
+        }
+        return rows;
+    }
+
+    /// The base rows that no change meets and that are left out all the same.
+    [[nodiscard]] std::vector<std::uint32_t> unwanted_rows(const Chunk& base, std::span<const Match> matches) const {
+        std::vector<std::uint32_t> rows;
+        const std::vector<KeyState>& lives = base.lives();
+        if (!layout_.filters_base && std::ranges::count(lives, KeyState::deleted) == 0) {
+            return rows;
+        }
+        auto match = matches.begin();
+        for (std::uint32_t row = 0; row < lives.size(); ++row) {
+            if (match != matches.end() && match->base_row == row) {
+                ++match;
+            } else if (layout_.filters_base ? !is_output({&base, nullptr, row, lives[row]})
+                                            : lives[row] != KeyState::live) {
+                rows.push_back(row);
+            }
         }
         return rows;
     }

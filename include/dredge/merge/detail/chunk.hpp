@@ -4,6 +4,7 @@
 #include <dredge/codec/detail/pipeline.hpp>
 #include <dredge/merge/detail/keys.hpp>
 #include <dredge/merge/detail/layout.hpp>
+#include <dredge/merge/policy.hpp>
 
 #include <string>
 #include <vector>
@@ -44,12 +45,6 @@ inline InputCursor inputs_of(const BatchStream& stream, BatchRole role) {
     };
 }
 
-enum class Life : std::uint8_t {
-    live,
-    deleted,  ///< A tombstone, which still competes by its ordering value.
-    erased,   ///< Deleted by a record's own function, which leaves nothing to compete with.
-};
-
 inline Cell descend(Cell cell, const ColumnName& name) {
     for (const std::size_t child : name.path) {
         cell = cell.child(child);
@@ -69,8 +64,8 @@ public:
     [[nodiscard]] const Input& input() const { return input_; }
     [[nodiscard]] std::size_t size() const { return lives_.size(); }
     [[nodiscard]] const Keys& keys() const { return keys_; }
-    [[nodiscard]] const std::vector<Life>& lives() const { return lives_; }
-    [[nodiscard]] std::vector<Life>& lives() { return lives_; }
+    [[nodiscard]] const std::vector<KeyState>& lives() const { return lives_; }
+    [[nodiscard]] std::vector<KeyState>& lives() { return lives_; }
 
     /// Null if the column is absent.
     [[nodiscard]] const ColumnView* column(std::size_t i) const { return columns_[i]; }
@@ -144,14 +139,14 @@ private:
 
     void find_deletes() {
         lives_.assign(static_cast<std::size_t>(input_.batch->num_rows()),
-                      input_.role == BatchRole::deletes ? Life::deleted : Life::live);
+                      input_.role == BatchRole::deletes ? KeyState::deleted : KeyState::live);
         if (input_.role == BatchRole::base && !layout_.drops_marked_base_rows) {
             return;
         }
         for (const MarkerColumn& marker : layout_.markers) {
             for (std::size_t row = 0; views_[marker.column.column].data && row < size(); ++row) {
                 if (is_marked(cell(marker.column, static_cast<std::int64_t>(row)), marker.value)) {
-                    lives_[row] = Life::deleted;
+                    lives_[row] = KeyState::deleted;
                 }
             }
         }
@@ -164,6 +159,8 @@ private:
             case Kind::bytes: return cell.column->bytes(cell.row) == (marker.empty() ? "true" : marker);
             case Kind::signed_integer:
                 return cell.column->signed_integer(cell.row) == parse_integer<std::int64_t>(marker);
+            case Kind::unsigned_integer:
+                return cell.column->unsigned_integer(cell.row) == parse_integer<std::uint64_t>(marker);
             default: return false;
         }
     }
@@ -173,7 +170,7 @@ private:
     std::vector<ColumnView> views_;
     std::vector<const ColumnView*> columns_;
     Keys keys_;
-    std::vector<Life> lives_;
+    std::vector<KeyState> lives_;
 };
 
 /// The state of a key: a row of a chunk or, if `cells` is set, a mix of rows that ends with that one.
@@ -181,12 +178,12 @@ struct Version {
     const Chunk* chunk = nullptr;
     Cell* cells = nullptr;
     std::uint32_t row = 0;
-    Life life = Life::live;
+    KeyState life = KeyState::live;
 
     [[nodiscard]] Cell cell(std::size_t column) const {
         return cells != nullptr ? cells[column] : Cell{chunk->column(column), row};
     }
-    [[nodiscard]] bool is_delete() const { return life != Life::live; }
+    [[nodiscard]] bool is_delete() const { return life != KeyState::live; }
 };
 
 }  // namespace dredge::detail::columnar

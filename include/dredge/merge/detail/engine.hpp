@@ -13,7 +13,7 @@ namespace dredge::detail::columnar {
 /// `file` is named if a column is missing from `schema`.
 inline Layout make_layout(const std::shared_ptr<arrow::Schema>& schema, const Rule& rule, const MergeOptions& options,
                           std::string_view file) {
-    Layout layout{.schema = schema, .output = schema};
+    Layout layout{.schema = schema, .output = schema, .filters_base = options.filter_base && rule.filters()};
     for (const auto& field : schema->fields()) {
         layout.columns.push_back({field->name(), layout.columns.size()});
     }

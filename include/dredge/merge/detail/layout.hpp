@@ -161,10 +161,12 @@ struct Layout {
     std::vector<MarkerColumn> markers;
     /// Whether a base row that is marked as a delete is left out even if no change meets it.
     bool drops_marked_base_rows = true;
+    /// Whether `should_flush` is asked about a base row that no change meets.
+    bool filters_base = false;
 
-    [[nodiscard]] bool is_key(std::size_t column) const {
-        return std::ranges::any_of(keys,
-                                   [&](const ColumnName& key) { return key.column == column && key.path.empty(); });
+    [[nodiscard]] bool is_key(const ColumnName& name) const {
+        return std::ranges::any_of(
+            keys, [&](const ColumnName& key) { return key.column == name.column && key.path == name.path; });
     }
 };
 

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <dredge/merge/detail/chunk.hpp>
+#include <dredge/merge/detail/splice.hpp>
 
 #include <arrow/array/util.h>
 
+#include <cmath>
+#include <deque>
 #include <map>
 #include <memory>
 #include <memory_resource>
@@ -67,8 +70,13 @@ private:
     void append_floating(double value) {
         switch (view_.width) {
             case 8: append_raw(value); break;
-            case 4: append_raw(static_cast<float>(value)); break;
-            default: append_raw(arrow::util::Float16::FromDouble(value).bits());
+            case 4: append_raw(merging::converted<float>(value)); break;
+            default:
+                const auto half = arrow::util::Float16::FromDouble(value);
+                if (half.is_infinity() && std::isfinite(value)) {
+                    merging::fail_to_fit({});
+                }
+                append_raw(half.bits());
         }
     }
 
@@ -111,9 +119,12 @@ public:
     }
 
     /// A value that was read from this same column is pointed at, and any other is copied.
-    void set(std::size_t column, const ArrowValue& value, const Version& older, const Version& newer) {
+    void set(const ColumnName& place, const ArrowValue& value, const Version& older, const Version& newer) {
+        const std::size_t column = place.column;
         const Cell source = value.source();
-        if (source.column != nullptr && (source == older.cell(column) || source == newer.cell(column))) {
+        if (!place.path.empty()) {
+            set_part(place, value);
+        } else if (source.column != nullptr && (source == older.cell(column) || source == newer.cell(column))) {
             draft_[column] = source;
         } else if (!value.has_value()) {
             draft_[column] = {&nulls_, 0};
@@ -132,10 +143,51 @@ public:
     }
 
 private:
+    using Data = std::shared_ptr<arrow::ArrayData>;
+
+    /// Sets a field inside a struct, by making a new struct. A null struct has no field to set.
+    void set_part(const ColumnName& place, const ArrowValue& value) {
+        Cell& whole = draft_[place.column];
+        if (value.source() != descend(whole, place)) {
+            if (Data changed = with_part(whole, place.path, value)) {
+                whole = {&structs_.emplace_back(std::move(changed)), 0};
+            }
+        }
+    }
+
+    /// The one row of `whole`, with `value` at `path`; or null if that cannot be set.
+    static Data with_part(Cell whole, std::span<const std::size_t> path, const ArrowValue& value) {
+        if (whole.is_null()) {
+            return nullptr;
+        }
+        const auto& type = whole.column->data->type;
+        arrow::ArrayDataVector parts;
+        for (const ColumnView& part : whole.column->children) {
+            parts.push_back(part.data->Slice(whole.column->start + whole.row, 1));
+        }
+        parts[path[0]] = path.size() > 1 ? with_part(whole.child(path[0]), path.subspan(1), value)
+                                         : one_value(*storage_type(type)->fields()[path[0]], value);
+        return parts[path[0]] ? arrow::ArrayData::Make(type, 1, {nullptr}, parts, 0) : nullptr;
+    }
+
+    static Data one_value(const arrow::Field& field, const ArrowValue& value) {
+        if (!value.has_value() && !field.nullable()) {
+            return nullptr;
+        }
+        ComputedColumn computed(field.type());
+        Cell cell = value.has_value() ? value.source() : Cell{};
+        if (value.has_value() && (cell.column == nullptr || !cell.column->data->type->Equals(field.type()))) {
+            cell = computed.append(value);
+        }
+        const Edits only_row{.base_rows = 1, .targets = {0}};
+        return Splice(ColumnView(), only_row, {&cell, 1}).run(field.type());
+    }
+
     const Layout& layout_;
     ColumnView nulls_;
     std::vector<Cell> draft_;
     std::map<std::size_t, ComputedColumn> computed_;
+    std::deque<ColumnView> structs_;
     std::pmr::monotonic_buffer_resource arena_;
 };
 

@@ -15,6 +15,7 @@ class ArrowRow {
     using Version = detail::columnar::Version;
 
 public:
+    using SomeName = ColumnName;
     static constexpr RecordType record_type = RecordType::arrow_row;
 
     ArrowRow(const detail::columnar::Layout& layout, const Version& own, const Version& other)
@@ -66,6 +67,8 @@ public:
     [[nodiscard]] virtual MergeMode mode() const = 0;
     /// Whether two whole rows can give a third.
     [[nodiscard]] virtual bool mixes() const = 0;
+    /// Whether `should_flush` can be false.
+    [[nodiscard]] virtual bool filters() const = 0;
     /// `older` is used up: its cells may be overwritten.
     [[nodiscard]] virtual Version merge(const Layout& layout, const Version& older, const Version& newer,
                                         Mixer& mixer) const = 0;
@@ -76,6 +79,7 @@ template <class Policy, class Settings>
 class PolicyRule final : public Rule {
     using Reads = merging::Reads<Policy>;
     using Row = ArrowRow<Reads>;
+    static constexpr bool combines = merging::Combines<Policy, Row, Row, Settings>;
 
 public:
     explicit PolicyRule(Settings settings) : settings_(std::move(settings)) {}
@@ -83,7 +87,8 @@ public:
     [[nodiscard]] std::span<const std::string_view> reads() const override { return Reads::names; }
     [[nodiscard]] std::span<const DeleteMarker> markers() const override { return merging::delete_markers<Policy>; }
     [[nodiscard]] MergeMode mode() const override { return Merger<Policy>::merge_mode(); }
-    [[nodiscard]] bool mixes() const override { return merging::Combines<Policy> || merging::MergesStructs<Policy>; }
+    [[nodiscard]] bool mixes() const override { return combines || merging::MergesStructs<Policy>; }
+    [[nodiscard]] bool filters() const override { return merging::FiltersFlushes<Policy, Row, Settings>; }
 
     [[nodiscard]] Version merge(const Layout& layout, const Version& older, const Version& newer,
                                 Mixer& mixer) const override {
@@ -92,7 +97,7 @@ public:
         } else {
             const Verdict verdict =
                 merging::decide<Policy>(Row(layout, older, newer), Row(layout, newer, older), settings_);
-            if constexpr (merging::Combines<Policy>) {
+            if constexpr (combines) {
                 if (verdict == Verdict::combine) {
                     return combine(layout, older, newer, mixer, Reads{});
                 }
@@ -118,11 +123,11 @@ private:
         const Row older_row(layout, older, newer);
         const Row newer_row(layout, newer, older);
         const auto combine_column = [&](const auto& name, const ColumnName& place) {
-            if (!place.path.empty() || layout.is_key(place.column) || !older_row.has(place) || !newer_row.has(place)) {
+            if (layout.is_key(place) || !older_row.has(place) || !newer_row.has(place)) {
                 return;
             }
             try {
-                mixer.set(place.column, merging::combine<Policy>(name, older_row, newer_row, settings_), older, newer);
+                mixer.set(place, merging::combine<Policy>(name, older_row, newer_row, settings_), older, newer);
             } catch (const Error& error) {
                 throw Error(error.kind(), "", "in the column " + in_quotes(place.name) + ", " + error.message());
             }
@@ -136,8 +141,11 @@ private:
                 combine_column(column, column);
             }
         }
-        [[maybe_unused]] auto place = layout.reads.begin();
-        (combine_column(field<Names>, *place++), ...);
+        // A struct is chosen whole before any rule sets a part of it.
+        for ([[maybe_unused]] const bool wants_parts : {false, true}) {
+            [[maybe_unused]] auto place = layout.reads.begin();
+            ((place->path.empty() != wants_parts ? combine_column(field<Names>, *place) : void(), ++place), ...);
+        }
         return mixer.finish(newer, older.cells);
     }
 
@@ -153,7 +161,7 @@ private:
     Version merge_structs(const Layout& layout, const Version& older, Version newer, Mixer& mixer,
                           Fields<Names...> /*reads*/) const {
         using Struct = typename Policy::Struct;
-        if (older.life == Life::erased || newer.life == Life::erased) {
+        if (older.life == KeyState::erased || newer.life == KeyState::erased) {
             return newer;
         }
         const auto older_struct = to_struct<Struct>(Row(layout, older, newer));
@@ -165,13 +173,13 @@ private:
         }
         const std::optional<Struct> merged = Policy::merge_structs(older_struct, newer_struct, settings_);
         if (!merged) {
-            newer.life = Life::erased;
+            newer.life = KeyState::erased;
             return newer;
         }
         mixer.start(newer, older);
         auto place = layout.reads.begin();
-        (mixer.set((place++)->column, get<Names>(*merged), older, newer), ...);
-        newer.life = Merger<Policy>::is_delete(*merged) ? Life::deleted : Life::live;
+        (mixer.set(*place++, get<Names>(*merged), older, newer), ...);
+        newer.life = Merger<Policy>::is_delete(*merged) ? KeyState::deleted : KeyState::live;
         return mixer.finish(newer, older.cells);
     }
 

@@ -243,7 +243,7 @@ inline Batch splice(const Layout& layout, const Chunk* base, const Edits& edits)
     for (std::size_t i = 0; i < layout.output->fields().size(); ++i) {
         const ColumnView& stored = base != nullptr ? *base->column(i) : nulls;
         // A row that replaces another has the same key.
-        cells.resize(base != nullptr && layout.is_key(i) ? 0 : edits.versions.size());
+        cells.resize(base != nullptr && layout.is_key(layout.columns[i]) ? 0 : edits.versions.size());
         for (std::size_t patch = 0; patch < cells.size(); ++patch) {
             cells[patch] = edits.versions[patch].cell(i);
         }

@@ -33,14 +33,17 @@ static_assert(all_read_ts<rule::Sum<"ts">, rule::Min<"ts">, rule::Max<"ts">, rul
 static_assert(CommitTime::strategy_id == commit_time_strategy_id);
 static_assert(CommitTime::merge_mode == MergeMode::commit_time && CommitTime::associative);
 static_assert(EventTime<"ts">::strategy_id == event_time_strategy_id);
-static_assert(EventTime<"ts">::merge_mode == MergeMode::event_time && EventTime<"ts">::associative);
+static_assert(EventTime<"ts">::merge_mode == MergeMode::event_time);
 static_assert(std::same_as<EventTime<"ts", "id">::Reads, Fields<"ts", "id">>);
 static_assert(OwnCombine<OwnCombiningRecord>::strategy_id == payload_strategy_id);
 static_assert(PreCombine<OwnCombiningRecord>::strategy_id == payload_strategy_id);
 static_assert(std::same_as<OwnCombine<OwnCombiningRecord>::Reads, Fields<"id">>);
 static_assert(std::same_as<PreCombine<OwnCombiningRecord>::Reads, Fields<"id">>);
 static_assert(std::same_as<OwnDeletes::Reads, Fields<"id">>);
-static_assert(OwnRules::associative && std::same_as<OwnRules::Reads, Fields<"total", "ts", "id">>);
+// The release claimed both, and deletes disprove both. The members stay.
+static_assert(std::same_as<decltype(EventTime<"ts">::associative), const bool>);
+static_assert(std::same_as<decltype(OwnRules::associative), const bool>);
+static_assert(std::same_as<OwnRules::Reads, Fields<"total", "ts", "id">>);
 static_assert(OwnDeletes::delete_marker.value == "gone");
 static_assert(DeleteWhen<CommitTime, "deleted">::delete_marker.value.empty());
 

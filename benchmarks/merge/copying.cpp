@@ -1,26 +1,9 @@
-// Each way of merging is a function of its own, so that callgrind can count its instructions.
+// Merges of constant records, which copy the winner.
 #include <dredge/merge.hpp>
 
-#include <benchmark/benchmark.h>
+#include "counted.hpp"
 
-#include <cstdlib>
-#include <new>
 #include <random>
-
-namespace {
-
-std::size_t allocations = 0;
-
-}  // namespace
-
-[[gnu::noinline]] void* operator new(std::size_t bytes) {
-    ++allocations;
-    void* memory = std::malloc(bytes);
-    return memory != nullptr ? memory : throw std::bad_alloc();
-}
-
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
 
 /// With `Text` a number there is nothing to allocate, so no overhead can hide behind a string copy.
 template <class Text>
@@ -80,7 +63,8 @@ struct ByVirtualCall : Interface<Record> {
 };
 
 template <class Way, class Record, class Newer>
-[[gnu::noinline]] void merge_all(const Way* way, const std::vector<Record>& older, const std::vector<Newer>& newer) {
+[[gnu::noinline]] void counted_copying(const Way* way, const std::vector<Record>& older,
+                                       const std::vector<Newer>& newer) {
     benchmark::DoNotOptimize(way);
     for (std::size_t i = 0; i < older.size(); ++i) {
         std::optional<Record> merged = way->merge(older[i], newer[i]);
@@ -115,22 +99,18 @@ void measure(benchmark::State& state) {
     std::size_t allocated = 0;
     for ([[maybe_unused]] const auto iteration : state) {
         const std::size_t before = allocations;
-        merge_all<Seen>(&way, older, newer);
+        counted_copying<Seen>(&way, older, newer);
         allocated = allocations - before;
     }
-    state.counters["merges"] = static_cast<double>(older.size());
+    state.counters["records"] = static_cast<double>(older.size());
     state.counters["allocations"] = static_cast<double>(allocated);
 }
 
 template <class Record, class Newer>
 bool add_ways(const std::string& name) {
-    const auto add = [&](const char* way, void (*run)(benchmark::State&)) {
-        // NOLINTNEXTLINE(readability-redundant-string-cstr): Google Benchmark 1.7 takes no std::string.
-        benchmark::RegisterBenchmark((name + way).c_str(), run);
-    };
-    add("/hand", measure<Record, Newer, ByHand<Record>>);
-    add("/merger", measure<Record, Newer, ByMerger<Record>>);
-    add("/virtual", measure<Record, Newer, ByVirtualCall<Record>, Interface<Record>>);
+    add_benchmark(name + "/hand", measure<Record, Newer, ByHand<Record>>);
+    add_benchmark(name + "/merger", measure<Record, Newer, ByMerger<Record>>);
+    add_benchmark(name + "/virtual", measure<Record, Newer, ByVirtualCall<Record>, Interface<Record>>);
     return true;
 }
 

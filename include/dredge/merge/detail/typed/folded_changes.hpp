@@ -1,0 +1,121 @@
+#pragma once
+
+#include <dredge/merge/detail/typed/key_table.hpp>
+#include <dredge/merge/key.hpp>
+#include <dredge/merge/merger.hpp>
+
+#include <cstddef>
+#include <ranges>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace dredge::detail::merging {
+
+template <class Policy, class Row, class Settings, FieldName Name>
+concept PicksField =
+    PicksOwnFields<Policy> && std::is_reference_v<decltype(combine<Policy>(
+                                  field<Name>, std::declval<Row>(), std::declval<Row>(), std::declval<Settings>()))>;
+
+/// Whether a merged record is sure to have the key of the two that made it.
+template <class Policy, class Row, class Settings, FieldName... Keys>
+concept KeepsKeys =
+    !MergesStructs<Policy> &&
+    (!Combines<Policy, Row, Row, Settings> ||
+     ((PicksField<Policy, Row, Settings, Keys> && PicksField<Policy, Row, Settings, head_of<Keys>>) && ...));
+
+/// One record for each key, in order of arrival, into which that key's changes have been folded.
+template <class Policy, class Record, class Settings, FieldName... Keys>
+class FoldedChanges {
+    using Key = decltype(key_of<Keys...>(std::declval<const Record&>()));
+    using KeyCopy =
+        std::conditional_t<sizeof...(Keys) == 1, std::remove_cvref_t<Key>, std::tuple<MemberType<Record, Keys>...>>;
+    static constexpr bool copies_keys = !KeepsKeys<Policy, StructRow<Policy, Record>, Settings, Keys...>;
+    static constexpr bool may_erase = MayErase<Policy, Record, Settings>;
+
+public:
+    template <class Changes>
+    FoldedChanges(Changes&& changes, const Settings& settings) : settings_(settings) {
+        for (auto&& change : changes) {
+            if constexpr (std::same_as<std::remove_cvref_t<decltype(change)>, Record>) {
+                add(give<GivesItems<Changes>>(change));
+            } else {
+                add(Record(std::forward<decltype(change)>(change)));
+            }
+        }
+    }
+    FoldedChanges(const FoldedChanges&) = delete;
+    FoldedChanges& operator=(const FoldedChanges&) = delete;
+    ~FoldedChanges() = default;
+
+    [[nodiscard]] std::size_t size() const { return records_.size(); }
+    [[nodiscard]] Record& operator[](std::size_t position) { return records_[position]; }
+
+    /// Where the key of `record` is, or `no_position`. No record may have been moved out yet.
+    [[nodiscard]] std::size_t find(const auto& record) { return table_.find(key_of<Keys...>(record)); }
+
+    [[nodiscard]] bool is_erased(std::size_t position) const { return may_erase && erased_[position]; }
+
+    [[nodiscard]] bool is_output(std::size_t position) const {
+        const Record& record = records_[position];
+        return !is_erased(position) && !Merger<Policy>::is_delete(record) &&
+               Merger<Policy>::should_flush(record, settings_);
+    }
+
+    [[nodiscard]] std::vector<Record> output() && {
+        std::size_t kept = 0;
+        for (std::size_t position = 0; position < size(); ++position) {
+            if (is_output(position) && kept++ != position) {
+                records_[kept - 1] = std::move(records_[position]);
+            }
+        }
+        records_.erase(records_.begin() + static_cast<std::ptrdiff_t>(kept), records_.end());
+        return std::move(records_);
+    }
+
+private:
+    struct KeyAt {
+        const FoldedChanges* folded;
+
+        decltype(auto) operator()(std::size_t position) const {
+            if constexpr (copies_keys) {
+                return folded->keys_[position];
+            } else {
+                return key_of<Keys...>(folded->records_[position]);
+            }
+        }
+    };
+
+    template <class Change>
+    void add(Change&& change) {
+        const std::size_t position = table_.find_or_add(key_of<Keys...>(change), [&] {
+            if constexpr (copies_keys) {
+                keys_.emplace_back(key_of<Keys...>(change));
+            }
+            if constexpr (may_erase) {
+                erased_.push_back(false);
+            }
+            records_.push_back(std::forward<Change>(change));
+        });
+        if (position == no_position) {
+            return;
+        }
+        if constexpr (!may_erase) {
+            Merger<Policy>::merge_into(records_[position], std::forward<Change>(change), settings_);
+        } else if (erased_[position]) {
+            records_[position] = std::forward<Change>(change);
+            erased_[position] = false;
+        } else {
+            erased_[position] = Merger<Policy>::merge_into(records_[position], std::forward<Change>(change),
+                                                           settings_) == KeyState::erased;
+        }
+    }
+
+    const Settings& settings_;
+    std::vector<Record> records_;
+    std::vector<KeyCopy> keys_;  ///< Only if `copies_keys`.
+    std::vector<bool> erased_;   ///< Only if `may_erase`.
+    KeyTable<Key, KeyAt> table_{KeyAt{this}};
+};
+
+}  // namespace dredge::detail::merging

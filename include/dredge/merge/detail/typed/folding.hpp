@@ -1,0 +1,51 @@
+#pragma once
+
+#include <dredge/merge/detail/typed/policy_calls.hpp>
+#include <dredge/merge/detail/typed/struct_row.hpp>
+
+#include <utility>
+
+// Whether two versions can become one before the older versions of their key are seen.
+namespace dredge::detail::merging {
+
+template <class Policy, class Row, class Settings>
+constexpr bool claims_fold(const Row& older, const Row& newer, const Settings& settings) {
+    constexpr bool decides = Decides<Policy, Row, Row, Settings>;
+    constexpr bool combines = Combines<Policy, Row, Row, Settings>;
+    if constexpr (CallsCanFold<Policy, Row, Row, Settings>) {
+        return Policy::can_fold(older, newer, settings);
+    } else if constexpr (JudgesFolds<Policy, Row, Settings>) {
+        return Policy::can_fold(older, newer);
+    } else if constexpr (MeansAssociative<Policy> || (!decides && !combines && !MergesStructs<Policy>)) {
+        return true;
+    } else if constexpr (HasBuiltInDecide<Policy> && !combines) {
+        return DecideFacts<Policy>::can_fold(older, newer);
+    } else if constexpr (HasBuiltInCombine<Policy> && !decides) {
+        return newer.is_delete() || CombineFacts<Policy>::can_fold(older, newer);
+    } else {
+        return false;
+    }
+}
+
+/// Whether a record's own function may leave no record, which no run can hold in place of two.
+template <class Policy, class Record, class Settings>
+concept MayErase =
+    MergesStructs<Policy> && is_optional<decltype(Policy::merge_structs(std::declval<Record>(), std::declval<Record>(),
+                                                                        std::declval<const Settings&>()))>;
+
+template <class Policy, class Record, class Settings>
+constexpr bool can_fold(const Record& older, const Record& newer, const Settings& settings) {
+    if constexpr (MayErase<Policy, Record, Settings>) {
+        return false;
+    } else {
+        using Row = StructRow<Policy, Record>;
+        const Row older_row(older, newer);
+        const Row newer_row(newer, older);
+        // Whatever is claimed: without the delete, the newer would be combined with what came before.
+        const bool hides_delete =
+            Combines<Policy, Row, Row, Settings> && older_row.is_delete() && !newer_row.is_delete();
+        return !hides_delete && claims_fold<Policy>(older_row, newer_row, settings);
+    }
+}
+
+}  // namespace dredge::detail::merging

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <dredge/merge/detail/typed/reflection.hpp>
+
+#include <concepts>
+#include <ranges>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+// What may be moved from, and what can be copied.
+namespace dredge::detail::merging {
+
+/// Whether an argument deduced as `T&&` may be moved from.
+template <class T>
+concept Movable = !std::is_lvalue_reference_v<T> && !std::is_const_v<std::remove_reference_t<T>>;
+
+/// `value` as an rvalue if `Moves`, and otherwise as a constant.
+template <bool Moves, class T>
+constexpr decltype(auto) give(T& value) {
+    if constexpr (Moves) {
+        return std::move(value);
+    } else {
+        return std::as_const(value);
+    }
+}
+
+template <class T>
+concept TupleLike = requires { std::tuple_size<T>::value; };
+
+/// A container that was given as an rvalue. A span or a view is not one: its items are someone else's.
+template <class Range>
+concept GivenUp =
+    Movable<Range> && !std::ranges::view<std::remove_cvref_t<Range>> &&
+    (requires { typename std::remove_cvref_t<Range>::allocator_type; } || TupleLike<std::remove_cvref_t<Range>>);
+
+/// Whether the items of a range deduced as `Range&&` may be moved from.
+template <class Range>
+concept GivesItems = Movable<std::ranges::range_reference_t<Range>> ||
+                     (GivenUp<Range> && Movable<std::remove_reference_t<std::ranges::range_reference_t<Range>>>);
+
+template <class T, class... Outer>
+constexpr bool can_copy();
+
+template <class Struct, class... Outer, FieldName... Names>
+constexpr bool can_copy_fields(Fields<Names...> /*names*/) {
+    return (can_copy<MemberType<Struct, Names>, Struct, Outer...>() && ...);
+}
+
+/// Looks inside containers and structs, since a vector claims to be copyable whatever it holds.
+template <class T, class... Outer>
+constexpr bool can_copy() {
+    if constexpr (std::is_trivially_copy_constructible_v<T> || (std::same_as<T, Outer> || ...)) {
+        return true;
+    } else if constexpr (!std::is_copy_constructible_v<T>) {
+        return false;
+    } else if constexpr (Described<T>) {
+        return can_copy_fields<T, Outer...>(FieldsOf<T>{});
+    } else if constexpr (requires { typename T::mapped_type; }) {
+        return can_copy<typename T::mapped_type, T, Outer...>();
+    } else if constexpr (is_optional<T> || requires {
+                             typename T::allocator_type;
+                             typename T::value_type;
+                         }) {
+        return can_copy<typename T::value_type, T, Outer...>();
+    } else {
+        return true;
+    }
+}
+
+}  // namespace dredge::detail::merging

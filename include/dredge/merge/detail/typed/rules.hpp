@@ -1,0 +1,91 @@
+#pragma once
+
+#include <dredge/merge/detail/typed/policy_calls.hpp>
+
+#include <concepts>
+#include <type_traits>
+
+// What the rules of PerField share, and where two live records can be folded under each.
+namespace dredge::detail::merging {
+
+/// Never defined, so that the compiler's error names the field.
+template <class Name, class Found>
+struct FieldIsNotANumber;
+
+/// A field of a nested struct that may be null comes and goes with that struct, whatever its rule.
+template <class Row, FieldName... Names>
+concept AlwaysThere = (std::is_reference_v<decltype(std::declval<const Row&>()[field<Names>])> && ...);
+
+template <FieldName... Names>
+struct PickingFacts {
+    using IsFacts = void;
+    static constexpr bool picks_own_fields = true;
+
+    template <class Row>
+    static constexpr bool can_fold(const Row& /*older*/, const Row& /*newer*/) {
+        return AlwaysThere<Row, Names...>;
+    }
+};
+
+/// A rule that takes one side's value, as `Rule::keeps_older` says.
+template <class Rule, FieldName... Names>
+struct Picking {  // NOLINT(bugprone-crtp-constructor-accessibility): rules stay aggregates.
+    using Reads = Fields<Names...>;
+
+    static PickingFacts<Names...> combine(AskFacts /*question*/);
+
+    static constexpr decltype(auto) combine(const auto& name, const auto& older, const auto& newer) {
+        return Rule::keeps_older(name, older, newer) ? older[name] : newer[name];
+    }
+};
+
+template <FieldName... Names>
+struct SumFacts {
+    using IsFacts = void;
+    static constexpr bool picks_own_fields = true;
+
+    template <class Row>
+    static constexpr bool can_fold(const Row& older, const Row& newer) {
+        return AlwaysThere<Row, Names...> && (adds_exactly(older[field<Names>], newer[field<Names>]) && ...);
+    }
+
+private:
+    /// A sum that overflows here may still fit once an older value is added first.
+    template <class Value>
+    static constexpr bool adds_exactly(const Value& left, const Value& right) {
+        if (is_null(left) || is_null(right)) {
+            return true;
+        }
+        if constexpr (std::integral<NonNull<Value>>) {
+            NonNull<Value> sum{};
+            return !__builtin_add_overflow(non_null(left), non_null(right), &sum);
+        } else {
+            return false;
+        }
+    }
+};
+
+template <class... Rules>
+struct PerFieldFacts {
+    using IsFacts = void;
+    static constexpr bool picks_own_fields = (PicksOwnFields<Rules> && ...);
+
+    template <class Row>
+    static constexpr bool can_fold(const Row& older, const Row& newer) {
+        return (rule_can_fold<Rules>(older, newer) && ...);
+    }
+
+private:
+    template <class Rule, class Row>
+    static constexpr bool rule_can_fold(const Row& older, const Row& newer) {
+        if constexpr (CallsCanFold<Rule, Row, Row>) {
+            return Rule::can_fold(older, newer);
+        } else if constexpr (HasBuiltInCombine<Rule>) {
+            return CombineFacts<Rule>::can_fold(older, newer);
+        } else {
+            return ClaimsAssociative<Rule>;
+        }
+    }
+};
+
+}  // namespace dredge::detail::merging
