@@ -16,3 +16,8 @@ foreach(component IN LISTS dredge_components)
     add_dependencies(dredge_benchmarks bench_${component})
   endif()
 endforeach()
+
+# In one unit, each benchmark would use up the others' budget for inlining.
+if(TARGET bench_merge)
+  set_target_properties(bench_merge PROPERTIES UNITY_BUILD OFF)
+endif()

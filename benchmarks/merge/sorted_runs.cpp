@@ -78,6 +78,11 @@ template <class Key>
 struct Cursor {
     const Row<Key>* next = nullptr;
     const Row<Key>* end = nullptr;
+
+    const Row<Key>* take() {
+        __builtin_prefetch(next + 8);
+        return next++;
+    }
 };
 
 template <class Key>
@@ -131,7 +136,7 @@ template <class Key, bool Branches>
     Folder<Key> folder(out);
     for (Head<Key> winner = winners[1]; winner.run < size;) {
         const std::size_t run = winner.run;
-        folder.add(cursors[run].next++);
+        folder.add(cursors[run].take());
         winner = head_of(run);
         for (std::size_t node = (size + run) / 2; node > 0; node /= 2) {
             play<Key, Branches>(losers[node], winner);
@@ -157,7 +162,7 @@ template <class Key>
     while (!heads.empty()) {
         const std::size_t run = heads.top().run;
         heads.pop();
-        folder.add(cursors[run].next++);
+        folder.add(cursors[run].take());
         offer(run);
     }
     return folder.finish();

@@ -35,8 +35,10 @@ inline constexpr KeyOf<Names...> key_of{};
 struct KeyLess {
     template <class Left, class Right>
     [[nodiscard]] constexpr bool operator()(const Left& left, const Right& right) const {
-        if constexpr (std::is_integral_v<Left> || detail::merging::Text<Left>) {
+        if constexpr (std::is_integral_v<Left>) {
             return left < right;
+        } else if constexpr (detail::merging::Text<Left> && detail::merging::Text<Right>) {
+            return detail::merging::text_less(left, right);
         } else {
             return std::is_lt(detail::merging::compare_keys(left, right));
         }

@@ -201,7 +201,7 @@ public:
 
 private:
     template <bool KeepsDeletes, class Older, class Newer, class Spared, class Settings>
-    static constexpr auto merge_whole(auto& older, auto& newer, const Settings& settings) {
+    [[gnu::always_inline]] static constexpr auto merge_whole(auto& older, auto& newer, const Settings& settings) {
         using namespace detail::merging;
         using Result = Joined<Plain<Older>, Plain<Newer>, Spared>;
         using Reader = United<Plain<Older>, Plain<Newer>>;
@@ -216,7 +216,7 @@ private:
     }
 
     template <class Reader, class Older, class Newer, class Settings>
-    static constexpr auto merge_parts(auto& older, auto& newer, const Settings& settings) {
+    [[gnu::always_inline]] static constexpr auto merge_parts(auto& older, auto& newer, const Settings& settings) {
         using namespace detail::merging;
         if constexpr (!holds<Reader, Plain<Older>> || !holds<Reader, Plain<Newer>>) {
             require_held<Reader, std::conditional_t<holds<Reader, Plain<Older>>, Plain<Newer>, Plain<Older>>>();
@@ -243,7 +243,7 @@ private:
     }
 
     template <class Result, class Reader, bool KeepsDeletes, class Older, class Newer, class Settings>
-    static constexpr std::optional<Result> merge_as(auto& older, auto& newer, const Settings& settings) {
+    [[gnu::always_inline]] static constexpr std::optional<Result> merge_as(auto& older, auto& newer, const Settings& settings) {
         using namespace detail::merging;
         if constexpr (Misused<Policy, Reader>) {
             Misuse<Policy, Reader>{};  // Going no further keeps this the only compile error.

@@ -36,7 +36,8 @@ Out merge_runs(Merger<Policy> /*merger*/, Compaction kind, Runs&& runs, Out out,
     if constexpr (Misused<Policy, Record, KeyFields<Key>>) {
         Misuse<Policy, Record, KeyFields<Key>>{};
     } else {
-        RunMerge<Policy, Runs, Key, Less> merge(runs, kind == Compaction::major, std::move(key), std::move(less));
+        OpenRuns<Runs, Key, Less> open(runs, std::move(key), std::move(less));
+        RunMerge<Policy, decltype(open)> merge(open, kind == Compaction::major);
         const auto write = [&]<class Given>(Given&& record) {
             *out = std::forward<Given>(record);
             ++out;

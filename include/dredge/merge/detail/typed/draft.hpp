@@ -24,9 +24,6 @@ inline constexpr bool is_borrowed = false;
 template <class T>
 inline constexpr bool is_borrowed<Borrowed<T>> = true;
 
-template <class T>
-concept CheapToCopy = std::is_trivially_copy_constructible_v<T> && sizeof(T) <= 2 * sizeof(void*);
-
 /// Whether `Record` has the field `Name` as a `T` with an address.
 template <class Record, FieldName Name, class T>
 concept Stores = has_own_field<std::remove_cvref_t<Record>, Name> &&
@@ -46,7 +43,7 @@ constexpr auto drafted(Value&& value) {
     using Member = MemberType<Struct, Name>;
     using Given = std::remove_cvref_t<Value>;
     constexpr bool is_as_stored = std::same_as<Given, Member> || std::same_as<std::optional<Given>, Member>;
-    if constexpr (std::is_lvalue_reference_v<Value> && is_as_stored && !is_dotted<Name> && !CheapToCopy<Given>) {
+    if constexpr (std::is_lvalue_reference_v<Value> && is_as_stored && !is_dotted<Name>) {
         return Borrowed<Given>{std::addressof(value)};
     } else {
         return converted<Member>(std::forward<Value>(value), Name.view());
@@ -68,7 +65,7 @@ public:
 
     /// A new record. Members that Hana does not describe are those of `first`, if that is a `Struct`.
     template <class First, class Second>
-    constexpr Struct make(First&& first, Second&& second) {
+    [[gnu::always_inline]] constexpr Struct make(First&& first, Second&& second) {
         if constexpr (!is_built_by_braces<Struct> && std::same_as<std::remove_cvref_t<First>, Struct>) {
             return patched(std::forward<First>(first), std::forward<Second>(second));
         } else if constexpr ((is_dotted<Names> || ...)) {
@@ -80,8 +77,10 @@ public:
 
     /// Writes into `target`, which is or was made from one of the two records, what does not come from that one.
     template <class Other>
-    constexpr void patch(Struct& target, Other&& other) {
-        (patch_field<Names, Other>(target, other), ...);
+    [[gnu::always_inline]] constexpr void patch(Struct& target, Other&& other) {
+        // Computed values go first, which frees their registers, and nested ones after their structs.
+        ((!is_borrowed<Values> && !is_dotted<Names> ? patch_field<Names, Other>(target, other) : void()), ...);
+        ((is_borrowed<Values> || is_dotted<Names> ? patch_field<Names, Other>(target, other) : void()), ...); 
     }
 
 private:
@@ -103,7 +102,7 @@ private:
     }
 
     template <FieldName Name, class Other>
-    constexpr void patch_field(Struct& target, [[maybe_unused]] auto& other) {
+    [[gnu::always_inline]] constexpr void patch_field(Struct& target, [[maybe_unused]] auto& other) {
         if constexpr (!is_borrowed<ValueType<Name>>) {
             set_member<Name>(target, std::move(value<Name>()));
         } else if constexpr (has_own_field<std::remove_cvref_t<Other>, Name>) {
@@ -133,7 +132,7 @@ private:
     }
 
     template <class First, class Second>
-    constexpr Struct from_fields(auto& first, auto& second) {
+    [[gnu::always_inline]] constexpr Struct from_fields(auto& first, auto& second) {
         return build<Struct>([&]<FieldName Name>(Field<Name> /*name*/) {
             return this->template take<Name, First, Second>(this->template value<Name>(), first, second);
         });

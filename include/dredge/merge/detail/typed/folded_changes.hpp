@@ -4,6 +4,7 @@
 #include <dredge/merge/key.hpp>
 #include <dredge/merge/merger.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <ranges>
 #include <tuple>
@@ -36,6 +37,11 @@ class FoldedChanges {
 public:
     template <class Changes>
     FoldedChanges(Changes&& changes, const Settings& settings) : settings_(settings) {
+        if constexpr (std::ranges::sized_range<Changes>) {
+            // All changes may be of one key, so the room taken on trust is small.
+            constexpr std::size_t trusted_bytes = std::size_t{64} << 10U;
+            records_.reserve(std::min<std::size_t>(std::ranges::size(changes), trusted_bytes / sizeof(Record)));
+        }
         for (auto&& change : changes) {
             if constexpr (std::same_as<std::remove_cvref_t<decltype(change)>, Record>) {
                 add(give<GivesItems<Changes>>(change));
@@ -52,7 +58,7 @@ public:
     [[nodiscard]] Record& operator[](std::size_t position) { return records_[position]; }
 
     /// Where the key of `record` is, or `no_position`. No record may have been moved out yet.
-    [[nodiscard]] std::size_t find(const auto& record) { return table_.find(key_of<Keys...>(record)); }
+    [[nodiscard]] std::size_t find(const auto& record) { return table_.find(key_of<Keys...>(record), KeyAt{this}); }
 
     [[nodiscard]] bool is_erased(std::size_t position) const { return may_erase && erased_[position]; }
 
@@ -64,9 +70,12 @@ public:
 
     [[nodiscard]] std::vector<Record> output() && {
         std::size_t kept = 0;
-        for (std::size_t position = 0; position < size(); ++position) {
-            if (is_output(position) && kept++ != position) {
-                records_[kept - 1] = std::move(records_[position]);
+        while (kept < size() && is_output(kept)) {
+            ++kept;
+        }
+        for (std::size_t position = kept + 1; position < size(); ++position) {
+            if (is_output(position)) {
+                records_[kept++] = std::move(records_[position]);
             }
         }
         records_.erase(records_.begin() + static_cast<std::ptrdiff_t>(kept), records_.end());
@@ -87,8 +96,8 @@ private:
     };
 
     template <class Change>
-    void add(Change&& change) {
-        const std::size_t position = table_.find_or_add(key_of<Keys...>(change), [&] {
+    [[gnu::always_inline]] void add(Change&& change) {
+        const std::size_t position = table_.find_or_add(key_of<Keys...>(change), KeyAt{this}, [&] {
             if constexpr (copies_keys) {
                 keys_.emplace_back(key_of<Keys...>(change));
             }
@@ -115,7 +124,7 @@ private:
     std::vector<Record> records_;
     std::vector<KeyCopy> keys_;  ///< Only if `copies_keys`.
     std::vector<bool> erased_;   ///< Only if `may_erase`.
-    KeyTable<Key, KeyAt> table_{KeyAt{this}};
+    KeyTable<Key, KeyAt> table_;
 };
 
 }  // namespace dredge::detail::merging

@@ -42,24 +42,21 @@ std::uint64_t hash_key(const Key& key, std::uint64_t seed = 0) {
 
 inline constexpr std::size_t no_position = ~std::size_t{0};
 
-/// `KeyAt` gives the key at a position. Positions are numbered in order of arrival.
-template <class KeyAt>
+/// `key_at` gives the key at a position. Positions are numbered in order of arrival.
 class HashedKeys {
 public:
-    explicit HashedKeys(KeyAt key_at) : key_at_(key_at) {}
-
-    [[nodiscard]] std::size_t find(const auto& key) { return slot_of(key, hash_key(key)).position; }
+    [[nodiscard]] std::size_t find(const auto& key, auto key_at) { return slot_of(key, hash_key(key), key_at).position; }
 
     /// For a new key, gives `no_position` after calling `add()`, which must store it at the next position.
-    std::size_t find_or_add(const auto& key, const auto& add) {
+    [[gnu::always_inline]] std::size_t find_or_add(const auto& key, auto key_at, const auto& add) {
         const std::uint64_t hash = hash_key(key);
-        Slot& slot = slot_of(key, hash);
+        Slot& slot = slot_of(key, hash, key_at);
         if (slot.position != no_position) {
             return slot.position;
         }
         add();
         slot = {hash, size_++};
-        if (2 * size_ > slots_.size()) {
+        if (size_ > last_slot_ / 2) {
             grow();
         }
         return no_position;
@@ -71,23 +68,25 @@ private:
         std::size_t position = no_position;
     };
 
-    template <class IsSame>
-    Slot& probe(std::uint64_t hash, const IsSame& is_same) {
+    [[gnu::always_inline]] Slot& probe(std::uint64_t hash, const auto& is_same) {
         std::size_t i = hash >> shift_;
         while (slots_[i].position != no_position && !is_same(slots_[i])) {
-            i = (i + 1) & (slots_.size() - 1);
+            i = (i + 1) & last_slot_;
         }
         return slots_[i];
     }
 
-    Slot& slot_of(const auto& key, std::uint64_t hash) {
-        return probe(hash,
-                     [&](const Slot& slot) { return slot.hash == hash && same_key(key_at_(slot.position), key); });
+    [[gnu::always_inline]] Slot& slot_of(const auto& key, std::uint64_t hash, auto key_at) {
+        return probe(hash, [&](const Slot& slot) { return slot.hash == hash && same_key(key_at(slot.position), key); });
     }
 
+    /// A small table grows fourfold, which wastes little and halves the moving of slots.
     void grow() {
-        const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
-        --shift_;
+        constexpr std::size_t small_table_slots = 16384;
+        const unsigned more_bits = slots_.size() < small_table_slots ? 2 : 1;
+        const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots_.size() << more_bits));
+        shift_ -= more_bits;
+        last_slot_ = slots_.size() - 1;
         for (const Slot& slot : old) {
             if (slot.position != no_position) {
                 probe(slot.hash, [](const Slot& /*taken*/) { return false; }) = slot;
@@ -97,8 +96,8 @@ private:
 
     static constexpr unsigned first_bits = 6;
 
-    KeyAt key_at_;
     std::vector<Slot> slots_ = std::vector<Slot>(std::size_t{1} << first_bits);
+    std::size_t last_slot_ = slots_.size() - 1;
     unsigned shift_ = 64 - first_bits;
     std::size_t size_ = 0;
 };
@@ -107,40 +106,36 @@ private:
 template <class KeyAt>
 class OrderedKeys {
 public:
-    explicit OrderedKeys(KeyAt key_at) : entries_(ByKey{key_at}) {}
-
-    [[nodiscard]] std::size_t find(const auto& key) const {
+    [[nodiscard]] std::size_t find(const auto& key, KeyAt /*key_at*/) const {
         const auto found = entries_.find(key);
         return found == entries_.end() ? no_position : found->position;
     }
 
-    std::size_t find_or_add(const auto& key, const auto& add) {
+    std::size_t find_or_add(const auto& key, KeyAt key_at, const auto& add) {
         const auto next = entries_.lower_bound(key);
-        if (next != entries_.end() && !entries_.key_comp()(key, *next)) {
+        if (next != entries_.end() && !ByKey{}(key, *next)) {
             return next->position;
         }
         add();
-        entries_.insert(next, Entry{entries_.size()});
+        entries_.insert(next, Entry{entries_.size(), key_at});
         return no_position;
     }
 
 private:
     struct Entry {
         std::size_t position;
+        KeyAt key_at;
     };
 
     struct ByKey {
         using is_transparent = void;
-        KeyAt key_at;
 
-        bool operator()(const auto& left, const auto& right) const {
-            return std::is_lt(compare_keys(key(left), key(right)));
-        }
+        bool operator()(const auto& left, const auto& right) const { return std::is_lt(compare_keys(key(left), key(right))); }
 
         template <class T>
-        [[nodiscard]] decltype(auto) key(const T& item) const {
+        static decltype(auto) key(const T& item) {
             if constexpr (std::same_as<T, Entry>) {
-                return key_at(item.position);
+                return item.key_at(item.position);
             } else {
                 return item;
             }
@@ -151,6 +146,6 @@ private:
 };
 
 template <class Key, class KeyAt>
-using KeyTable = std::conditional_t<is_hashed<std::remove_cvref_t<Key>>, HashedKeys<KeyAt>, OrderedKeys<KeyAt>>;
+using KeyTable = std::conditional_t<is_hashed<std::remove_cvref_t<Key>>, HashedKeys, OrderedKeys<KeyAt>>;
 
 }  // namespace dredge::detail::merging

@@ -1,98 +1,127 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace dredge::detail::merging {
 
+inline constexpr std::size_t no_run = ~std::size_t{0};
+
+/// What stands for a run's first key in a match. `Head` is small, and trivially copyable.
+template <class Head>
+struct Contestant {
+    Head head{};
+    std::size_t run = no_run;
+};
+
+/// Swaps without a branch. Who wins a match is a coin toss, so a branch would be mispredicted half the time.
+template <class T>
+[[gnu::always_inline]] inline void swap_if(bool condition, T& left, T& right) {
+    if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(std::uint64_t)) {
+        const T difference = (left ^ right) & -static_cast<T>(condition);
+        left ^= difference;
+        right ^= difference;
+    } else if constexpr (sizeof(T) % sizeof(std::uint64_t) == 0) {
+        using Words = std::array<std::uint64_t, sizeof(T) / sizeof(std::uint64_t)>;
+        auto left_words = std::bit_cast<Words>(left);
+        auto right_words = std::bit_cast<Words>(right);
+        swap_if(condition, left_words.front(), right_words.front());
+        if constexpr (sizeof(T) > sizeof(std::uint64_t)) {
+            static_assert(left_words.size() == 2);
+            swap_if(condition, left_words.back(), right_words.back());
+        }
+        left = std::bit_cast<T>(left_words);
+        right = std::bit_cast<T>(right_words);
+    } else {
+        auto wide_left = static_cast<std::uint64_t>(left);
+        auto wide_right = static_cast<std::uint64_t>(right);
+        swap_if(condition, wide_left, wide_right);
+        left = static_cast<T>(wide_left);
+        right = static_cast<T>(wide_right);
+    }
+}
+
+/// Plays the first matches among `leaves`, one for each run. Gives the loser of each match, with the
+/// final's at 1, and the winner of all at 0.
+template <class Head, class Less>
+std::vector<Contestant<Head>> first_round(std::vector<Contestant<Head>> leaves, const Less& less) {
+    std::vector<Contestant<Head>> nodes(std::bit_ceil(std::max<std::size_t>(leaves.size(), 1)));
+    leaves.resize(nodes.size());
+    for (std::size_t width = nodes.size() / 2; width > 0; width /= 2) {
+        for (std::size_t i = 0; i < width; ++i) {
+            const Contestant<Head> left = leaves[2 * i];
+            const Contestant<Head> right = leaves[(2 * i) + 1];
+            const bool right_wins = right.run != no_run && (left.run == no_run || less(right.head, left.head));
+            leaves[i] = right_wins ? right : left;
+            nodes[width + i] = right_wins ? left : right;
+        }
+    }
+    nodes.front() = leaves.front();
+    return nodes;
+}
+
 /// A tournament among the heads of sorted runs. Of equal heads, the earliest run's wins.
 ///
-/// A `Head` is an integer or a pointer, and `Less` orders two. Each inner node keeps the loser of its
-/// match, so a new head of the winning run plays one match on each level.
-template <class Head, class Less>
+/// Each node keeps the loser of its match, so a new head of the winning run plays one match on each
+/// level. It owns nothing and is inlined by force, so that a local one lives in registers.
+template <class Head>
 class LoserTree {
 public:
-    static constexpr std::size_t no_run = ~std::size_t{0};
-
-    struct Entry {
-        Head head{};
-        std::size_t run = no_run;
-    };
-
-    /// `leaves` has an entry for each run, which is `no_run` if the run is empty.
-    LoserTree(std::vector<Entry> leaves, Less less)
-        : less_(std::move(less)), losers_(std::bit_ceil(std::max<std::size_t>(leaves.size(), 1))) {
-        leaves.resize(losers_.size());
-        for (std::size_t width = losers_.size() / 2; width > 0; width /= 2) {
-            for (std::size_t i = 0; i < width; ++i) {
-                const Entry left = leaves[2 * i];
-                const Entry right = leaves[(2 * i) + 1];
-                const bool right_wins = right.run != no_run && (left.run == no_run || less_(right.head, left.head));
-                leaves[i] = right_wins ? right : left;
-                losers_[width + i] = right_wins ? left : right;
-            }
-        }
-        winner_ = leaves.front();
-    }
+    /// `nodes` are from `first_round`.
+    explicit LoserTree(std::span<Contestant<Head>> nodes) : losers_(nodes), winner_(std::exchange(nodes.front(), {})) {}
 
     [[nodiscard]] bool is_empty() const { return winner_.run == no_run; }
-    [[nodiscard]] const Entry& winner() const { return winner_; }
+    [[nodiscard]] Contestant<Head> winner() const { return winner_; }
 
     /// The winning run has a new head.
-    [[gnu::always_inline]] void replace_winner(Head head) { climb(losers_.size() + winner_.run, {head, winner_.run}); }
+    [[gnu::always_inline]] void replace_winner(Head head, const auto& less) {
+        winner_.head = head;
+        climb(losers_.size() + winner_.run, less);
+    }
 
     /// The winning run has ended.
-    void remove_winner() {
+    [[gnu::always_inline]] void remove_winner(const auto& less) {
         std::size_t node = (losers_.size() + winner_.run) / 2;
         while (node > 0 && losers_[node].run == no_run) {
             node /= 2;
         }
-        climb(node, std::exchange(losers_[node], Entry{}));
+        winner_ = std::exchange(losers_[node], {});
+        climb(node, less);
     }
 
 private:
-    [[gnu::always_inline]] void climb(std::size_t child, Entry climber) {
-        Entry* const losers = losers_.data();
+    [[gnu::always_inline]] void climb(std::size_t child, const auto& less) {
         for (; child > 1; child /= 2) {
-            Entry& loser = losers[child / 2];
-            if (loser.run == no_run) {
-                continue;
+            Contestant<Head>& loser = losers_[child / 2];
+            if (loser.run != no_run) [[likely]] {
+                const bool loser_wins = beats(loser.head, winner_.head, (child & 1U) != 0, less);
+                swap_if(loser_wins, loser.head, winner_.head);
+                swap_if(loser_wins, loser.run, winner_.run);
             }
-            // Who wins is a coin toss, so a branch on it would be mispredicted half the time.
-            const bool loser_wins = beats(loser.head, climber.head, (child & 1U) != 0);
-            swap_if(loser_wins, loser.head, climber.head);
-            swap_if(loser_wins, loser.run, climber.run);
         }
-        winner_ = climber;
     }
 
-    /// One comparison does, since the side that a head comes from tells whether it wins a tie.
-    [[nodiscard]] bool beats(Head head, Head other, bool wins_ties) const {
-        swap_if(wins_ties, head, other);
-        return less_(head, other) != wins_ties;
-    }
-
-    template <class T>
-    static void swap_if(bool condition, T& left, T& right) {
-        if constexpr (std::is_pointer_v<T>) {
-            const T both[] = {left, right};
-            left = both[condition ? 1 : 0];
-            right = both[condition ? 0 : 1];
+    /// The side that a head comes from tells whether it wins a tie, so one comparison is enough.
+    [[gnu::always_inline]] static bool beats(Head head, Head other, bool wins_ties, const auto& less) {
+        if constexpr (std::is_integral_v<Head>) {
+            // For integers, two side by side are quicker than one that waits for a swap.
+            const int order = static_cast<int>(less(other, head)) - static_cast<int>(less(head, other));
+            return order < static_cast<int>(wins_ties);
         } else {
-            const auto difference = static_cast<T>((left ^ right) & -static_cast<T>(condition));
-            left ^= difference;
-            right ^= difference;
+            swap_if(wins_ties, head, other);
+            return less(head, other) != wins_ties;
         }
     }
 
-    [[no_unique_address]] Less less_;
-    std::vector<Entry> losers_;  ///< The root is at 1, and 0 stays empty.
-    Entry winner_;
+    std::span<Contestant<Head>> losers_;
+    Contestant<Head> winner_;
 };
 
 }  // namespace dredge::detail::merging

@@ -18,6 +18,7 @@ auto nested_among(Fields<Names...>)
 /// Two versions of a key that a policy reads as rows, and the ways to make one of them.
 ///
 /// `Older` and `Newer` are structs or `Partial`s: plain types if they may be moved from, else constant references.
+/// Its steps are inlined by force, since a call would put the pair itself in memory.
 template <class Policy, class Reader, class Older, class Newer, class Settings>
 class Pair {
     using OlderRecord = std::remove_cvref_t<Older>;
@@ -41,7 +42,7 @@ public:
 
     /// Empty if a delete wins, unless `KeepsDeletes`.
     template <class Result, bool KeepsDeletes>
-    [[nodiscard]] constexpr std::optional<Result> merged() const {
+    [[nodiscard, gnu::always_inline]] constexpr std::optional<Result> merged() const {
         const Verdict chosen = verdict();
         if constexpr (combines) {
             if (chosen == Verdict::combine) {
@@ -52,20 +53,20 @@ public:
             return alone<Result, KeepsDeletes, Older>(chosen == Verdict::older ? older_ : newer_);
         } else {
             if constexpr (!is_whole<Result>) {
-                if (!has_delete()) {
-                    return chosen == Verdict::older ? filled<Result, Older, Newer>(older_, newer_)
-                                                    : filled<Result, Newer, Older>(newer_, older_);
-                }
+            if (!has_delete()) {
+                return chosen == Verdict::older ? filled<Result, Older, Newer>(older_, newer_)
+                                                : filled<Result, Newer, Older>(newer_, older_);
             }
-            return chosen == Verdict::older ? alone<Result, KeepsDeletes, Older>(older_)
-                                            : alone<Result, KeepsDeletes, Newer>(newer_);
+        }
+        return chosen == Verdict::older ? alone<Result, KeepsDeletes, Older>(older_)
+                                        : alone<Result, KeepsDeletes, Newer>(newer_);
         }
     }
 
     /// Leaves the result in the older record, and touches only the fields that change.
     /// `KeepsDeletes` says whether the older's type can hold the newer's markers.
     template <bool KeepsDeletes>
-    constexpr KeyState merge_in_place() const {
+    [[gnu::always_inline]] constexpr KeyState merge_in_place() const {
         const Verdict chosen = verdict();
         if constexpr (combines) {
             if (chosen == Verdict::combine) {
@@ -91,7 +92,7 @@ public:
 
     /// A delete neither lends nor borrows, so the winner stands alone.
     template <class Result, bool KeepsDeletes, class Winner>
-    static constexpr std::optional<Result> alone(std::remove_reference_t<Winner>& winner) {
+    [[gnu::always_inline]] static constexpr std::optional<Result> alone(std::remove_reference_t<Winner>& winner) {
         if (!KeepsDeletes && row_of<Policy, Reader>(winner, winner).is_delete()) {
             return std::nullopt;
         }
@@ -109,7 +110,7 @@ private:
 
     /// The winner, with the fields that it lacks from the loser.
     template <class Result, class Winner, class Loser>
-    static constexpr std::optional<Result> filled(std::remove_reference_t<Winner>& winner,
+    [[gnu::always_inline]] static constexpr std::optional<Result> filled(std::remove_reference_t<Winner>& winner,
                                                   std::remove_reference_t<Loser>& loser) {
         if constexpr (HanaRecord<Result> && std::same_as<std::remove_cvref_t<Winner>, Result>) {
             return std::optional<Result>(std::in_place, give<Movable<Winner>>(winner));
@@ -127,7 +128,7 @@ private:
 
     /// Members that Hana does not describe come from the winner, or from the loser if only that is whole.
     template <class Result, class Winner, class Loser>
-    static constexpr Result assembled(auto& fields, auto& winner, auto& loser) {
+    [[gnu::always_inline]] static constexpr Result assembled(auto& fields, auto& winner, auto& loser) {
         const auto led_by_winner = [&] {
             return fields.make(values_of(give<Movable<Winner>>(winner)), values_of(give<Movable<Loser>>(loser)));
         };
@@ -168,7 +169,7 @@ private:
 
     /// Calls `use` with the draft of the combined `Struct`.
     template <class Struct, class Use>
-    constexpr auto with_combined_fields(const Use& use) const {
+    [[gnu::always_inline]] constexpr auto with_combined_fields(const Use& use) const {
         using Names = UnionOf<FieldsOf<Struct>, decltype(nested_among<Struct>(Reads<Policy>{}))>;
         const auto value_of = [this](auto name) -> decltype(auto) { return this->combined_field(name); };
         auto fields = draft<Struct>(value_of, Names{});
@@ -182,31 +183,31 @@ private:
     }
 
     template <class Result>
-    [[nodiscard]] constexpr Result combination() const {
+    [[nodiscard, gnu::always_inline]] constexpr Result combination() const {
         return with_combined_fields<StructOf<Result>>(
-            [&](auto& fields) { return assembled<Result, Newer, Older>(fields, newer_, older_); });
+            [&](auto& fields) __attribute__((always_inline)) { return assembled<Result, Newer, Older>(fields, newer_, older_); });
     }
 
     /// The newer record's members that Hana does not describe cannot be patched in one by one.
     static constexpr bool can_patch =
         is_built_by_braces<StructOf<OlderRecord>> || !std::same_as<OlderRecord, NewerRecord>;
 
-    constexpr void patch(auto& fields) const {
+    [[gnu::always_inline]] constexpr void patch(auto& fields) const {
         fields.patch(values_of(older_), values_of(give<Movable<Newer>>(newer_)));
         if constexpr (is_partial<OlderRecord>) {
             older_.present |= newer_.present;
         }
     }
 
-    constexpr void combine_in_place() const {
+    [[gnu::always_inline]] constexpr void combine_in_place() const {
         if constexpr (can_patch) {
-            with_combined_fields<StructOf<OlderRecord>>([&](auto& fields) { patch(fields); });
+            with_combined_fields<StructOf<OlderRecord>>([&](auto& fields) __attribute__((always_inline)) { patch(fields); });
         } else {
             older_ = combination<OlderRecord>();
         }
     }
 
-    constexpr void fill_in_place(Verdict chosen) const {
+    [[gnu::always_inline]] constexpr void fill_in_place(Verdict chosen) const {
         using Struct = StructOf<OlderRecord>;
         if constexpr (!can_patch) {
             older_ = *(chosen == Verdict::older ? filled<OlderRecord, Older, Newer>(older_, newer_)
@@ -238,7 +239,7 @@ public:
     [[nodiscard]] static constexpr Verdict verdict() { return Verdict::combine; }
 
     template <class Result, bool KeepsDeletes>
-    [[nodiscard]] constexpr std::optional<Result> merged() const {
+    [[nodiscard, gnu::always_inline]] constexpr std::optional<Result> merged() const {
         static_assert(
             std::same_as<std::remove_cvref_t<Older>, Result> && std::same_as<std::remove_cvref_t<Newer>, Result>,
             "a record's own function merges only whole records of one type");
@@ -251,7 +252,7 @@ public:
     }
 
     template <bool KeepsDeletes>
-    constexpr KeyState merge_in_place() const {
+    [[gnu::always_inline]] constexpr KeyState merge_in_place() const {
         auto result = merged<std::remove_cvref_t<Older>, true>();
         if (!result) {
             return KeyState::erased;

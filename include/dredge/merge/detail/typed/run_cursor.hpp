@@ -2,6 +2,7 @@
 
 #include <dredge/merge/detail/typed/ownership.hpp>
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -32,11 +33,19 @@ public:
     bool start() { return load(); }
     bool advance() {
         ++next_;
+        if constexpr (is_array) {
+            // The processor follows only a few streams by itself. Past the end, a prefetch does no harm.
+            constexpr std::uintptr_t bytes_ahead = 256;
+            const auto ahead = reinterpret_cast<std::uintptr_t>(std::to_address(next_)) + bytes_ahead;
+            __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
+        }
         return load();
     }
 
     [[nodiscard]] Pointer head() {
-        if constexpr (lends) {
+        if constexpr (is_array) {
+            return std::to_address(next_);
+        } else if constexpr (lends) {
             return head_;
         } else {
             return std::addressof(*head_);
@@ -44,15 +53,17 @@ public:
     }
 
 private:
+    static constexpr bool is_array = std::ranges::contiguous_range<Run>;
+
     bool load() {
         if (next_ == end_) {
             return false;
         }
-        if constexpr (lends) {
+        if constexpr (!lends) {
+            head_.emplace(*next_);
+        } else if constexpr (!is_array) {
             auto&& record = *next_;
             head_ = std::addressof(record);
-        } else {
-            head_.emplace(*next_);
         }
         return true;
     }

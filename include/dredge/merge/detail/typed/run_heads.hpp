@@ -2,6 +2,7 @@
 
 #include <dredge/merge/detail/typed/loser_tree.hpp>
 #include <dredge/merge/detail/typed/run_cursor.hpp>
+#include <dredge/merge/key.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -9,48 +10,104 @@
 #include <memory>
 #include <ranges>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace dredge::detail::merging {
 
-/// The records of all `Runs`, as a forwarding reference deduces them, in order of key and then of age.
+/// Orders records by their `Head`s. That is the key itself where it can be, which saves a load in each match.
+template <class Record, class Key, class Less>
+struct HeadOrder {
+    using Projected = std::invoke_result_t<const Key&, const Record&>;
+    using Value = std::remove_cvref_t<Projected>;
+    static constexpr bool is_copied =
+        (std::integral<Value> && sizeof(Value) <= sizeof(std::uint64_t)) || std::same_as<Value, std::string_view>;
+    static constexpr bool is_viewed = Text<Value> && std::is_reference_v<Projected> && std::same_as<Less, KeyLess>;
+    using Head = std::conditional_t<is_copied, Value, std::conditional_t<is_viewed, std::string_view, const Record*>>;
+
+    [[no_unique_address]] Key key;
+    [[no_unique_address]] Less less;
+
+    [[nodiscard]] Head head_of(const Record& record) const {
+        if constexpr (is_copied || is_viewed) {
+            return std::invoke(key, record);
+        } else {
+            return std::addressof(record);
+        }
+    }
+
+    [[gnu::always_inline]] bool operator()(Head left, Head right) const {
+        if constexpr (is_copied || is_viewed) {
+            return less(left, right);
+        } else {
+            return less(std::invoke(key, *left), std::invoke(key, *right));
+        }
+    }
+};
+
+/// A cursor on each of `Runs`, as a forwarding reference deduces them, and the nodes of their tournament.
 template <class Runs, class Key, class Less>
-class RunHeads {
+struct OpenRuns {
     using RunReference = std::ranges::range_reference_t<Runs>;
     /// A run that is made on demand, or that the next may overwrite, must be kept here.
     static constexpr bool keeps_runs = !std::is_lvalue_reference_v<RunReference> || !std::ranges::forward_range<Runs>;
-    using Run =
-        std::conditional_t<keeps_runs, std::remove_cvref_t<RunReference>, std::remove_reference_t<RunReference>>;
+    using Run = std::conditional_t<keeps_runs, std::remove_cvref_t<RunReference>, std::remove_reference_t<RunReference>>;
     using Cursor = RunCursor<Run, GivesItems<std::conditional_t<keeps_runs || GivesItems<Runs>, Run, Run&>>>;
+    using Order = HeadOrder<typename Cursor::Record, Key, Less>;
 
+    Order order;
+    std::vector<std::unique_ptr<Run>> kept;
+    std::vector<Cursor> cursors;
+    std::vector<Contestant<typename Order::Head>> nodes;
+
+    OpenRuns(Runs& runs, Key key, Less less) : order{std::move(key), std::move(less)} {
+        for (auto&& run : runs) {
+            if constexpr (keeps_runs) {
+                cursors.emplace_back(*kept.emplace_back(std::make_unique<Run>(std::forward<decltype(run)>(run))));
+            } else {
+                cursors.emplace_back(run);
+            }
+        }
+        nodes.resize(cursors.size());
+        for (std::size_t run = 0; run < cursors.size(); ++run) {
+            if (cursors[run].start()) {
+                nodes[run] = {order.head_of(*cursors[run].head()), run};
+            }
+        }
+        nodes = first_round(std::move(nodes), order);
+    }
+};
+
+[[noreturn, gnu::cold]] inline void fail_unsorted(std::size_t run) {
+    fail(ErrorKind::invalid_argument,
+         "the run at index " + std::to_string(run) + " is not sorted by key; sort it with the merge's comparator");
+}
+
+/// The records of `OpenRuns`, in order of key and then of age.
+template <class Open>
+class RunHeads {
 public:
-    using Record = typename Cursor::Record;
-    using Pointer = typename Cursor::Pointer;
-    static constexpr bool moves = Cursor::moves;
-    static constexpr bool is_stable = Cursor::is_stable;
+    using Cursor = typename Open::Cursor;
 
-    RunHeads(Runs& runs, Key key, Less less) : order_{std::move(key), std::move(less)}, tree_(open(runs), order_) {}
-    RunHeads(const RunHeads&) = delete;
-    RunHeads& operator=(const RunHeads&) = delete;
-    ~RunHeads() = default;
+    explicit RunHeads(Open& runs) : order_(runs.order), cursors_(runs.cursors.data()), tree_(runs.nodes) {}
 
     [[nodiscard]] bool is_done() const { return tree_.is_empty(); }
-    [[nodiscard]] Pointer head() { return cursors_[tree_.winner().run].head(); }
+    [[nodiscard]] auto head() const { return cursors_[tree_.winner().run].head(); }
 
     [[gnu::always_inline]] void advance() {
         Cursor& cursor = cursors_[tree_.winner().run];
         if (cursor.advance()) [[likely]] {
-            tree_.replace_winner(order_.head_of(*cursor.head()));
+            tree_.replace_winner(order_.head_of(*cursor.head()), order_);
         } else {
-            tree_.remove_winner();
+            tree_.remove_winner(order_);
         }
     }
 
     /// Whether the head has the key of `last`, which came out just before it.
     ///
     /// What comes out is sorted only if every run is, so this is the whole check on the input.
-    [[nodiscard, gnu::always_inline]] bool continues(const Record& last) const {
+    [[nodiscard, gnu::always_inline]] bool continues(const typename Cursor::Record& last) const {
         if (is_done() || order_(order_.head_of(last), tree_.winner().head)) {
             return false;
         }
@@ -61,63 +118,9 @@ public:
     }
 
 private:
-    using KeyValue = std::remove_cvref_t<std::invoke_result_t<const Key&, const Record&>>;
-    /// An integer key plays in the tree itself, which saves a load in each match.
-    static constexpr bool plays_by_key = std::integral<KeyValue> && !std::same_as<KeyValue, bool>;
-    using Head = std::conditional_t<plays_by_key, KeyValue, const Record*>;
-
-    struct Order {
-        [[no_unique_address]] Key key;
-        [[no_unique_address]] Less less;
-
-        [[nodiscard]] Head head_of(const Record& record) const {
-            if constexpr (plays_by_key) {
-                return std::invoke(key, record);
-            } else {
-                return std::addressof(record);
-            }
-        }
-
-        bool operator()(Head left, Head right) const {
-            if constexpr (plays_by_key) {
-                return std::invoke(less, left, right);
-            } else {
-                return std::invoke(less, std::invoke(key, *left), std::invoke(key, *right));
-            }
-        }
-    };
-
-    using Tree = LoserTree<Head, Order>;
-
-    [[noreturn, gnu::cold]] static void fail_unsorted(std::size_t run) {
-        fail(ErrorKind::invalid_argument,
-             "the run at index " + std::to_string(run) + " is not sorted by key; sort it with the merge's comparator");
-    }
-
-    std::vector<typename Tree::Entry> open(Runs& runs) {
-        if constexpr (keeps_runs) {
-            for (auto&& run : runs) {
-                kept_.push_back(std::make_unique<Run>(std::forward<decltype(run)>(run)));
-                cursors_.emplace_back(*kept_.back());
-            }
-        } else {
-            for (Run& run : runs) {
-                cursors_.emplace_back(run);
-            }
-        }
-        std::vector<typename Tree::Entry> leaves(cursors_.size());
-        for (std::size_t run = 0; run < leaves.size(); ++run) {
-            if (cursors_[run].start()) {
-                leaves[run] = {order_.head_of(*cursors_[run].head()), run};
-            }
-        }
-        return leaves;
-    }
-
-    std::vector<std::unique_ptr<Run>> kept_;
-    std::vector<Cursor> cursors_;
-    [[no_unique_address]] Order order_;
-    Tree tree_;
+    const typename Open::Order& order_;
+    Cursor* cursors_;
+    LoserTree<typename Open::Order::Head> tree_;
 };
 
 }  // namespace dredge::detail::merging

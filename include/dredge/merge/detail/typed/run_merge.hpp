@@ -27,23 +27,22 @@ template <class Key>
 using KeyFields = typename NamesOfKey<Key>::type;
 
 /// Folds the versions of each key as they come out of the runs.
-template <class Policy, class Runs, class Key, class Less>
+template <class Policy, class Open>
 class RunMerge {
-    using Heads = RunHeads<Runs, Key, Less>;
+    using Cursor = typename Open::Cursor;
     static constexpr Merger<Policy> merger{};
 
 public:
-    using Record = typename Heads::Record;
+    using Record = typename Cursor::Record;
 
-    RunMerge(Runs& runs, bool is_major, Key key, Less less)
-        : heads_(runs, std::move(key), std::move(less)), is_major_(is_major) {}
+    RunMerge(Open& runs, bool is_major) : heads_(runs), is_major_(is_major) {}
 
     [[nodiscard]] bool is_done() const { return heads_.is_done(); }
 
     /// Takes the next versions that fold into one, and calls `emit` with the result unless it is dropped.
     template <class Emit, class Settings>
     [[gnu::always_inline]] void step(const Emit& emit, const Settings& settings) {
-        if constexpr (Heads::is_stable && !MergesStructs<Policy>) {
+        if constexpr (Cursor::is_stable && !MergesStructs<Policy>) {
             // While one version wins outright, a pointer to it is enough.
             auto best = heads_.head();
             for (heads_.advance(); joins(*best, settings); heads_.advance()) {
@@ -67,14 +66,14 @@ public:
     }
 
 private:
-    static decltype(auto) take(typename Heads::Pointer record) { return give<Heads::moves>(*record); }
+    static decltype(auto) take(typename Cursor::Pointer record) { return give<Cursor::moves>(*record); }
 
     [[gnu::always_inline]] bool joins(const Record& folded, const auto& settings) {
         return heads_.continues(folded) && (is_major_ || merger.can_fold(folded, *heads_.head(), settings));
     }
 
     template <class Emit, class Settings>
-    void fold_rest(Record& folded, const Emit& emit, const Settings& settings) {
+    [[gnu::always_inline]] void fold_rest(Record& folded, const Emit& emit, const Settings& settings) {
         for (; joins(folded, settings); heads_.advance()) {
             if constexpr (MayErase<Policy, Record, Settings>) {
                 // `folded` keeps its key, so that the check on order goes on. A later version starts afresh.
@@ -99,14 +98,15 @@ private:
         }
     }
 
-    Heads heads_;
+    RunHeads<Open> heads_;
     bool is_major_;
 };
 
 /// A `RunMerge` as an input range.
 template <class Policy, class Runs, class Key, class Less, class Settings>
 class MergedRuns : public std::ranges::view_base {
-    using Merge = RunMerge<Policy, Runs, Key, Less>;
+    using Open = OpenRuns<Runs, Key, Less>;
+    using Merge = RunMerge<Policy, Open>;
     using Record = typename Merge::Record;
 
     /// On the heap, since iterators point into it and the range may move.
@@ -116,6 +116,7 @@ class MergedRuns : public std::ranges::view_base {
         bool is_major;
         Key key;
         Less less;
+        std::optional<Open> open{};
         std::optional<Merge> merge{};
         std::optional<Record> current{};
 
@@ -154,7 +155,8 @@ public:
     /// Called again, it goes on from where the last iterator stands.
     Iterator begin() {
         if (!state_->merge) {
-            state_->merge.emplace(state_->runs, state_->is_major, state_->key, state_->less);
+            Open& open = state_->open.emplace(state_->runs, state_->key, state_->less);
+            state_->merge.emplace(open, state_->is_major);
             state_->fetch();
         }
         return Iterator(*state_);
