@@ -243,7 +243,8 @@ private:
     }
 
     template <class Result, class Reader, bool KeepsDeletes, class Older, class Newer, class Settings>
-    [[gnu::always_inline]] static constexpr std::optional<Result> merge_as(auto& older, auto& newer, const Settings& settings) {
+    [[gnu::always_inline]] static constexpr std::optional<Result> merge_as(auto& older, auto& newer,
+                                                                           const Settings& settings) {
         using namespace detail::merging;
         if constexpr (Misused<Policy, Reader>) {
             Misuse<Policy, Reader>{};  // Going no further keeps this the only compile error.

@@ -31,6 +31,10 @@ constexpr bool is_ordering_sentinel(const T& value) {
          "the ordering field " + in_quotes(name) + " is null in the newer record; give it a value");
 }
 
+/// For these a bare comparison is the whole rule, and compiles best as one.
+template <class... Values>
+inline constexpr bool are_integers = (std::integral<std::remove_cvref_t<Values>> && ...);
+
 template <FieldName... Names>
 struct EventTimeFacts {
     using IsFacts = void;
@@ -76,6 +80,11 @@ struct EventTime {
         }
         if (is_unconditional_delete(newer)) {
             return Verdict::newer;
+        }
+        if constexpr (sizeof...(Names) == 1 &&
+                      (detail::merging::are_integers<decltype(older[field<Names>]), decltype(newer[field<Names>])> &&
+                       ...)) {
+            return ((older[field<Names>] > newer[field<Names>]) && ...) ? Verdict::older : Verdict::newer;
         }
         std::weak_ordering order = std::weak_ordering::equivalent;
         for_each_name(newer, [&](const auto& name) {

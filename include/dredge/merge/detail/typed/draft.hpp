@@ -80,7 +80,7 @@ public:
     [[gnu::always_inline]] constexpr void patch(Struct& target, Other&& other) {
         // Computed values go first, which frees their registers, and nested ones after their structs.
         ((!is_borrowed<Values> && !is_dotted<Names> ? patch_field<Names, Other>(target, other) : void()), ...);
-        ((is_borrowed<Values> || is_dotted<Names> ? patch_field<Names, Other>(target, other) : void()), ...); 
+        ((is_borrowed<Values> || is_dotted<Names> ? patch_field<Names, Other>(target, other) : void()), ...);
     }
 
 private:

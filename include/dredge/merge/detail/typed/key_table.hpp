@@ -45,7 +45,9 @@ inline constexpr std::size_t no_position = ~std::size_t{0};
 /// `key_at` gives the key at a position. Positions are numbered in order of arrival.
 class HashedKeys {
 public:
-    [[nodiscard]] std::size_t find(const auto& key, auto key_at) { return slot_of(key, hash_key(key), key_at).position; }
+    [[nodiscard]] std::size_t find(const auto& key, auto key_at) {
+        return slot_of(key, hash_key(key), key_at).position;
+    }
 
     /// For a new key, gives `no_position` after calling `add()`, which must store it at the next position.
     [[gnu::always_inline]] std::size_t find_or_add(const auto& key, auto key_at, const auto& add) {
@@ -130,7 +132,9 @@ private:
     struct ByKey {
         using is_transparent = void;
 
-        bool operator()(const auto& left, const auto& right) const { return std::is_lt(compare_keys(key(left), key(right))); }
+        bool operator()(const auto& left, const auto& right) const {
+            return std::is_lt(compare_keys(key(left), key(right)));
+        }
 
         template <class T>
         static decltype(auto) key(const T& item) {

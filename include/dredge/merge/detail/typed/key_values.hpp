@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdint>
-#include <cstring>
 #include <compare>
 #include <concepts>
+#include <cstdint>
+#include <cstring>
 #include <ranges>
 #include <string>
 #include <string_view>

@@ -53,13 +53,13 @@ public:
             return alone<Result, KeepsDeletes, Older>(chosen == Verdict::older ? older_ : newer_);
         } else {
             if constexpr (!is_whole<Result>) {
-            if (!has_delete()) {
-                return chosen == Verdict::older ? filled<Result, Older, Newer>(older_, newer_)
-                                                : filled<Result, Newer, Older>(newer_, older_);
+                if (!has_delete()) {
+                    return chosen == Verdict::older ? filled<Result, Older, Newer>(older_, newer_)
+                                                    : filled<Result, Newer, Older>(newer_, older_);
+                }
             }
-        }
-        return chosen == Verdict::older ? alone<Result, KeepsDeletes, Older>(older_)
-                                        : alone<Result, KeepsDeletes, Newer>(newer_);
+            return chosen == Verdict::older ? alone<Result, KeepsDeletes, Older>(older_)
+                                            : alone<Result, KeepsDeletes, Newer>(newer_);
         }
     }
 
@@ -111,7 +111,7 @@ private:
     /// The winner, with the fields that it lacks from the loser.
     template <class Result, class Winner, class Loser>
     [[gnu::always_inline]] static constexpr std::optional<Result> filled(std::remove_reference_t<Winner>& winner,
-                                                  std::remove_reference_t<Loser>& loser) {
+                                                                         std::remove_reference_t<Loser>& loser) {
         if constexpr (HanaRecord<Result> && std::same_as<std::remove_cvref_t<Winner>, Result>) {
             return std::optional<Result>(std::in_place, give<Movable<Winner>>(winner));
         } else {
@@ -184,8 +184,9 @@ private:
 
     template <class Result>
     [[nodiscard, gnu::always_inline]] constexpr Result combination() const {
-        return with_combined_fields<StructOf<Result>>(
-            [&](auto& fields) __attribute__((always_inline)) { return assembled<Result, Newer, Older>(fields, newer_, older_); });
+        return with_combined_fields<StructOf<Result>>([&](auto& fields) __attribute__((always_inline)) {
+            return assembled<Result, Newer, Older>(fields, newer_, older_);
+        });
     }
 
     /// The newer record's members that Hana does not describe cannot be patched in one by one.
@@ -201,7 +202,8 @@ private:
 
     [[gnu::always_inline]] constexpr void combine_in_place() const {
         if constexpr (can_patch) {
-            with_combined_fields<StructOf<OlderRecord>>([&](auto& fields) __attribute__((always_inline)) { patch(fields); });
+            with_combined_fields<StructOf<OlderRecord>>([&](auto& fields)
+                                                            __attribute__((always_inline)) { patch(fields); });
         } else {
             older_ = combination<OlderRecord>();
         }

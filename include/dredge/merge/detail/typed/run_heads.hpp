@@ -52,7 +52,8 @@ struct OpenRuns {
     using RunReference = std::ranges::range_reference_t<Runs>;
     /// A run that is made on demand, or that the next may overwrite, must be kept here.
     static constexpr bool keeps_runs = !std::is_lvalue_reference_v<RunReference> || !std::ranges::forward_range<Runs>;
-    using Run = std::conditional_t<keeps_runs, std::remove_cvref_t<RunReference>, std::remove_reference_t<RunReference>>;
+    using Run =
+        std::conditional_t<keeps_runs, std::remove_cvref_t<RunReference>, std::remove_reference_t<RunReference>>;
     using Cursor = RunCursor<Run, GivesItems<std::conditional_t<keeps_runs || GivesItems<Runs>, Run, Run&>>>;
     using Order = HeadOrder<typename Cursor::Record, Key, Less>;
 
