@@ -81,42 +81,30 @@ public:
     [[nodiscard]] Contestant<Head> winner() const { return winner_; }
 
     /// The winning run has a new head.
-    [[gnu::always_inline]] void replace_winner(Head head, const auto& less) {
+    [[gnu::always_inline]] void replace_winner(Head head, const auto& order) {
         winner_.head = head;
-        climb(losers_.size() + winner_.run, less);
+        climb(losers_.size() + winner_.run, order);
     }
 
     /// The winning run has ended.
-    [[gnu::always_inline]] void remove_winner(const auto& less) {
+    [[gnu::always_inline]] void remove_winner(const auto& order) {
         std::size_t node = (losers_.size() + winner_.run) / 2;
         while (node > 0 && losers_[node].run == no_run) {
             node /= 2;
         }
         winner_ = std::exchange(losers_[node], {});
-        climb(node, less);
+        climb(node, order);
     }
 
 private:
-    [[gnu::always_inline]] void climb(std::size_t child, const auto& less) {
+    [[gnu::always_inline]] void climb(std::size_t child, const auto& order) {
         for (; child > 1; child /= 2) {
             Contestant<Head>& loser = losers_[child / 2];
             if (loser.run != no_run) [[likely]] {
-                const bool loser_wins = beats(loser.head, winner_.head, (child & 1U) != 0, less);
-                swap_if(loser_wins, loser.head, winner_.head);
+                // If the climber comes from the right, the loser here is of an earlier run.
+                const bool loser_wins = order.play(loser.head, winner_.head, (child & 1U) != 0);
                 swap_if(loser_wins, loser.run, winner_.run);
             }
-        }
-    }
-
-    /// The side that a head comes from tells whether it wins a tie, so one comparison is enough.
-    [[gnu::always_inline]] static bool beats(Head head, Head other, bool wins_ties, const auto& less) {
-        if constexpr (std::is_integral_v<Head>) {
-            // For integers, two side by side are quicker than one that waits for a swap.
-            const int order = static_cast<int>(less(other, head)) - static_cast<int>(less(head, other));
-            return order < static_cast<int>(wins_ties);
-        } else {
-            swap_if(wins_ties, head, other);
-            return less(head, other) != wins_ties;
         }
     }
 

@@ -44,6 +44,26 @@ struct HeadOrder {
             return less(std::invoke(key, *left), std::invoke(key, *right));
         }
     }
+
+    /// Leaves the lesser of the two in `climber`, with no branch, and says whether they changed places.
+    [[gnu::always_inline]] bool play(Head& waiting, Head& climber, bool waiting_wins_ties) const {
+        const Head first = waiting;
+        const Head second = climber;
+        if constexpr (std::integral<Head> && std::same_as<Less, KeyLess>) {
+            // The next match need not wait to learn who won this one.
+            climber = first < second ? first : second;
+            waiting = first < second ? second : first;
+            return static_cast<int>(first > second) - static_cast<int>(first < second) <
+                   static_cast<int>(waiting_wins_ties);
+        } else {
+            Head left = first;
+            Head right = second;
+            swap_if(waiting_wins_ties, left, right);
+            const bool waiting_wins = (*this)(left, right) != waiting_wins_ties;
+            swap_if(waiting_wins, waiting, climber);
+            return waiting_wins;
+        }
+    }
 };
 
 /// A cursor on each of `Runs`, as a forwarding reference deduces them, and the nodes of their tournament.
