@@ -51,3 +51,13 @@ def kernel():
 
     with Kernel("-XX:TieredStopAtLevel=1") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """Spark with Delta, in one JVM for the whole run."""
+    from delta_spark import start_spark
+
+    session = start_spark(tmp_path_factory.mktemp("spark"))
+    yield session
+    session.stop()

@@ -10,17 +10,9 @@ from deltalake import PostCommitHookProperties, write_deltalake
 from pyspark.sql.functions import udf
 
 from delta_engines import age, deltalake_rows
-from delta_spark import start_spark
 from engines import dredge, run_dredge
 
 SLOW_ROW = 100
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    session = start_spark(tmp_path_factory.mktemp("spark"))
-    yield session
-    session.stop()
 
 
 def append(table, value, **options):

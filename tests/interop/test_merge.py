@@ -88,3 +88,14 @@ def test_wrong_usage(tmp_path):
     assert dredge("merge", base, tmp_path / "no.parquet", "--key", "id", status=1)["error"]["kind"] == "not_found"
     (tmp_path / "text.parquet").write_text("id\n1\n")
     assert dredge("merge", tmp_path / "text.parquet", "--key", "id", status=1)["error"]["kind"] == "corrupt"
+
+
+def test_change_capture_in_csv_and_json_lines(tmp_path):
+    base = write(tmp_path / "base.parquet", id=[1, 2, 3], ts=[5, 5, 5], name=["a", "b", "c"])
+    (tmp_path / "monday.csv").write_text("Op;id;ts;name\nD;1;6;\nD;2;4;\nU;3;6;007\n")
+    (tmp_path / "tuesday.jsonl").write_text('{"op": "I", "id": 4, "ts": 1, "name": "d"}\n')
+    inputs = [base, tmp_path / "monday.csv", tmp_path / "tuesday.jsonl", "--key", "id", "--order-by", "ts"]
+    shown = dredge("merge", *inputs, "--deleted-when", "op=D", "--delimiter", ";")
+    assert [tuple(row.values()) for row in shown["first_rows"]] == [(2, 5, "b"), (3, 6, "007"), (4, 1, "d")]
+    assert "delimiter" in dredge("merge", *inputs, status=2)["error"]["message"]
+    assert "op=D" in dredge("merge", *inputs, "--deleted-when", "op", status=2)["error"]["message"]

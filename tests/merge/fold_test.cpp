@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace dredge::test {
 namespace {
@@ -126,6 +127,13 @@ TEST_CASE("should_flush reaches untouched base rows only on request") {
     constexpr Merger<AboveFloor> merger;
     CHECK(apply_changes<"id">(merger, base, Events{}, Floor{2}) == base);
     CHECK(apply_changes<"id">(merger, base, Events{}, Floor{2}, {.filter_base = true}) == Events{base[1]});
+}
+
+TEST_CASE("a filtered base is walked once") {
+    const Events base{update(1), update(2), {2, 1, "other", {}, false}};
+    std::set<std::int64_t> seen;
+    auto first_of_each = base | std::views::filter([&](const Event& event) { return seen.insert(event.id).second; });
+    CHECK(apply_changes<"id">(Merger<CommitTime>{}, first_of_each, Events{}) == Events{base[0], base[2]});
 }
 
 TEST_CASE("a base that is made on demand is read once") {

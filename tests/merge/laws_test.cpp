@@ -93,6 +93,19 @@ struct NeedsSettings {
     static bool should_flush(const auto& row, const Floor& floor);
 };
 
+struct FinalWithWrongSignature final : EventTime<"count"> {
+    static bool should_flush(const Counter& counter) { return counter.count > 0; }
+};
+
+struct Fixed {
+    BOOST_HANA_DEFINE_STRUCT(Fixed, (const int, id), (const bool, _hoodie_is_deleted));
+};
+
+TEST_CASE("the laws take a record that cannot be assigned") {
+    CHECK(check_merge_laws<CommitTime>(std::vector<Fixed>{{1, false}}).empty());
+}
+
+static_assert(!StrictMergePolicy<FinalWithWrongSignature, Counter>);
 static_assert(StrictMergePolicy<CommitTime, Counter> && StrictMergePolicy<DeleteWhen<SumOfCounts, "gone">, Counter>);
 static_assert(StrictMergePolicy<OwnCombine<Event>, Event> && StrictMergePolicy<FinalFillNulls, Event>);
 static_assert(StrictMergePolicy<NeedsSettings, Counter, Floor> && !StrictMergePolicy<NeedsSettings, Counter>);

@@ -161,5 +161,48 @@ TEST_CASE("a record's type can still be named, and a record given in braces") {
     CHECK(merge(update(9), stored, {}) == stored);
 }
 
+struct PreviousByOverload : PerField<> {
+    using PerField::combine;
+    static const std::string& combine(Field<"previous"> /*name*/, const auto& older, const auto& /*newer*/) { return older[field<"current">]; }
+};
+
+TEST_CASE("an overload beside a built-in rule may give another field") {
+    CHECK(fold_by_key<"current">(Merger<PreviousByOverload>{}, std::vector<TwoNames>{{"a", "-"}, {"a", "-"}}).at(0).previous == "a");
+}
+
+struct Opaque {
+    std::vector<Box> boxes;
+};
+
+struct Crate {
+    BOOST_HANA_DEFINE_STRUCT(Crate, (int, id), (Parcel, parcel), (Opaque, packing));
+
+    std::optional<Crate> combine(Crate&& older) && { return older.parcel.ts > parcel.ts ? std::move(older) : std::move(*this); }
+};
+
+std::vector<Crate> crates(int ts, int content) {
+    std::vector<Crate> list;
+    list.push_back({1, parcel(ts, content), {}});
+    return list;
+}
+
+TEST_CASE("nested fields, opaque members and a record's own function are all moved") {
+    const auto first = apply_changes<"id">(Merger<PerField<rule::First<"parcel.box">>>{}, crates(1, 7), crates(2, 8));
+    CHECK((content_of(first.at(0).parcel) == 7 && first[0].parcel.ts == 2));
+    std::vector<Crate> merged;
+    merge_runs(Merger<OwnCombine<Crate>>{}, Compaction::major, std::array{crates(2, 7), crates(1, 8)}, std::back_inserter(merged), &Crate::id);
+    CHECK(content_of(merged.at(0).parcel) == 7);
+}
+
+struct TakesLvalues {
+    BOOST_HANA_DEFINE_STRUCT(TakesLvalues, (int, id), (int, ts));
+
+    [[nodiscard]] TakesLvalues pre_combine(auto& older) const { return older.ts > ts ? older : *this; }
+};
+
+TEST_CASE("a record's own function need not take rvalues") {
+    CHECK(Merger<PreCombine<TakesLvalues>>::merge(TakesLvalues{1, 2}, TakesLvalues{1, 1})->ts == 2);
+}
+
 }  // namespace
 }  // namespace dredge::test

@@ -74,6 +74,8 @@ TEST_CASE("a result that its field cannot hold is an error") {
     CHECK_FALSE(is_storable<int>(double{NAN}));
     CHECK_FALSE(is_storable<bool>(2));
     CHECK_FALSE(is_storable<float>(1e39));
+    CHECK_FALSE(is_storable<std::chrono::duration<int>>(std::chrono::seconds{4'000'000'000}));
+    CHECK_FALSE(is_storable<Op>(256));
     CHECK_FALSE(is_storable<double>(INT64_MAX));
     CHECK(error_of([] { (void)add_values(std::optional<int>(), std::int64_t{5'000'000'002}); }).kind() ==
           ErrorKind::limit_exceeded);
@@ -195,6 +197,20 @@ TEST_CASE("a final policy combines") {
     CHECK(Merger<FinalFillNulls>::merge(update(1, "a"), update(2, {})) == update(2, "a"));
     CHECK(Merger<DeleteWhen<FinalFillNulls, "y", 0>>::merge(update(1, "a"), update(2, {})) == update(2, "a"));
     CHECK(Merger<DeleteWhen<FinalOwnCombine, "y", 0>>::merge(update(1, "a"), update(2, "b")) == update(2, "ab"));
+}
+
+enum class ZeroDeletes { del, put };
+
+struct Alive {
+    BOOST_HANA_DEFINE_STRUCT(Alive, (int, count), (bool, alive), (ZeroDeletes, op));
+};
+
+TEST_CASE("a record that lacks a marker does not become a delete by its zero") {
+    constexpr Merger<DeleteWhen<CommitTime, "alive", 0>> by_flag;
+    Alive stored{1, false, ZeroDeletes::del};
+    CHECK(by_flag.is_delete(stored));
+    CHECK(by_flag.merge_into(stored, OnlyCount{2}) == KeyState::live);
+    CHECK(mentions(error_of([&] { Merger<DeleteWhen<CommitTime, "op", ZeroDeletes::del>>::merge_into(stored, OnlyCount{2}); }), "'op'"));
 }
 
 }  // namespace

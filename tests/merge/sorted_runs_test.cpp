@@ -175,5 +175,34 @@ TEST_CASE("runs may be read once, and may themselves be merges") {
     CHECK(merged == std::vector<Line>{{"a", 5}, {"b", 18}, {"c", 8}});
 }
 
+struct Inner {
+    BOOST_HANA_DEFINE_STRUCT(Inner, (int, n), (int, tag));
+    auto operator<=>(const Inner&) const = default;
+};
+
+struct Counted {
+    BOOST_HANA_DEFINE_STRUCT(Counted, (int, refs), (Inner, in));
+};
+
+struct SumsWithAnOverload : PerField<rule::Sum<"refs">> {
+    using PerField::combine;
+    static Inner combine(Field<"in"> name, const auto& older, const auto& newer) { return {older[name].n - newer[name].n, 0}; }
+};
+
+struct TimeWithAnOverload : EventTime<"refs"> {
+    using EventTime::decide;
+    static Verdict decide(const auto& /*older*/, const auto& newer, const Floor& floor) { return newer[field<"refs">] < floor.least ? Verdict::older : Verdict::newer; }
+};
+
+TEST_CASE("what is known of a built-in rule is not assumed where it does not hold") {
+    const Counted one{1, {1, 1}};
+    CHECK(Merger<PerField<rule::Sum<"refs">, rule::Sum<"in.n">>>::can_fold(one, one));
+    CHECK_FALSE(Merger<DeleteWhen<PerField<rule::Sum<"refs">>, "refs", 0>>::can_fold(one, one));
+    CHECK_FALSE(Merger<PerField<rule::Max<"in">, rule::Sum<"in.n">>>::can_fold(one, one));
+    CHECK_FALSE(Merger<rule::Sum<"n">>::can_fold(Inner{}, Inner{}));
+    CHECK_FALSE(Merger<SumsWithAnOverload>::can_fold(one, one));
+    CHECK_FALSE(Merger<TimeWithAnOverload>::can_fold(one, one, Floor{}));
+}
+
 }  // namespace
 }  // namespace dredge::test

@@ -41,7 +41,8 @@ inline std::string cell_text(const Json& value) {
 }
 
 /// Shows the first rows, and counts them all.
-inline void show_rows(Console& console, const BatchStream& batches) {
+inline void show_rows(Console& console, const BatchStream& given) {
+    const BatchStream batches = detail::in_gregorian_calendar(given);
     constexpr std::int64_t most_shown = 20;
     Json shown = Json::array();
     std::int64_t rows = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -77,6 +78,28 @@ inline constexpr std::array root_marks{
 inline const RootMark* mark_named_like(const FileInfo& child) {
     const auto* const mark = std::ranges::find(root_marks, child.name, &RootMark::name);
     return mark != root_marks.end() && (!mark->is_folder || child.kind != FileKind::file) ? mark : nullptr;
+}
+
+/// Nothing above a store's top: "/", a bucket, or the start of a relative path.
+inline std::optional<std::string_view> folder_above(std::string_view path) {
+    path = without_final_slashes(path);
+    const std::string_view above = parent_path(path);
+    const bool is_top = above.empty() || above == path || above.ends_with(":/") || above.ends_with(':');
+    return is_top ? std::nullopt : std::optional(above);
+}
+
+/// Runs `look`. If the store denies it access, returns that error instead of throwing it.
+template <class Look>
+std::optional<Error> unless_denied(Look look) {
+    try {
+        look();
+        return std::nullopt;
+    } catch (const Error& error) {
+        if (!error.is_denied()) {
+            throw;
+        }
+        return error;
+    }
 }
 
 /// Whether `folder` has a child whose name `accepts`, or any child if that is null.

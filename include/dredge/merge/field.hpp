@@ -68,6 +68,14 @@ inline constexpr bool lists = false;
 template <class List, FieldName Name>
 inline constexpr bool lists<List, Field<Name>> = position_of(List::names, Name.view()) < List::names.size();
 
+/// Whether one name lies inside another, as "a.b" does in "a".
+template <std::size_t Size>
+constexpr bool has_overlap(const std::array<std::string_view, Size>& names) {
+    return std::ranges::any_of(names, [&](std::string_view outer) {
+        return std::ranges::any_of(names, [&](std::string_view name) { return name.size() > outer.size() && name.starts_with(outer) && name[outer.size()] == '.'; });
+    });
+}
+
 /// The `Count` letters from `first` on, as a name.
 template <std::size_t Count>
 constexpr FieldName<Count + 1> name_from(const char* first) {

@@ -58,7 +58,8 @@ template <FieldName... Keys, class Policy, std::ranges::input_range Base, std::r
         return std::vector<Stored>();
     } else {
         FoldedChanges<Policy, Change, Settings, Keys...> folded(std::forward<Changes>(changes), settings);
-        return AppliedChanges<Policy, Stored, Change, Settings>(settings, options.filter_base)
+        constexpr bool can_copy_changes = !GivesItems<Changes> || can_copy<Change, Doubt::refuse>();
+        return AppliedChanges<Policy, Stored, Change, Settings, can_copy_changes>(settings, options.filter_base)
             .run(std::forward<Base>(base), folded);
     }
 }

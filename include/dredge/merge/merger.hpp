@@ -63,6 +63,7 @@ public:
         } else if constexpr (!holds<StructOf<Stored>, StructOf<Newer>, Markers>) {
             require_held<StructOf<Stored>, StructOf<Newer>, Markers>();
         } else {
+            require_all_described<StructOf<Stored>, StructOf<Newer>>();
             constexpr bool keeps_deletes = holds<StructOf<Stored>, StructOf<Newer>>;
             return PairOf<Policy, Reader, Stored, Newer, Settings>(stored, newer, settings)
                 .template merge_in_place<keeps_deletes>();
@@ -103,7 +104,7 @@ public:
     /// Merges structs that each hold some of `Reader`'s fields: the winner's, and the rest from the
     /// loser. The result has the fields of either, in the reader's order, and is a `Reader` if that is
     /// all of them. A delete lends nothing: where the winner lacks its fields, they are blank.
-    template <HanaRecord Reader, HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+    template <HanaRecord Reader, int&... OnlyDeduced, HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
     [[nodiscard]] static constexpr auto partial_merge(Older&& older, Newer&& newer, const Settings& settings = {}) {
         return merge_parts<Reader, Older, Newer>(older, newer, settings);
     }
@@ -118,7 +119,7 @@ public:
 
     /// A list in which every field of both records survives. By default it holds one record, with the
     /// fields of `older` and then the others of `newer`, or none if the key is deleted.
-    template <HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+    template <int&... OnlyDeduced, HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
     [[nodiscard]] static constexpr auto full_outer_merge(Older&& older, Newer&& newer, const Settings& settings = {}) {
         return merge_outer<Older, Newer>(older, newer, settings);
     }
@@ -209,8 +210,7 @@ private:
             require_held<Reader, Plain<Newer>>();
             return std::optional<Result>();
         } else {
-            require_convertible<Policy, Result, Plain<Older>>();
-            require_convertible<Policy, Result, Plain<Newer>>();
+            require_all_described<Result, Plain<Older>, Plain<Newer>>();
             return merge_as<Result, Reader, KeepsDeletes, Older, Newer>(older, newer, settings);
         }
     }
@@ -222,6 +222,9 @@ private:
             require_held<Reader, std::conditional_t<holds<Reader, Plain<Older>>, Plain<Newer>, Plain<Older>>>();
             return std::optional<Reader>();
         } else {
+            if constexpr (has_hidden_members<Reader>) {
+                require_all_described<Reader, Plain<Older>, Plain<Newer>>();
+            }
             return merge_as<Narrowed<Reader, Plain<Older>, Plain<Newer>>, Reader, false, Older, Newer>(older, newer,
                                                                                                        settings);
         }
@@ -234,6 +237,7 @@ private:
             return Policy::keep_both(std::forward<Older>(older), std::forward<Newer>(newer), drops_older);
         } else {
             using Result = detail::merging::United<Plain<Older>, Plain<Newer>>;
+            detail::merging::require_all_described<Result, Plain<Older>, Plain<Newer>>();
             std::vector<Result> list;
             if (auto merged = merge_parts<Result, Older, Newer>(older, newer, settings)) {
                 list.push_back(std::move(*merged));

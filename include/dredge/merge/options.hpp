@@ -8,6 +8,12 @@
 
 namespace dredge {
 
+/// A row is a delete if `column` holds `value`: text, an integer in decimal, "true" or "false".
+struct DeletedWhen {
+    std::string column;
+    std::string value;
+};
+
 /// A name may reach into a struct column, as "source.ts" does.
 struct MergeOptions {
     std::vector<std::string> key{};
@@ -26,6 +32,8 @@ struct MergeOptions {
 
     /// Asks `should_flush` about the base rows that no change meets too, as a time to live needs.
     bool filter_base = false;
+    /// The markers of change-capture files. A column among them that the base lacks is left out of the output.
+    std::vector<DeletedWhen> deleted_when{};
 };
 
 }  // namespace dredge

@@ -17,7 +17,7 @@ template <FieldName... Names>
 struct Sum {
     using Reads = Fields<Names...>;
 
-    static detail::merging::SumFacts<Names...> combine(detail::merging::AskFacts /*question*/);
+    static detail::merging::SumFacts<Sum, Names...> combine(detail::merging::AskFacts /*question*/);
 
     template <class Name>
     static constexpr auto combine(const Name& name, const auto& older, const auto& newer) {
@@ -89,7 +89,7 @@ struct PerField {
     /// Deletes spoil it, as does rounding in a sum. `Merger::can_fold` knows where they cannot.
     static constexpr bool associative = false;
 
-    static detail::merging::PerFieldFacts<Rules...> combine(detail::merging::AskFacts /*question*/);
+    static detail::merging::PerFieldFacts<PerField, Rules...> combine(detail::merging::AskFacts /*question*/);
 
     static constexpr decltype(auto) combine(const auto& name, const auto& older, const auto& newer) {
         return apply_first_match<Rules..., rule::LastNonNull<>>(name, older, newer);

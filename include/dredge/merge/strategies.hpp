@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <compare>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace dredge {
@@ -35,9 +36,9 @@ constexpr bool is_ordering_sentinel(const T& value) {
 template <class... Values>
 inline constexpr bool are_integers = (std::integral<std::remove_cvref_t<Values>> && ...);
 
-template <FieldName... Names>
+template <class Policy, FieldName... Names>
 struct EventTimeFacts {
-    using IsFacts = void;
+    using Owner = Policy;
 
     /// An unconditional delete in an older run would be revived by a live record and not by a delete.
     template <class Row>
@@ -72,7 +73,7 @@ struct EventTime {
     /// Unconditional deletes spoil it. `Merger::can_fold` knows where they cannot.
     static constexpr bool associative = false;
 
-    static detail::merging::EventTimeFacts<Names...> decide(detail::merging::AskFacts /*question*/);
+    static detail::merging::EventTimeFacts<EventTime, Names...> decide(detail::merging::AskFacts /*question*/);
 
     static constexpr Verdict decide(const auto& older, const auto& newer) {
         if (is_unconditional_delete(older)) {
@@ -128,7 +129,7 @@ private:
 
 /// The record's own `newer.combine(older)` decides, and deletes the key by giving an empty optional:
 /// Hudi's `HoodieAvroRecordMerger`. The function may take the settings as a second parameter.
-/// Records that were given as rvalues reach it as rvalues.
+/// Records that were given as rvalues reach it as rvalues, if it takes those.
 template <HanaRecord Record>
 struct OwnCombine {
     using Struct = Record;
@@ -139,8 +140,12 @@ struct OwnCombine {
     static constexpr std::optional<Record> merge_structs(Older&& older, Newer&& newer, const auto& settings) {
         if constexpr (requires { std::forward<Newer>(newer).combine(std::forward<Older>(older), settings); }) {
             return std::forward<Newer>(newer).combine(std::forward<Older>(older), settings);
-        } else {
+        } else if constexpr (requires { std::as_const(newer).combine(std::as_const(older), settings); }) {
+            return std::as_const(newer).combine(std::as_const(older), settings);
+        } else if constexpr (requires { std::forward<Newer>(newer).combine(std::forward<Older>(older)); }) {
             return std::forward<Newer>(newer).combine(std::forward<Older>(older));
+        } else {
+            return std::as_const(newer).combine(std::as_const(older));
         }
     }
 };
@@ -157,8 +162,12 @@ struct PreCombine {
     static constexpr auto merge_structs(Older&& older, Newer&& newer, const auto& settings) {
         if constexpr (requires { std::forward<Newer>(newer).pre_combine(std::forward<Older>(older), settings); }) {
             return std::forward<Newer>(newer).pre_combine(std::forward<Older>(older), settings);
-        } else {
+        } else if constexpr (requires { std::as_const(newer).pre_combine(std::as_const(older), settings); }) {
+            return std::as_const(newer).pre_combine(std::as_const(older), settings);
+        } else if constexpr (requires { std::forward<Newer>(newer).pre_combine(std::forward<Older>(older)); }) {
             return std::forward<Newer>(newer).pre_combine(std::forward<Older>(older));
+        } else {
+            return std::as_const(newer).pre_combine(std::as_const(older));
         }
     }
 };

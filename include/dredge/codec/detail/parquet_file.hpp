@@ -16,7 +16,7 @@ class ParquetFile {
 public:
     /// `bytes` is the file's size. A small file is fetched whole, in one request.
     template <FileSystem Fs>
-    ParquetFile(const Fs& fs, std::string_view path, std::uint64_t bytes) : path_(path) {
+    ParquetFile(const Fs& fs, std::string_view path, std::uint64_t bytes) : path_(path), bytes_(bytes) {
         constexpr std::uint64_t small_file_bytes = 4U << 20U;
         if (bytes <= small_file_bytes) {
             input_ = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(read_file(fs, path)));
@@ -28,11 +28,12 @@ public:
 
     /// Parquet bytes that are already in memory. `path` names them in errors.
     ParquetFile(std::shared_ptr<arrow::Buffer> content, std::string_view path)
-        : path_(path), input_(std::make_shared<arrow::io::BufferReader>(std::move(content))) {
+        : path_(path), bytes_(static_cast<std::uint64_t>(content->size())), input_(std::make_shared<arrow::io::BufferReader>(std::move(content))) {
         read_footer();
     }
 
     [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
     [[nodiscard]] const parquet::FileMetaData& metadata() const { return *metadata_; }
 
     /// A column reader for one thread. Use it inside `guarded`.
@@ -62,6 +63,7 @@ private:
     }
 
     std::string path_;
+    std::uint64_t bytes_;
     std::shared_ptr<StorageFault> fault_ = std::make_shared<StorageFault>();
     std::shared_ptr<arrow::io::RandomAccessFile> input_;
     std::shared_ptr<parquet::FileMetaData> metadata_;

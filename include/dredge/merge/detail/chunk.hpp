@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/codec/detail/json_values.hpp>
+#include <dredge/codec/detail/meaning/respelling.hpp>
 #include <dredge/codec/detail/pipeline.hpp>
 #include <dredge/merge/detail/keys.hpp>
 #include <dredge/merge/detail/layout.hpp>
@@ -97,25 +98,11 @@ private:
             columns_.push_back(array || input_.role != BatchRole::partial ? &views_[i] : nullptr);
             if (array) {
                 fields.push_back(field);
-                arrays.push_back(cast(array, *field));
+                arrays.push_back(cast_to(array, *field, input_.file));
                 views_[i] = ColumnView(arrays.back()->data());
             }
         }
         input_.batch = arrow::RecordBatch::Make(arrow::schema(fields), input_.batch->num_rows(), arrays);
-    }
-
-    [[nodiscard]] std::shared_ptr<arrow::Array> cast(const std::shared_ptr<arrow::Array>& array,
-                                                     const arrow::Field& field) const {
-        if (array->type()->Equals(field.type())) {
-            return array;
-        }
-        auto result = arrow::compute::Cast(*array, field.type());
-        if (!result.ok()) {
-            throw Error(ErrorKind::invalid_argument, input_.file,
-                        "the column " + in_quotes(field.name()) + " does not fit " + field.type()->ToString() +
-                            ", the type that it shares with the other inputs: " + result.status().message());
-        }
-        return *result;
     }
 
     void hash_keys() {
@@ -150,12 +137,32 @@ private:
                 }
             }
         }
+        for (const MarkerColumn& marker : layout_.markers) {
+            if (marker.is_wary && input_.role != BatchRole::base && views_[marker.column.column].data) {
+                refuse_near_misses(marker);
+            }
+        }
+    }
+
+    void refuse_near_misses(const MarkerColumn& marker) const {
+        for (std::int64_t row = 0; row < std::ssize(lives_); ++row) {
+            const Cell value = cell(marker.column, row);
+            if (lives_[static_cast<std::size_t>(row)] != KeyState::live || value.is_null() || value.column->kind != ColumnView::Kind::bytes) {
+                continue;
+            }
+            const std::string_view text = value.column->bytes(value.row);
+            if (std::ranges::equal(trim(text), marker.value, {}, to_lower, to_lower)) {
+                blame(row, Error(ErrorKind::invalid_argument, "",
+                                 in_quotes(marker.column.name) + " is " + in_quotes(text) + ", but a delete is marked " + in_quotes(marker.value) +
+                                     "; if both mark one, name both"));
+            }
+        }
     }
 
     static bool is_marked(Cell cell, std::string_view marker) {
         using Kind = ColumnView::Kind;
         switch (cell.is_null() ? Kind::null : cell.column->kind) {
-            case Kind::boolean: return cell.column->boolean(cell.row) == (marker != "false");
+            case Kind::boolean: return cell.column->boolean(cell.row) == (marker != "false" && marker != "0");
             case Kind::bytes: return cell.column->bytes(cell.row) == (marker.empty() ? "true" : marker);
             case Kind::signed_integer:
                 return cell.column->signed_integer(cell.row) == parse_integer<std::int64_t>(marker);

@@ -34,6 +34,9 @@ inline Layout make_layout(const std::shared_ptr<arrow::Schema>& schema, const Ru
     if (options.deleted_column) {
         layout.markers.push_back({require_column(*schema, *options.deleted_column, "deleted column", file), ""});
     }
+    for (const auto& [name, value] : options.deleted_when) {
+        layout.markers.push_back({require_column(*schema, name, "marker column", file), value, true});
+    }
     return layout;
 }
 

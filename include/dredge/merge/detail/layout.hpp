@@ -2,10 +2,8 @@
 
 #include <dredge/codec/batch_stream.hpp>
 #include <dredge/codec/detail/column_view.hpp>
+#include <dredge/codec/detail/meaning/names.hpp>
 #include <dredge/merge/arrow_value.hpp>
-
-#include <arrow/compute/cast.h>
-#include <arrow/util/decimal.h>
 
 #include <algorithm>
 #include <optional>
@@ -23,14 +21,21 @@ struct ColumnName {
     std::vector<std::size_t> path{};
 };
 
+/// The field of this name, or else the only one that has it in another case.
+inline arrow::FieldVector::const_iterator find_field(const arrow::FieldVector& fields, const std::string& name) {
+    const auto is_alike = [folded = folded_name(name)](const auto& field) { return folded_name(field->name()) == folded; };
+    const auto exact = std::ranges::find(fields, name, &arrow::Field::name);
+    return exact == fields.end() && std::ranges::count_if(fields, is_alike) == 1 ? std::ranges::find_if(fields, is_alike) : exact;
+}
+
 /// `name` may be like "source.ts". A column whose own name has the dot comes first.
 inline std::optional<ColumnName> find_column(const arrow::Schema& schema, std::string_view name) {
     ColumnName found{std::string(name)};
-    const bool is_whole = schema.GetFieldIndex(found.name) >= 0;
+    const bool is_whole = find_field(schema.fields(), found.name) != schema.fields().end();
     const arrow::FieldVector* fields = &schema.fields();
     const arrow::FieldVector none;
     for (const std::string_view part : is_whole ? std::vector{name} : split(name, '.')) {
-        const auto field = std::ranges::find_if(*fields, [&](const auto& each) { return each->name() == part; });
+        const auto field = find_field(*fields, std::string(part));
         if (field == fields->end()) {
             return std::nullopt;
         }
@@ -76,79 +81,12 @@ inline std::shared_ptr<arrow::DataType> loosened(const std::shared_ptr<arrow::Da
     return with_fields(type, fields);
 }
 
-/// `type` with room in each decimal for the integer that `source` has in its place. Arrow's common type
-/// is a digit short of what its own cast demands.
-inline std::shared_ptr<arrow::DataType> with_room_for(const std::shared_ptr<arrow::DataType>& type,
-                                                      const arrow::DataType& source) {
-    if (arrow::is_decimal(type->id()) && arrow::is_integer(source.id())) {
-        const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
-        const std::int32_t digits = arrow::MaxDecimalDigitsForInteger(source.id()).ValueOr(0) + decimal.scale();
-        if (digits <= decimal.precision() || digits > arrow::Decimal256Type::kMaxPrecision) {
-            return type;
-        }
-        return digits <= arrow::Decimal128Type::kMaxPrecision ? arrow::decimal128(digits, decimal.scale())
-                                                              : arrow::decimal256(digits, decimal.scale());
-    }
-    arrow::FieldVector fields = type->fields();
-    for (auto& field : fields) {
-        const auto match = source.id() == arrow::Type::STRUCT
-                               ? std::ranges::find(source.fields(), field->name(), &arrow::Field::name)
-                               : source.fields().begin();
-        if (match != source.fields().end()) {
-            field = field->WithType(with_room_for(field->type(), *(*match)->type()));
-        }
-    }
-    return with_fields(type, fields);
-}
-
-inline std::shared_ptr<arrow::Field> widened(const std::shared_ptr<arrow::Field>& known,
-                                             const std::shared_ptr<arrow::Field>& other, std::string_view file) {
-    if (known->type()->Equals(other->type())) {
-        return known->WithNullable(known->nullable() || other->nullable());
-    }
-    auto options = arrow::Field::MergeOptions::Permissive();
-    options.promote_decimal_to_float = false;
-    auto merged = known->MergeWith(other, options);
-    if (!merged.ok()) {
-        throw Error(ErrorKind::invalid_argument, file,
-                    "the column " + in_quotes(known->name()) + " is " + other->type()->ToString() + " here, but " +
-                        known->type()->ToString() + " in an earlier input; cast one of them");
-    }
-    return (*merged)->WithType(
-        loosened(with_room_for(with_room_for((*merged)->type(), *known->type()), *other->type())));
-}
-
-/// The columns of all inputs in order of first appearance, each in a type that holds all its values.
-inline std::shared_ptr<arrow::Schema> unify_schemas(std::span<const BatchStream> inputs) {
-    arrow::FieldVector fields;
-    for (const BatchStream& input : inputs) {
-        for (const auto& given : input.schema()->fields()) {
-            if (input.schema()->GetFieldIndex(given->name()) < 0) {
-                throw Error(ErrorKind::invalid_argument, input.name(),
-                            "two columns are named " + in_quotes(given->name()));
-            }
-            const auto field = given->WithType(plain_type(given->type()));
-            const auto known = std::ranges::find(fields, field->name(), &arrow::Field::name);
-            if (known == fields.end()) {
-                fields.push_back(field);
-            } else {
-                *known = widened(*known, field, input.name());
-            }
-        }
-    }
-    for (auto& field : fields) {
-        const auto lacks_it = [&](const BatchStream& input) {
-            return input.schema()->GetFieldIndex(field->name()) < 0;
-        };
-        field = field->WithNullable(field->nullable() || std::ranges::any_of(inputs, lacks_it));
-    }
-    return arrow::schema(fields);
-}
-
 /// A row is a delete if the column holds `value` as text, or is true if there is none.
 struct MarkerColumn {
     ColumnName column;
     std::string value;
+    /// Whether text that is `value` but for its case or spaces is an error, and not a live row.
+    bool is_wary = false;
 };
 
 struct Layout {

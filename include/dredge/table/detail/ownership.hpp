@@ -55,28 +55,6 @@ inline std::string root_named(RootKind kind, std::string_view root) {
     return "the " + noun() + " " + in_quotes(root);
 }
 
-/// Nothing above a store's top: "/", a bucket, or the start of a relative path.
-inline std::optional<std::string_view> folder_above(std::string_view path) {
-    path = without_final_slashes(path);
-    const std::string_view above = parent_path(path);
-    const bool is_top = above.empty() || above == path || above.ends_with(":/") || above.ends_with(':');
-    return is_top ? std::nullopt : std::optional(above);
-}
-
-/// Runs `look`. If the store denies it access, returns that error instead of throwing it.
-template <class Look>
-std::optional<Error> unless_denied(Look look) {
-    try {
-        look();
-        return std::nullopt;
-    } catch (const Error& error) {
-        if (!error.is_denied()) {
-            throw;
-        }
-        return error;
-    }
-}
-
 /// Which of `kinds` have their root at `folder`. It costs one request for each, and lists no data.
 template <FileSystem Fs>
 std::vector<RootKind> probe_root(const Fs& fs, std::string_view folder, std::span<const RootKind> kinds,

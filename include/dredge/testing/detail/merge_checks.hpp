@@ -44,11 +44,13 @@ public:
             const Version first = step(older, newer);
             return same_value(first, step(older, newer));
         });
+        if constexpr (std::is_move_assignable_v<Record> && is_built_by_braces<Record>) {
         check_pairs("merging in place is merging", [&](const Record& older, const Record& newer) {
             Version stored = older;
             const bool is_erased = merger.merge_into(*stored, Record(newer), settings_) == KeyState::erased;
             return same_value(is_erased ? Version() : stored, step(older, newer));
         });
+        }
         if constexpr (ClaimsAssociative<Policy>) {
             check_pairs("merging is associative",
                         [&](const Record& older, const Record& newer) { return regroups(older, newer); });
@@ -68,7 +70,9 @@ private:
         any_marker<Policy>([&]<class Marker>(Marker /*marker*/) {
             if constexpr (has_field<Record, Marker::name>) {
                 using Type = NonNull<MemberType<Record, Marker::name>>;
-                if constexpr (std::constructible_from<Type, decltype(Marker::template mark<Type>())>) {
+                using Holder = decltype(own_member<head_of<Marker::name>>(std::declval<Record&>()));
+                constexpr bool can_be_set = std::is_lvalue_reference_v<Holder> && std::is_move_assignable_v<std::remove_reference_t<Holder>>;
+                if constexpr (can_be_set && std::constructible_from<Type, decltype(Marker::template mark<Type>())>) {
                     for (std::size_t i = 0; i < given_; ++i) {
                         set_member<Marker::name>(samples_.emplace_back(Record(samples_[i])),
                                                  Type(Marker::template mark<Type>()));

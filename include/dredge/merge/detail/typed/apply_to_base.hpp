@@ -10,14 +10,14 @@
 
 namespace dredge::detail::merging {
 
-/// Whether `Range` can be walked twice as `Record`s, at no cost.
+/// Whether `Range` is sure to give the same `Record`s twice, which a filter is not.
 template <class Range, class Record>
 concept HoldsRecords =
-    std::ranges::forward_range<Range> && std::is_reference_v<std::ranges::range_reference_t<Range>> &&
+    std::ranges::random_access_range<Range> && std::is_reference_v<std::ranges::range_reference_t<Range>> &&
     std::same_as<std::remove_cvref_t<std::ranges::range_reference_t<Range>>, Record>;
 
 /// The result of merging a base of `Stored` records with folded `Change`s.
-template <class Policy, class Stored, class Change, class Settings>
+template <class Policy, class Stored, class Change, class Settings, bool CanCopyChanges>
 class AppliedChanges {
 public:
     using Result = Joined<Stored, Change, MarkerFields<Policy>>;
@@ -29,7 +29,7 @@ public:
         if constexpr (!HoldsRecords<Base, Stored>) {
             std::vector<Stored> held;
             for (auto&& stored : base) {
-                held.push_back(give<GivesItems<Base>>(stored));
+                held.emplace_back(give<GivesItems<Base>>(stored));
             }
             return std::move(*this).run(std::move(held), changes);
         } else {
@@ -89,7 +89,7 @@ private:
         };
         if (is_last_meeting) {
             add_if_live(Merger<Policy>::merge(std::forward<Record>(stored), std::move(change), settings_));
-        } else if constexpr (can_copy<Change>()) {
+        } else if constexpr (CanCopyChanges) {
             add_if_live(Merger<Policy>::merge(std::forward<Record>(stored), Change(change), settings_));
         } else {
             fail(ErrorKind::invalid_argument, "the base repeats a key, whose change cannot be copied to both rows");

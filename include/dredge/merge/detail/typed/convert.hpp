@@ -18,6 +18,10 @@ inline constexpr bool is_optional = false;
 template <class T>
 inline constexpr bool is_optional<std::optional<T>> = true;
 
+/// A duration or a time point of <chrono>, in whole ticks.
+template <class T>
+concept CountsTicks = std::integral<typename T::rep> && requires { typename T::period; };
+
 /// Whether `To` holds `value`. A floating-point value may round to a narrower floating-point type.
 template <class To, class From>
 constexpr bool fits(From value) {
@@ -67,6 +71,12 @@ constexpr To converted(From&& value, std::string_view field = {}) {
             if (!fits<To>(value)) {
                 fail_to_fit(field);
             }
+        } else if constexpr (CountsTicks<To> && CountsTicks<Given>) {
+            if (static_cast<To>(value) != value) {
+                fail_to_fit(field);
+            }
+        } else if constexpr (std::is_enum_v<To> && std::is_arithmetic_v<Given>) {
+            (void)converted<std::underlying_type_t<To>>(value, field);
         }
         return static_cast<To>(std::forward<From>(value));
     }

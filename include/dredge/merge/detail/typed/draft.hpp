@@ -26,24 +26,28 @@ inline constexpr bool is_borrowed<Borrowed<T>> = true;
 
 /// Whether `Record` has the field `Name` as a `T` with an address.
 template <class Record, FieldName Name, class T>
-concept Stores = has_own_field<std::remove_cvref_t<Record>, Name> &&
-                 std::same_as<decltype(own_member<Name>(std::declval<const std::remove_cvref_t<Record>&>())), const T&>;
+concept Stores = has_field<std::remove_cvref_t<Record>, Name> &&
+                 std::same_as<decltype(member<Name>(std::declval<const std::remove_cvref_t<Record>&>())), const T&>;
+
+/// The same, where that may be moved from: the record is an rvalue, and the member is not constant.
+template <class Record, FieldName Name, class T>
+concept Yields = Stores<Record, Name, T> && Movable<Record> && std::same_as<decltype(member<Name>(std::declval<Record&>())), T&>;
 
 template <FieldName Name, class Record, class T>
 constexpr bool lies_in(const Record& record, Borrowed<T> borrowed) {
     if constexpr (Stores<Record, Name, T>) {
-        return borrowed.value == std::addressof(own_member<Name>(record));
+        return borrowed.value == std::addressof(member<Name>(record));
     } else {
         return false;
     }
 }
 
-template <class Struct, FieldName Name, class Value>
+template <class Struct, FieldName Name, bool BorrowsNested, class Value>
 constexpr auto drafted(Value&& value) {
     using Member = MemberType<Struct, Name>;
     using Given = std::remove_cvref_t<Value>;
     constexpr bool is_as_stored = std::same_as<Given, Member> || std::same_as<std::optional<Given>, Member>;
-    if constexpr (std::is_lvalue_reference_v<Value> && is_as_stored && !is_dotted<Name>) {
+    if constexpr (std::is_lvalue_reference_v<Value> && is_as_stored && (BorrowsNested || !is_dotted<Name>)) {
         return Borrowed<Given>{std::addressof(value)};
     } else {
         return converted<Member>(std::forward<Value>(value), Name.view());
@@ -61,6 +65,19 @@ public:
     /// False if a rule gave a reference to anything but the same field of one of the two.
     [[nodiscard]] constexpr bool borrows_only_from(const auto& first, const auto& second) {
         return (is_from<Names>(first, second) && ...);
+    }
+
+    /// The same draft, with each nested field taken out of its struct, before that is moved itself.
+    template <class First, class Second>
+    [[gnu::always_inline]] constexpr auto with_nested_taken(auto& first, auto& second) {
+        const auto settled = [&]<FieldName Name>(Field<Name> /*name*/) {
+            if constexpr (is_dotted<Name>) {
+                return take<Name, First, Second>(this->template value<Name>(), first, second);
+            } else {
+                return std::move(this->template value<Name>());
+            }
+        };
+        return Draft<Struct, Fields<Names...>, decltype(settled(field<Names>))...>{settled(field<Names>)...};
     }
 
     /// A new record. Members that Hana does not describe are those of `first`, if that is a `Struct`.
@@ -148,15 +165,13 @@ private:
     template <FieldName Name, class First, class Second, class T>
     static constexpr auto take(Borrowed<T> borrowed, [[maybe_unused]] auto& first, [[maybe_unused]] auto& second) {
         using Member = MemberType<Struct, Name>;
-        constexpr bool may_move =
-            (Stores<First, Name, T> && Movable<First>) || (Stores<Second, Name, T> && Movable<Second>);
-        constexpr bool may_copy =
-            (Stores<First, Name, T> && !Movable<First>) || (Stores<Second, Name, T> && !Movable<Second>);
+        constexpr bool may_move = Yields<First, Name, T> || Yields<Second, Name, T>;
+        constexpr bool may_copy = Stores<First, Name, T> != Yields<First, Name, T> || Stores<Second, Name, T> != Yields<Second, Name, T>;
         if constexpr (!may_move) {
             return Member(*borrowed.value);
         } else {
             if constexpr (may_copy) {
-                if (Movable<First> ? lies_in<Name>(second, borrowed) : lies_in<Name>(first, borrowed)) {
+                if (Yields<First, Name, T> ? lies_in<Name>(second, borrowed) : lies_in<Name>(first, borrowed)) {
                     return Member(*borrowed.value);
                 }
             }
@@ -169,10 +184,10 @@ private:
 };
 
 /// `value_of(field<name>)` gives a value, or a reference to the same field of one of the two records.
-template <class Struct, class ValueOf, FieldName... Names>
+template <class Struct, bool BorrowsNested = false, class ValueOf, FieldName... Names>
 constexpr auto draft(const ValueOf& value_of, Fields<Names...> /*names*/) {
-    using Result = Draft<Struct, Fields<Names...>, decltype(drafted<Struct, Names>(value_of(field<Names>)))...>;
-    return Result{drafted<Struct, Names>(value_of(field<Names>))...};
+    using Result = Draft<Struct, Fields<Names...>, decltype(drafted<Struct, Names, BorrowsNested>(value_of(field<Names>)))...>;
+    return Result{drafted<Struct, Names, BorrowsNested>(value_of(field<Names>))...};
 }
 
 /// `value_of`, giving a copy of whatever it refers to outside the same field of the two records.
@@ -181,7 +196,7 @@ template <class ValueOf>
 constexpr auto with_copies(const ValueOf& value_of, const auto& first, const auto& second) {
     return [&]<FieldName Name>(Field<Name> name) -> decltype(auto) {
         using Value = std::remove_cvref_t<decltype(value_of(name))>;
-        if constexpr (!std::is_reference_v<decltype(value_of(name))> || can_copy<Value>()) {
+        if constexpr (!std::is_reference_v<decltype(value_of(name))> || can_copy<Value, Doubt::trust>()) {
             return Value(value_of(name));
         } else {
             const Borrowed<Value> borrowed{std::addressof(value_of(name))};

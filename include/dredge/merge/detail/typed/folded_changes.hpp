@@ -13,17 +13,12 @@
 
 namespace dredge::detail::merging {
 
-template <class Policy, class Row, class Settings, FieldName Name>
-concept PicksField =
-    PicksOwnFields<Policy> && std::is_reference_v<decltype(combine<Policy>(
-                                  field<Name>, std::declval<Row>(), std::declval<Row>(), std::declval<Settings>()))>;
-
 /// Whether a merged record is sure to have the key of the two that made it.
 template <class Policy, class Row, class Settings, FieldName... Keys>
 concept KeepsKeys =
     !MergesStructs<Policy> &&
     (!Combines<Policy, Row, Row, Settings> ||
-     ((PicksField<Policy, Row, Settings, Keys> && PicksField<Policy, Row, Settings, head_of<Keys>>) && ...));
+     (PicksOwnFields<Policy> && (PicksField<Policy, Row, Settings, Keys> && ...)));
 
 /// One record for each key, in order of arrival, into which that key's changes have been folded.
 template <class Policy, class Record, class Settings, FieldName... Keys>

@@ -8,7 +8,17 @@
 // Whether two versions can become one before the older versions of their key are seen.
 namespace dredge::detail::merging {
 
-template <class Policy, class Row, class Settings>
+/// Whether two live records might combine into a delete, as a count that reaches 0 can.
+template <class Policy, class Record, class Settings>
+inline constexpr bool computes_a_marker = any_marker<Policy>([]<class Marker>(Marker /*marker*/) {
+    if constexpr (has_field<Record, Marker::name>) {
+        return !PicksField<Policy, StructRow<Policy, Record>, Settings, Marker::name>;
+    } else {
+        return false;
+    }
+});
+
+template <class Policy, class Record, class Row, class Settings>
 constexpr bool claims_fold(const Row& older, const Row& newer, const Settings& settings) {
     constexpr bool decides = Decides<Policy, Row, Row, Settings>;
     constexpr bool combines = Combines<Policy, Row, Row, Settings>;
@@ -21,7 +31,8 @@ constexpr bool claims_fold(const Row& older, const Row& newer, const Settings& s
     } else if constexpr (HasBuiltInDecide<Policy> && !combines) {
         return DecideFacts<Policy>::can_fold(older, newer);
     } else if constexpr (HasBuiltInCombine<Policy> && !decides) {
-        return newer.is_delete() || CombineFacts<Policy>::can_fold(older, newer);
+        constexpr bool is_known = CombineFacts<Policy>::covers_every_field && !computes_a_marker<Policy, Record, Settings>;
+        return newer.is_delete() || (is_known && CombineFacts<Policy>::can_fold(older, newer));
     } else {
         return false;
     }
@@ -44,7 +55,7 @@ constexpr bool can_fold(const Record& older, const Record& newer, const Settings
         // Whatever is claimed: without the delete, the newer would be combined with what came before.
         const bool hides_delete =
             Combines<Policy, Row, Row, Settings> && older_row.is_delete() && !newer_row.is_delete();
-        return !hides_delete && claims_fold<Policy>(older_row, newer_row, settings);
+        return !hides_delete && claims_fold<Policy, Record>(older_row, newer_row, settings);
     }
 }
 

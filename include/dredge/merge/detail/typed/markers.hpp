@@ -123,7 +123,7 @@ struct MarkerAt {
     static constexpr auto mark() {
         constexpr std::optional<std::uint64_t> number = number_in(text);
         if constexpr (std::same_as<Type, bool>) {
-            return text != "false";
+            return text != "false" && text != "0";
         } else if constexpr (std::same_as<Type, char> && text.size() == 1) {
             return text.front();
         } else if constexpr (Countable<Type> && number.has_value()) {

@@ -39,32 +39,27 @@ template <class Range>
 concept GivesItems = Movable<std::ranges::range_reference_t<Range>> ||
                      (GivenUp<Range> && Movable<std::remove_reference_t<std::ranges::range_reference_t<Range>>>);
 
-template <class T, class... Outer>
-constexpr bool can_copy();
-
-template <class Struct, class... Outer, FieldName... Names>
-constexpr bool can_copy_fields(Fields<Names...> /*names*/) {
-    return (can_copy<MemberType<Struct, Names>, Struct, Outer...>() && ...);
-}
+/// What to say of a class that claims to be copyable, and whose members cannot be seen.
+enum class Doubt { trust, refuse };
 
 /// Looks inside containers and structs, since a vector claims to be copyable whatever it holds.
-template <class T, class... Outer>
+template <class T, Doubt InDoubt, class... Outer>
 constexpr bool can_copy() {
     if constexpr (std::is_trivially_copy_constructible_v<T> || (std::same_as<T, Outer> || ...)) {
         return true;
     } else if constexpr (!std::is_copy_constructible_v<T>) {
         return false;
     } else if constexpr (Described<T>) {
-        return can_copy_fields<T, Outer...>(FieldsOf<T>{});
+        const auto all_fields = []<FieldName... Names>(Fields<Names...>) {
+            return (can_copy<MemberType<T, Names>, InDoubt, T, Outer...>() && ...);
+        };
+        return all_fields(FieldsOf<T>{}) && (InDoubt == Doubt::trust || !has_hidden_members<T>);
     } else if constexpr (requires { typename T::mapped_type; }) {
-        return can_copy<typename T::mapped_type, T, Outer...>();
-    } else if constexpr (is_optional<T> || requires {
-                             typename T::allocator_type;
-                             typename T::value_type;
-                         }) {
-        return can_copy<typename T::value_type, T, Outer...>();
+        return can_copy<typename T::mapped_type, InDoubt, T, Outer...>();
+    } else if constexpr (is_optional<T> || requires { typename T::allocator_type; }) {
+        return can_copy<typename T::value_type, InDoubt, T, Outer...>();
     } else {
-        return true;
+        return InDoubt == Doubt::trust;
     }
 }
 

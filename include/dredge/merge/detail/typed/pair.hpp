@@ -170,16 +170,25 @@ private:
     /// Calls `use` with the draft of the combined `Struct`.
     template <class Struct, class Use>
     [[gnu::always_inline]] constexpr auto with_combined_fields(const Use& use) const {
-        using Names = UnionOf<FieldsOf<Struct>, decltype(nested_among<Struct>(Reads<Policy>{}))>;
+        using Nested = decltype(nested_among<Struct>(Reads<Policy>{}));
+        using Names = UnionOf<FieldsOf<Struct>, Nested>;
         const auto value_of = [this](auto name) -> decltype(auto) { return this->combined_field(name); };
-        auto fields = draft<Struct>(value_of, Names{});
-        if constexpr (!PicksOwnFields<Policy>) {
-            if (!fields.borrows_only_from(values_of(older_), values_of(newer_))) [[unlikely]] {
-                auto copies = draft<Struct>(with_copies(value_of, values_of(older_), values_of(newer_)), Names{});
-                return use(copies);
+        constexpr bool borrows_nested = PicksOwnFields<Policy> && !has_overlap(Nested::names) && !Nested::names.empty();
+        auto fields = draft<Struct, borrows_nested>(value_of, Names{});
+        if constexpr (borrows_nested) {
+            using First = decltype(values_of(give<Movable<Older>>(older_)));
+            using Second = decltype(values_of(give<Movable<Newer>>(newer_)));
+            auto settled = fields.template with_nested_taken<First, Second>(values_of(older_), values_of(newer_));
+            return use(settled);
+        } else {
+            if constexpr (!PicksOwnFields<Policy>) {
+                if (!fields.borrows_only_from(values_of(older_), values_of(newer_))) [[unlikely]] {
+                    auto copies = draft<Struct>(with_copies(value_of, values_of(older_), values_of(newer_)), Names{});
+                    return use(copies);
+                }
             }
+            return use(fields);
         }
-        return use(fields);
     }
 
     template <class Result>

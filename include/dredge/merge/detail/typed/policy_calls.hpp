@@ -54,18 +54,24 @@ struct MemberNames {
 template <class Policy>
 struct MemberProbe : Policy, MemberNames {};
 
-/// Nothing can derive from a final policy, so its members are found by trying calls after all.
+/// Nothing can derive from a final policy, so its templates are found by trying calls after all.
 template <class Policy>
 concept Sealed = std::is_final_v<Policy> || requires { typename Policy::SealedPolicy; };
 
 template <class Policy>
-concept NamesDecide = !Sealed<Policy> && !requires { &MemberProbe<Policy>::decide; };
+struct Innermost : std::type_identity<Policy> {};
 template <class Policy>
-concept NamesCombine = !Sealed<Policy> && !requires { &MemberProbe<Policy>::combine; };
+    requires requires { typename Policy::SealedPolicy; }
+struct Innermost<Policy> : Innermost<typename Policy::SealedPolicy> {};
+
 template <class Policy>
-concept NamesShouldFlush = !Sealed<Policy> && !requires { &MemberProbe<Policy>::should_flush; };
+concept NamesDecide = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::decide; }) || requires { &Innermost<Policy>::type::decide; };
 template <class Policy>
-concept NamesCanFold = !Sealed<Policy> && !requires { &MemberProbe<Policy>::can_fold; };
+concept NamesCombine = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::combine; }) || requires { &Innermost<Policy>::type::combine; };
+template <class Policy>
+concept NamesShouldFlush = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::should_flush; }) || requires { &Innermost<Policy>::type::should_flush; };
+template <class Policy>
+concept NamesCanFold = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::can_fold; }) || requires { &Innermost<Policy>::type::can_fold; };
 
 template <class Policy, class... Arguments>
 concept CallsDecide = requires(const Arguments&... arguments) { Policy::decide(arguments...); };
@@ -135,21 +141,38 @@ constexpr bool should_flush(const Row& row, const Settings& settings) {
 }
 
 /// What Dredge knows of a built-in `decide` or `combine` is the return type of an overload of it that
-/// takes this. A derived policy that replaces the function hides that too, so it inherits no false claim.
+/// takes this. The braces keep a user's templates from being tried on it.
 struct AskFacts {};
 
 template <class Policy>
-concept HasBuiltInDecide = requires { typename decltype(Policy::decide({AskFacts{}}))::IsFacts; };
+using DecideFacts = decltype(Policy::decide({AskFacts{}}));
 template <class Policy>
-concept HasBuiltInCombine = requires { typename decltype(Policy::combine({AskFacts{}}))::IsFacts; };
+using CombineFacts = decltype(Policy::combine({AskFacts{}}));
+
+/// A name is ambiguous in this unless `Policy` has just what `BuiltIn` has under it. So a policy that
+/// replaces a built-in function, or adds an overload to it, inherits no false fact.
+template <class BuiltIn>
+struct SecondBase : BuiltIn {};
+template <class Policy>
+struct FirstBase : Policy {};
+template <class Policy, class BuiltIn>
+struct Beside : FirstBase<Policy>, SecondBase<BuiltIn> {};
 
 template <class Policy>
-using DecideFacts = decltype(Policy::decide(AskFacts{}));
+concept HasBuiltInDecide = !Sealed<Policy> && requires { typename DecideFacts<Policy>::Owner; } &&
+                           requires { Beside<Policy, typename DecideFacts<Policy>::Owner>::decide(AskFacts{}); };
 template <class Policy>
-using CombineFacts = decltype(Policy::combine(AskFacts{}));
+concept HasBuiltInCombine = !Sealed<Policy> && requires { typename CombineFacts<Policy>::Owner; } &&
+                            requires { Beside<Policy, typename CombineFacts<Policy>::Owner>::combine(AskFacts{}); };
 
 /// Whether every reference that `combine` gives is known to be to the field asked for.
 template <class Policy>
 concept PicksOwnFields = HasBuiltInCombine<Policy> && CombineFacts<Policy>::picks_own_fields;
+
+/// Whether `combine` gives this field, and the struct that holds it, by reference and not as a new value.
+template <class Policy, class Row, class Settings, FieldName Name>
+concept PicksField =
+    std::is_reference_v<decltype(combine<Policy>(field<Name>, std::declval<Row>(), std::declval<Row>(), std::declval<Settings>()))> &&
+    std::is_reference_v<decltype(combine<Policy>(field<head_of<Name>>, std::declval<Row>(), std::declval<Row>(), std::declval<Settings>()))>;
 
 }  // namespace dredge::detail::merging

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <dredge/merge/detail/typed/markers.hpp>
 #include <dredge/merge/record.hpp>
 
 #include <optional>
@@ -103,21 +102,11 @@ constexpr void require_held() {
     require_held<Whole, Part, Spared>(FieldsOf<Part>{});
 }
 
-/// A compile error if a `Part` would lose a member, or turn into a delete, by becoming a `Result`.
-template <class Policy, class Result, class Part>
-constexpr void require_convertible() {
-    static_assert(std::same_as<Result, Part> || !has_hidden_members<Part>,
+/// A compile error if one of `Parts` would lose a member by becoming a `Result`.
+template <class Result, class... Parts>
+constexpr void require_all_described() {
+    static_assert(((std::same_as<Result, Parts> || !has_hidden_members<Parts>) && ...),
                   "a member that Hana does not describe would be lost in a record of another type");
-    constexpr bool blank_is_delete = any_marker<Policy>([]<class Marker>(Marker /*marker*/) {
-        if constexpr (has_field<Result, Marker::name> && !has_field<Part, Marker::name>) {
-            using Type = MemberType<Result, Marker::name>;
-            if constexpr (Countable<Type>) {
-                return Marker::matches(Type{});
-            }
-        }
-        return false;
-    });
-    static_assert(!blank_is_delete, "a record without the delete marker would get its zero, which marks a delete");
 }
 
 }  // namespace dredge::detail::merging

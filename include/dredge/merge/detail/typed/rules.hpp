@@ -16,9 +16,10 @@ struct FieldIsNotANumber;
 template <class Row, FieldName... Names>
 concept AlwaysThere = (std::is_reference_v<decltype(std::declval<const Row&>()[field<Names>])> && ...);
 
-template <FieldName... Names>
+template <class Rule, FieldName... Names>
 struct PickingFacts {
-    using IsFacts = void;
+    using Owner = Rule;
+    static constexpr bool covers_every_field = true;
     static constexpr bool picks_own_fields = true;
 
     template <class Row>
@@ -32,16 +33,18 @@ template <class Rule, FieldName... Names>
 struct Picking {  // NOLINT(bugprone-crtp-constructor-accessibility): rules stay aggregates.
     using Reads = Fields<Names...>;
 
-    static PickingFacts<Names...> combine(AskFacts /*question*/);
+    static PickingFacts<Picking, Names...> combine(AskFacts /*question*/);
 
     static constexpr decltype(auto) combine(const auto& name, const auto& older, const auto& newer) {
         return Rule::keeps_older(name, older, newer) ? older[name] : newer[name];
     }
 };
 
-template <FieldName... Names>
+template <class Rule, FieldName... Names>
 struct SumFacts {
-    using IsFacts = void;
+    using Owner = Rule;
+    /// As a policy by itself, it adds the fields that it does not name too.
+    static constexpr bool covers_every_field = false;
     static constexpr bool picks_own_fields = true;
 
     template <class Row>
@@ -65,14 +68,16 @@ private:
     }
 };
 
-template <class... Rules>
+template <class Policy, class... Rules>
 struct PerFieldFacts {
-    using IsFacts = void;
+    using Owner = Policy;
+    static constexpr bool covers_every_field = true;
+    static constexpr bool overlaps = has_overlap(UnionOf<typename Rules::Reads...>::names);
     static constexpr bool picks_own_fields = (PicksOwnFields<Rules> && ...);
 
     template <class Row>
     static constexpr bool can_fold(const Row& older, const Row& newer) {
-        return (rule_can_fold<Rules>(older, newer) && ...);
+        return !overlaps && (rule_can_fold<Rules>(older, newer) && ...);
     }
 
 private:

@@ -74,17 +74,18 @@ private:
 
     template <class Emit, class Settings>
     [[gnu::always_inline]] void fold_rest(Record& folded, const Emit& emit, const Settings& settings) {
-        for (; joins(folded, settings); heads_.advance()) {
-            if constexpr (MayErase<Policy, Record, Settings>) {
-                // `folded` keeps its key, so that the check on order goes on. A later version starts afresh.
-                auto merged = merger.merge_keeping_deletes(std::as_const(folded), take(heads_.head()), settings);
-                if (!merged) {
-                    heads_.advance();
-                    (void)heads_.continues(folded);
-                    return;
+        if constexpr (MayErase<Policy, Record, Settings>) {
+            // The order is checked before each merge, which may leave no key to check against.
+            for (bool goes_on = joins(folded, settings); goes_on;) {
+                Record newer(take(heads_.head()));
+                heads_.advance();
+                goes_on = heads_.continues(newer);
+                if (merger.merge_into(folded, std::move(newer), settings) == KeyState::erased) {
+                    return;  // A later version starts afresh.
                 }
-                folded = std::move(*merged);
-            } else {
+            }
+        } else {
+            for (; joins(folded, settings); heads_.advance()) {
                 merger.merge_into(folded, take(heads_.head()), settings);
             }
         }

@@ -60,7 +60,7 @@ public:
         } else if constexpr (has_field<Other, Name>) {
             return member<Name>(other_);
         } else {
-            return MemberType<Reader, Name>{};
+            return blank<Name>();
         }
     }
 
@@ -70,6 +70,26 @@ public:
     }
 
 private:
+    /// A live record must not turn into a delete for lack of a marker.
+    template <FieldName Name, class Value = MemberType<Reader, Name>>
+    static constexpr Value blank() {
+        if constexpr (Countable<Value>) {
+            const auto marks_zero = []<class Marker>(Marker /*marker*/) {
+                if constexpr (Marker::name.view() == Name.view()) {
+                    return Marker::matches(Value{});
+                }
+                return false;
+            };
+            if (any_marker<Policy>(marks_zero)) {
+                if constexpr (std::same_as<Value, bool>) {
+                    return true;
+                }
+                fail(ErrorKind::invalid_argument, "a live record lacks the field " + in_quotes(Name.view()) + ", whose zero would mark it as a delete");
+            }
+        }
+        return Value{};
+    }
+
     template <class Marker>
     [[nodiscard]] constexpr bool is_marked() const {
         if constexpr (has_field<StructOf<Own>, Marker::name>) {

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <dredge/codec/detail/meaning/common_fields.hpp>
+#include <dredge/codec/detail/text/from_text.hpp>
+
+#include <arrow/array/array_nested.h>
+#include <arrow/array/array_primitive.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <string>
+#include <vector>
+
+// JSON has few types. These say in which of them a field is parsed, and how it then gets its own.
+namespace dredge::detail {
+
+/// What Arrow inferred for `column`, but with text left as text, and with long integers left exact.
+inline std::shared_ptr<arrow::DataType> seen_type(const std::shared_ptr<arrow::ArrayData>& column) {
+    if (column->type->id() == arrow::Type::DOUBLE) {
+        const arrow::DoubleArray numbers(column);
+        const auto is_whole = [](std::optional<double> number) { return !number || (*number == std::trunc(*number) && std::abs(*number) < 1e38); };
+        const auto is_long = [](std::optional<double> number) { return number && std::abs(*number) >= 0x1p63; };
+        const bool are_long_integers = std::any_of(numbers.begin(), numbers.end(), is_long) && std::all_of(numbers.begin(), numbers.end(), is_whole);
+        return are_long_integers ? arrow::decimal128(38, 0) : column->type;
+    }
+    arrow::FieldVector fields = column->type->fields();
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+        fields[i] = fields[i]->WithType(seen_type(column->child_data[i]));
+    }
+    return column->type->id() == arrow::Type::TIMESTAMP ? arrow::utf8() : with_fields(column->type, fields);
+}
+
+/// The way from one JSON field to a column.
+class JsonField {
+public:
+    /// `seen` is what the file holds there. `model` is the earlier input's field, or null.
+    JsonField(const std::shared_ptr<arrow::Field>& seen, const std::shared_ptr<arrow::Field>& model, std::string_view file)
+        : parsed_(seen), result_(seen), model_(model) {
+        const auto& type = seen->type();
+        const auto wanted = model ? text_type(*model) : arrow::null();
+        if (wanted->id() == arrow::Type::NA) {
+            model_ = nullptr;
+        } else if (type->id() == arrow::Type::STRUCT && wanted->id() == arrow::Type::STRUCT) {
+            add_children(models_for(type->fields(), wanted->fields(), file), type, file);
+        } else if (type->id() == arrow::Type::LIST && is_plain_list(*wanted)) {
+            add_children(wanted->fields(), wanted, file);
+        } else {
+            const bool are_numbers = is_number(*type) && (is_number(*wanted) || wanted->id() == arrow::Type::DURATION);
+            const bool is_text = type->id() == arrow::Type::STRING && !arrow::is_nested(wanted->id());
+            if (!are_numbers && !is_text && type->id() != arrow::Type::NA && !type->Equals(wanted)) {
+                throw Error(ErrorKind::invalid_argument, file,
+                            "the field " + in_quotes(seen->name()) + " holds " + kind_in_json(*type) + ", which cannot be read as the " +
+                                wanted->ToString() + " of an earlier input");
+            }
+            parsed_ = are_numbers ? seen->WithType(wanted) : seen;
+            result_ = seen->WithType(wanted);
+        }
+    }
+
+    [[nodiscard]] const std::shared_ptr<arrow::Field>& parsed() const { return parsed_; }
+    [[nodiscard]] const std::shared_ptr<arrow::Field>& result() const { return result_; }
+
+    [[nodiscard]] arrow::Result<std::shared_ptr<arrow::Array>> convert(const std::shared_ptr<arrow::Array>& values) const {
+        if (values->type()->Equals(result_->type())) {
+            return values;
+        }
+        if (children_.empty()) {
+            const auto converted = from_text(values, *model_);
+            return converted.ok() ? converted : converted.status().WithMessage("in the field ", in_quotes(result_->name()), ", ", converted.status().message());
+        }
+        auto data = values->data()->Copy();
+        for (std::size_t i = 0; i < children_.size(); ++i) {
+            ARROW_ASSIGN_OR_RAISE(const auto child, children_[i].convert(arrow::MakeArray(data->child_data[i])));
+            data->child_data[i] = child->data();
+        }
+        data->type = with_fields(data->type, result_->type()->fields());
+        return arrow::compute::Cast(*arrow::MakeArray(data), result_->type());
+    }
+
+private:
+    static bool is_number(const arrow::DataType& type) { return arrow::is_numeric(type.id()) || arrow::is_decimal(type.id()); }
+
+    static std::string kind_in_json(const arrow::DataType& type) {
+        switch (type.id()) {
+            case arrow::Type::STRUCT: return "objects";
+            case arrow::Type::LIST: return "arrays";
+            case arrow::Type::STRING: return "strings";
+            case arrow::Type::BOOL: return "true or false";
+            default: return "numbers";
+        }
+    }
+
+    void add_children(const arrow::FieldVector& models, const std::shared_ptr<arrow::DataType>& shape, std::string_view file) {
+        arrow::FieldVector parsed;
+        arrow::FieldVector results;
+        for (const auto& seen : parsed_->type()->fields()) {
+            const JsonField& child = children_.emplace_back(seen, models[parsed.size()], file);
+            parsed.push_back(child.parsed_);
+            results.push_back(child.result_);
+        }
+        parsed_ = parsed_->WithType(with_fields(parsed_->type(), parsed));
+        result_ = result_->WithType(with_fields(shape, results));
+    }
+
+    std::shared_ptr<arrow::Field> parsed_;
+    std::shared_ptr<arrow::Field> result_;
+    std::shared_ptr<arrow::Field> model_;
+    std::vector<JsonField> children_;
+};
+
+}  // namespace dredge::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <dredge/codec/common_schema.hpp>
+#include <dredge/codec/csv.hpp>
+#include <dredge/codec/detail/parts.hpp>
+#include <dredge/codec/json_lines.hpp>
+#include <dredge/codec/parquet.hpp>
+#include <dredge/codec/row_options.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dredge {
+
+struct Parts {
+    std::vector<BatchStream> streams;  ///< One for each file, in order of their paths.
+    std::uint64_t bytes = 0;           ///< Of all the files, which is what `on_progress` adds up to.
+};
+
+/// Opens a file, or each file of a folder as Spark and Hive write them. `chain_streams` makes them one.
+///
+/// A name that ends in ".csv" or ".tsv" is CSV; in ".jsonl", ".ndjson" or ".json", JSON Lines; any
+/// other is Parquet. A folder like "day=2026-01-01" adds a column. Names that start with "." or "_"
+/// are passed over. The folder of a table is `refused`, since only its log knows which files count.
+template <FileSystem Fs>
+[[nodiscard]] Parts read_parts(const Fs& fs, std::string_view path, const RowOptions& options = {});
+
+namespace detail {
+
+enum class PartFormat { parquet, csv, json_lines };
+
+inline PartFormat format_of(std::string_view path) {
+    const std::string name = lower_case(base_name(path));
+    const auto ends_with_any = [&](std::initializer_list<std::string_view> endings) {
+        return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
+    };
+    if (ends_with_any({".gz", ".zst", ".bz2", ".zip", ".xlsx", ".xls", ".txt", ".avro", ".orc"}) && name.find(".parquet") == std::string::npos) {
+        throw Error(ErrorKind::unsupported, path, "only Parquet and uncompressed .csv, .tsv and .jsonl files can be read");
+    }
+    if (ends_with_any({".csv", ".tsv"})) {
+        return PartFormat::csv;
+    }
+    return ends_with_any({".jsonl", ".ndjson", ".json"}) ? PartFormat::json_lines : PartFormat::parquet;
+}
+
+/// A small Parquet file is held whole while it is open, so one of many waits closed.
+template <FileSystem Fs>
+BatchStream read_parquet_part(const Fs& fs, const PartFile& part, const RowOptions& options, bool is_alone) {
+    const auto open = [fs, part, options] { return read_parquet_file(std::make_shared<ParquetFile>(fs, part.path, part.bytes), options); };
+    const BatchStream first = open();
+    if (is_alone) {
+        return first;
+    }
+    return {part.path, first.schema(), lazily([open, schema = first.schema()]() -> BatchCursor {
+                const BatchStream rows = open();
+                if (!rows.schema()->Equals(*schema, true)) {
+                    throw Error(ErrorKind::conflict, rows.name(), "the file changed while it was being read");
+                }
+                return [rows] { return rows.next(); };
+            })};
+}
+
+}  // namespace detail
+
+template <FileSystem Fs>
+Parts read_parts(const Fs& fs, std::string_view path, const RowOptions& options) {
+    const std::vector<detail::PartFile> files = detail::find_parts(fs, path);
+    const auto partitions = detail::partition_rows(files, options.like ? options.like->fields() : arrow::FieldVector(), path);
+    std::vector<std::optional<BatchStream>> opened(files.size());
+    const auto open = [&](std::size_t i) {
+        const detail::PartFile& file = files[i];
+        switch (detail::format_of(file.path)) {
+            case detail::PartFormat::csv: opened[i] = read_csv(fs, file.path, options); break;
+            case detail::PartFormat::json_lines: opened[i] = read_json_lines(fs, file.path, options); break;
+            case detail::PartFormat::parquet: opened[i] = detail::read_parquet_part(fs, file, options, files.size() == 1);
+        }
+    };
+    detail::parallel_for(files.size(), options.threads, open);
+    Parts parts;
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        parts.streams.push_back(detail::with_partition(*opened[i], *partitions->Slice(static_cast<std::int64_t>(i), 1)));
+        parts.bytes += files[i].bytes;
+    }
+    return parts;
+}
+
+}  // namespace dredge

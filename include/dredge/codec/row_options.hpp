@@ -1,0 +1,27 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+namespace dredge {
+
+/// How rows are read from files.
+struct RowOptions {
+    /// Gives its types to the columns of the same names in text files and in partition folders.
+    /// Other columns get the narrowest type that keeps all of their text.
+    std::shared_ptr<arrow::Schema> like{};
+    /// Of CSV. The default is a comma, or a tab in a ".tsv" file.
+    std::optional<char> delimiter{};
+    /// Refuses JSON Lines whose objects differ in their fields, where absent must not pass for null.
+    bool needs_same_fields = false;
+    std::size_t threads = 0;
+    /// Told, on any thread, of about how many more bytes have become rows. If it throws, so does the stream.
+    std::function<void(std::uint64_t)> on_progress{};
+};
+
+}  // namespace dredge
