@@ -25,7 +25,8 @@ public:
 
     CsvRows(TextFile file, char delimiter) : file_(std::move(file)) {
         options_.delimiter = delimiter;
-        const Block header = next(1);
+        file_.read_more();
+        const Block header = trim(file_.pending()).empty() ? nullptr : next(1);
         if (!header) {
             throw Error(ErrorKind::invalid_argument, file_.path(), "the file is empty; it needs a line of column names");
         }
