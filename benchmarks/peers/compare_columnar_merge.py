@@ -14,11 +14,11 @@ import polars as pl
 
 from engines import BUILD, duckdb_connection, run_dredge
 from harness import median_seconds, report, run_benchmarks
+from merge_race import fingerprint, race_on_files
 
 BASE_ROWS = 10_000_000
 UPDATE_ROWS = 2_000_000
 VALUES = ["ts", "price", "quantity", "name"]
-COLUMNS = ["id", *VALUES]
 
 Query = Callable[[pl.LazyFrame, pl.LazyFrame], pl.LazyFrame]
 
@@ -85,11 +85,6 @@ DUCKDB = f"""
     FROM base b FULL JOIN ({DUCKDB_LATEST}) u ON b.id = u.id"""
 
 
-def fingerprint(frame: pl.DataFrame) -> tuple[int, int]:
-    """The same for the same rows in any order."""
-    return len(frame), int((frame.select(COLUMNS).hash_rows() // (1 << 32)).sum())
-
-
 def report_best(what: str, ours: float, rivals: dict[str, float], target: float) -> None:
     detail = f"{ours:.3f} s; " + ", ".join(f"{name} {seconds:.2f} s" for name, seconds in rivals.items())
     report(f"merge with {what}: best rival / Dredge", min(rivals.values()) / ours, detail, at_least=target)
@@ -112,7 +107,7 @@ def fastest_polars(folder: Path, expected: tuple[int, int]) -> tuple[str, float]
 def compare(keys: str) -> None:
     folder = make_input(keys)
     base, updates, out = folder / "base.parquet", folder / "updates.parquet", folder / "out.parquet"
-    command = ["merge", base, updates, "--key", "id", "--order-by", "ts", "-o", out]
+    command: list[object] = ["merge", base, updates, "--key", "id", "--order-by", "ts", "-o", out]
     run_dredge(*command)
     expected = fingerprint(pl.read_parquet(out))
     ours = run_benchmarks("columnar", "merge_in_memory", {"DREDGE_BENCH_INPUT": folder})["merge_in_memory"]
@@ -135,17 +130,9 @@ def compare(keys: str) -> None:
     duckdb.read_parquet(str(updates), file_row_number=True).select("*, file_row_number AS position").create_view(
         "updates"
     )
-    scanned = POLARS[query](pl.scan_parquet(base), pl.scan_parquet(updates))
-    writers: dict[str, Callable[[], object]] = {
-        f"Polars ({query})": lambda: scanned.sink_parquet(out, compression="snappy", maintain_order=False),
-        "DuckDB": lambda: duckdb.sql(DUCKDB).write_parquet(str(out), compression="snappy"),
-    }
-    ours_on_files = median_seconds(lambda: run_dredge(*command), 3)
-    rivals = {}
-    for name, write in writers.items():
-        rivals[name] = median_seconds(write, 3)
-        assert fingerprint(pl.read_parquet(out)) == expected, name
-    report_best(f"{keys} keys, Parquet to Parquet", ours_on_files, rivals, 1)
+    scans = pl.scan_parquet(base), pl.scan_parquet(updates)
+    queries = {name: each(*scans) for name, each in POLARS.items()}
+    race_on_files(f"{keys} keys", command, queries, duckdb.sql(DUCKDB), target=1.25)
 
 
 if __name__ == "__main__":

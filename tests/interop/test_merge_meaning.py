@@ -76,7 +76,9 @@ def test_duckdb_reads_the_same_types(tmp_path):
     for query in ("DESCRIBE FROM read_parquet($1)", "SELECT name, type, field_id FROM parquet_schema($1) OFFSET 1"):
         assert ask(query, out) == ask(query, base)
     as_strings = "SELECT COLUMNS(*)::VARCHAR FROM read_parquet"
-    assert ask(f"{as_strings}($1)", out) == ask(f"{as_strings}($1) WHERE id = 1", base) + ask(f"{as_strings}($1)", changes)
+    assert ask(f"{as_strings}($1)", out) == ask(f"{as_strings}($1) WHERE id = 1", base) + ask(
+        f"{as_strings}($1)", changes
+    )
 
 
 @pytest.mark.parametrize("store_schema", [True, False])

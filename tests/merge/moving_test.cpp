@@ -163,11 +163,15 @@ TEST_CASE("a record's type can still be named, and a record given in braces") {
 
 struct PreviousByOverload : PerField<> {
     using PerField::combine;
-    static const std::string& combine(Field<"previous"> /*name*/, const auto& older, const auto& /*newer*/) { return older[field<"current">]; }
+    static const std::string& combine(Field<"previous"> /*name*/, const auto& older, const auto& /*newer*/) {
+        return older[field<"current">];
+    }
 };
 
 TEST_CASE("an overload beside a built-in rule may give another field") {
-    CHECK(fold_by_key<"current">(Merger<PreviousByOverload>{}, std::vector<TwoNames>{{"a", "-"}, {"a", "-"}}).at(0).previous == "a");
+    CHECK(fold_by_key<"current">(Merger<PreviousByOverload>{}, std::vector<TwoNames>{{"a", "-"}, {"a", "-"}})
+              .at(0)
+              .previous == "a");
 }
 
 struct Opaque {
@@ -177,7 +181,9 @@ struct Opaque {
 struct Crate {
     BOOST_HANA_DEFINE_STRUCT(Crate, (int, id), (Parcel, parcel), (Opaque, packing));
 
-    std::optional<Crate> combine(Crate&& older) && { return older.parcel.ts > parcel.ts ? std::move(older) : std::move(*this); }
+    std::optional<Crate> combine(Crate&& older) && {
+        return older.parcel.ts > parcel.ts ? std::move(older) : std::move(*this);
+    }
 };
 
 std::vector<Crate> crates(int ts, int content) {
@@ -190,7 +196,8 @@ TEST_CASE("nested fields, opaque members and a record's own function are all mov
     const auto first = apply_changes<"id">(Merger<PerField<rule::First<"parcel.box">>>{}, crates(1, 7), crates(2, 8));
     CHECK((content_of(first.at(0).parcel) == 7 && first[0].parcel.ts == 2));
     std::vector<Crate> merged;
-    merge_runs(Merger<OwnCombine<Crate>>{}, Compaction::major, std::array{crates(2, 7), crates(1, 8)}, std::back_inserter(merged), &Crate::id);
+    merge_runs(Merger<OwnCombine<Crate>>{}, Compaction::major, std::array{crates(2, 7), crates(1, 8)},
+               std::back_inserter(merged), &Crate::id);
     CHECK(content_of(merged.at(0).parcel) == 7);
 }
 

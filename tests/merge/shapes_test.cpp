@@ -210,7 +210,9 @@ TEST_CASE("a record that lacks a marker does not become a delete by its zero") {
     Alive stored{1, false, ZeroDeletes::del};
     CHECK(by_flag.is_delete(stored));
     CHECK(by_flag.merge_into(stored, OnlyCount{2}) == KeyState::live);
-    CHECK(mentions(error_of([&] { Merger<DeleteWhen<CommitTime, "op", ZeroDeletes::del>>::merge_into(stored, OnlyCount{2}); }), "'op'"));
+    CHECK(mentions(
+        error_of([&] { Merger<DeleteWhen<CommitTime, "op", ZeroDeletes::del>>::merge_into(stored, OnlyCount{2}); }),
+        "'op'"));
 }
 
 }  // namespace

@@ -186,12 +186,16 @@ struct Counted {
 
 struct SumsWithAnOverload : PerField<rule::Sum<"refs">> {
     using PerField::combine;
-    static Inner combine(Field<"in"> name, const auto& older, const auto& newer) { return {older[name].n - newer[name].n, 0}; }
+    static Inner combine(Field<"in"> name, const auto& older, const auto& newer) {
+        return {older[name].n - newer[name].n, 0};
+    }
 };
 
 struct TimeWithAnOverload : EventTime<"refs"> {
     using EventTime::decide;
-    static Verdict decide(const auto& /*older*/, const auto& newer, const Floor& floor) { return newer[field<"refs">] < floor.least ? Verdict::older : Verdict::newer; }
+    static Verdict decide(const auto& /*older*/, const auto& newer, const Floor& floor) {
+        return newer[field<"refs">] < floor.least ? Verdict::older : Verdict::newer;
+    }
 };
 
 TEST_CASE("what is known of a built-in rule is not assumed where it does not hold") {

@@ -47,15 +47,18 @@ void run_merge(Console& console, const MergeArguments& arguments) {
     }
     const std::optional<Location> output = open_output(arguments.output);
 
-    FileMerge merge({.merge = options,
-                     .delimiter = arguments.delimiter ? std::optional(parse_delimiter(*arguments.delimiter)) : std::nullopt,
-                     .progress = Console::progress_bar("Merging"),
-                     .stop = Console::stop_on_signal()});
+    FileMerge merge(
+        {.merge = options,
+         .delimiter = arguments.delimiter ? std::optional(parse_delimiter(*arguments.delimiter)) : std::nullopt,
+         .progress = Console::progress_bar("Merging"),
+         .stop = Console::stop_on_signal()});
     for (const std::string& input : arguments.inputs) {
         const Location location = open(input);
         merge.add(location.fs, location.path);
     }
-    deliver_rows(console, options.order_by.empty() ? merge.rows(Merger<CommitTime>{}) : merge.rows(Merger<EventTime<>>{}), output, arguments.output);
+    deliver_rows(console,
+                 options.order_by.empty() ? merge.rows(Merger<CommitTime>{}) : merge.rows(Merger<EventTime<>>{}),
+                 output, arguments.output);
 }
 
 void add_merge(Command& root) {
@@ -68,7 +71,8 @@ void add_merge(Command& root) {
         .option("--order-by", options.order_by, "The event-time columns; without them the latest change wins")
         .flag("--partial", options.partial, "Keep the stored value of a column that a change file lacks")
         .option("--deleted-column", options.deleted_column, "A boolean column that marks deletes")
-        .option("--deleted-when", arguments->deleted_when, "A column and the value that marks a delete in it, like op=D")
+        .option("--deleted-when", arguments->deleted_when,
+                "A column and the value that marks a delete in it, like op=D")
         .option("--delimiter", arguments->delimiter, "Of CSV: one character, or tab (default a comma)")
         .option("-o,--output", arguments->output, "A .parquet or .jsonl file; without it the first rows are shown")
         .size_option("--memory", arguments->memory, "Spill changes to disk past this size (default 2GiB)")

@@ -43,21 +43,24 @@ namespace dredge {
                 arrow::ArrayVector columns;
                 for (const auto& field : schema->fields()) {
                     const auto given = batch->GetColumnByName(field->name());
-                    columns.push_back(detail::cast_to(given ? given : std::make_shared<arrow::NullArray>(batch->num_rows()), *field, rows.name()));
+                    columns.push_back(detail::cast_to(
+                        given ? given : std::make_shared<arrow::NullArray>(batch->num_rows()), *field, rows.name()));
                 }
                 return arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns));
             }};
 }
 
 /// The rows of each of `parts` in turn, under their common schema. Up to `threads` parts are read at once.
-[[nodiscard]] inline BatchStream chain_streams(std::string name, std::vector<BatchStream> parts, std::size_t threads = 0) {
+[[nodiscard]] inline BatchStream chain_streams(std::string name, std::vector<BatchStream> parts,
+                                               std::size_t threads = 0) {
     const auto schema = common_schema(parts);
     const std::size_t count = parts.size();
     const auto open = [schema, parts = std::move(parts)](std::size_t i) -> detail::BatchCursor {
         return [rows = with_schema(parts[i], schema)] { return rows.next(); };
     };
     return {std::move(name), schema,
-            detail::concatenate(detail::numbered_parts(count, open), std::clamp<std::size_t>(count, 1, detail::thread_count(threads)))};
+            detail::concatenate(detail::numbered_parts(count, open),
+                                std::clamp<std::size_t>(count, 1, detail::thread_count(threads)))};
 }
 
 }  // namespace dredge

@@ -2,7 +2,7 @@
 
 #include <dredge/codec/batch_stream.hpp>
 #include <dredge/codec/detail/parquet_reader.hpp>
-#include <dredge/codec/detail/parquet_writer.hpp>
+#include <dredge/codec/detail/writing/parquet_writer.hpp>
 
 #include <memory>
 #include <string_view>
@@ -21,7 +21,8 @@ template <FileSystem Fs>
     if (!info) {
         throw Error(ErrorKind::not_found, path, "there is no such file");
     }
-    return detail::read_parquet_file(std::make_shared<detail::ParquetFile>(fs, path, info->bytes), {.threads = threads});
+    return detail::read_parquet_file(std::make_shared<detail::ParquetFile>(fs, path, info->bytes),
+                                     {.threads = threads});
 }
 
 /// Writes `batches` with Snappy and page checksums, and returns the number of rows. The file is

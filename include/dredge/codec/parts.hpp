@@ -36,8 +36,10 @@ inline PartFormat format_of(std::string_view path) {
     const auto ends_with_any = [&](std::initializer_list<std::string_view> endings) {
         return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
     };
-    if (ends_with_any({".gz", ".zst", ".bz2", ".zip", ".xlsx", ".xls", ".txt", ".avro", ".orc"}) && name.find(".parquet") == std::string::npos) {
-        throw Error(ErrorKind::unsupported, path, "only Parquet and uncompressed .csv, .tsv and .jsonl files can be read");
+    if (ends_with_any({".gz", ".zst", ".bz2", ".zip", ".xlsx", ".xls", ".txt", ".avro", ".orc"}) &&
+        name.find(".parquet") == std::string::npos) {
+        throw Error(ErrorKind::unsupported, path,
+                    "only Parquet and uncompressed .csv, .tsv and .jsonl files can be read");
     }
     if (ends_with_any({".csv", ".tsv"})) {
         return PartFormat::csv;
@@ -48,7 +50,9 @@ inline PartFormat format_of(std::string_view path) {
 /// A small Parquet file is held whole while it is open, so one of many waits closed.
 template <FileSystem Fs>
 BatchStream read_parquet_part(const Fs& fs, const PartFile& part, const RowOptions& options, bool is_alone) {
-    const auto open = [fs, part, options] { return read_parquet_file(std::make_shared<ParquetFile>(fs, part.path, part.bytes), options); };
+    const auto open = [fs, part, options] {
+        return read_parquet_file(std::make_shared<ParquetFile>(fs, part.path, part.bytes), options);
+    };
     const BatchStream first = open();
     if (is_alone) {
         return first;
@@ -67,20 +71,23 @@ BatchStream read_parquet_part(const Fs& fs, const PartFile& part, const RowOptio
 template <FileSystem Fs>
 Parts read_parts(const Fs& fs, std::string_view path, const RowOptions& options) {
     const std::vector<detail::PartFile> files = detail::find_parts(fs, path);
-    const auto partitions = detail::partition_rows(files, options.like ? options.like->fields() : arrow::FieldVector(), path);
+    const auto partitions =
+        detail::partition_rows(files, options.like ? options.like->fields() : arrow::FieldVector(), path);
     std::vector<std::optional<BatchStream>> opened(files.size());
     const auto open = [&](std::size_t i) {
         const detail::PartFile& file = files[i];
         switch (detail::format_of(file.path)) {
             case detail::PartFormat::csv: opened[i] = read_csv(fs, file.path, options); break;
             case detail::PartFormat::json_lines: opened[i] = read_json_lines(fs, file.path, options); break;
-            case detail::PartFormat::parquet: opened[i] = detail::read_parquet_part(fs, file, options, files.size() == 1);
+            case detail::PartFormat::parquet:
+                opened[i] = detail::read_parquet_part(fs, file, options, files.size() == 1);
         }
     };
     detail::parallel_for(files.size(), options.threads, open);
     Parts parts;
     for (std::size_t i = 0; i < files.size(); ++i) {
-        parts.streams.push_back(detail::with_partition(*opened[i], *partitions->Slice(static_cast<std::int64_t>(i), 1)));
+        parts.streams.push_back(
+            detail::with_partition(*opened[i], *partitions->Slice(static_cast<std::int64_t>(i), 1)));
         parts.bytes += files[i].bytes;
     }
     return parts;

@@ -72,7 +72,9 @@ inline constexpr bool lists<List, Field<Name>> = position_of(List::names, Name.v
 template <std::size_t Size>
 constexpr bool has_overlap(const std::array<std::string_view, Size>& names) {
     return std::ranges::any_of(names, [&](std::string_view outer) {
-        return std::ranges::any_of(names, [&](std::string_view name) { return name.size() > outer.size() && name.starts_with(outer) && name[outer.size()] == '.'; });
+        return std::ranges::any_of(names, [&](std::string_view name) {
+            return name.size() > outer.size() && name.starts_with(outer) && name[outer.size()] == '.';
+        });
     });
 }
 

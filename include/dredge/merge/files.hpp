@@ -48,7 +48,8 @@ public:
         if (inputs_.empty()) {
             throw Error(ErrorKind::invalid_argument, "", "merging needs a base");
         }
-        return merge_batches(merger, inputs_.front(), {inputs_.begin() + 1, inputs_.end()}, options_.merge, std::move(settings));
+        return merge_batches(merger, inputs_.front(), {inputs_.begin() + 1, inputs_.end()}, options_.merge,
+                             std::move(settings));
     }
 
 private:
@@ -59,7 +60,8 @@ private:
     };
 
     [[nodiscard]] RowOptions row_options() const {
-        const auto on_progress = [state = progress_, report = options_.progress, stop = options_.stop](std::uint64_t bytes) {
+        const auto on_progress = [state = progress_, report = options_.progress,
+                                  stop = options_.stop](std::uint64_t bytes) {
             if (stop.stop_requested()) {
                 throw Error(ErrorKind::cancelled, "", "stopped; nothing was written");
             }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/text_order.hpp>
 #include <dredge/merge/detail/typed/key_values.hpp>
 #include <dredge/merge/record.hpp>
 
@@ -38,7 +39,7 @@ struct KeyLess {
         if constexpr (std::is_integral_v<Left>) {
             return left < right;
         } else if constexpr (detail::merging::Text<Left> && detail::merging::Text<Right>) {
-            return detail::merging::text_less(left, right);
+            return detail::text_less(left, right);
         } else {
             return std::is_lt(detail::merging::compare_keys(left, right));
         }

@@ -50,7 +50,8 @@ Out merge_runs(Merger<Policy> /*merger*/, Compaction kind, Runs&& runs, Out out,
 }
 
 /// What `merge_runs` would write, as an input range that reads the runs only as far as it is read.
-/// It yields rvalues, as `std::generator` does, so it can be a run of another merge. It owns `runs` if they are an rvalue.
+/// It yields rvalues, as `std::generator` does, so it can be a run of another merge. It owns `runs` if they are an
+/// rvalue.
 template <class Policy, std::ranges::input_range Runs, class Key, class Less = KeyLess, class Settings = NoSettings>
     requires std::ranges::input_range<std::ranges::range_reference_t<Runs>>
 [[nodiscard]] auto merged_runs(Merger<Policy> /*merger*/, Compaction kind, Runs&& runs, Key key, Less less = {},

@@ -17,7 +17,8 @@ struct Orders {
 
     Orders() {
         const arrow::FieldVector fields{arrow::field("id", arrow::int32()), arrow::field("zip_code", arrow::utf8()),
-                                        arrow::field("price", arrow::decimal128(6, 2)), arrow::field("day", arrow::date32())};
+                                        arrow::field("price", arrow::decimal128(6, 2)),
+                                        arrow::field("day", arrow::date32())};
         write_parquet(fs, "base.parquet", stream_of("base", fields, R"([[1, "a", "1.00", 0], [2, "b", "2.00", 0]])"));
     }
 
@@ -48,16 +49,24 @@ TEST_CASE("text is typed by the base, however it was saved") {
     const Orders orders;
     const Lines expected{R"([2,"007","9.50","2026-01-02"])"};
     CHECK(orders.changed_by("a.csv", "id,zip_code,price,day\n2,007,9.5,2026-01-02\n") == expected);
-    CHECK(orders.changed_by("a.CSV", "\xEF\xBB\xBF Day ,\"ID\",price,ZIP_CODE\r\n\r\n2026-01-02, 2 ,\"9.50\",007") == expected);
+    CHECK(orders.changed_by("a.CSV", "\xEF\xBB\xBF Day ,\"ID\",price,ZIP_CODE\r\n\r\n2026-01-02, 2 ,\"9.50\",007") ==
+          expected);
     CHECK(orders.changed_by("a.tsv", "id\tzip_code\tprice\tday\n2\t007\t9.5\t2026-01-02\n") == expected);
-    CHECK(orders.changed_by("a.jsonl", R"({"id": 2, "zip_code": "007", "price": 9.5, "day": "2026-01-02"})") == expected);
-    CHECK(orders.changed_by("a.ndjson", "\xEF\xBB\xBF\r\n" R"({"Day": "2026-01-02", "id": "2", "zip_code": "007", "price": "9.50"})" "\r\n\r\n") == expected);
-    CHECK(orders.stream({"base.parquet", "a.csv", "a.jsonl"}).schema()->Equals(*read_parquet(orders.fs, "base.parquet").schema()));
+    CHECK(orders.changed_by("a.jsonl", R"({"id": 2, "zip_code": "007", "price": 9.5, "day": "2026-01-02"})") ==
+          expected);
+    CHECK(orders.changed_by("a.ndjson",
+                            "\xEF\xBB\xBF\r\n"
+                            R"({"Day": "2026-01-02", "id": "2", "zip_code": "007", "price": "9.50"})"
+                            "\r\n\r\n") == expected);
+    CHECK(orders.stream({"base.parquet", "a.csv", "a.jsonl"})
+              .schema()
+              ->Equals(*read_parquet(orders.fs, "base.parquet").schema()));
 }
 
 TEST_CASE("an empty CSV field is null, and text stays text") {
-    CHECK(Orders().changed_by("a.csv", "id,zip_code,price\n2,,NULL\n3,\"\",\"\"\n4,NULL,\n5,\"a,\"\"b\"\"\nc\",\n") ==
-          Lines{"[2,null,null,null]", R"([3,"",null,null])", R"([4,"NULL",null,null])", R"([5,"a,\"b\"\nc",null,null])"});
+    CHECK(
+        Orders().changed_by("a.csv", "id,zip_code,price\n2,,NULL\n3,\"\",\"\"\n4,NULL,\n5,\"a,\"\"b\"\"\nc\",\n") ==
+        Lines{"[2,null,null,null]", R"([3,"",null,null])", R"([4,"NULL",null,null])", R"([5,"a,\"b\"\nc",null,null])"});
 }
 
 TEST_CASE("a file of no changes changes nothing") {
@@ -67,16 +76,20 @@ TEST_CASE("a file of no changes changes nothing") {
 }
 
 TEST_CASE("a new column gets the narrowest type that keeps its text") {
-    CHECK(Orders().changed_by("a.csv", "id,count,code,phone,long,ratio,flag,at\n2,1,7,+44,1,1,true,2026-01-02T03:04:05Z\n3,-2,007,1,18446744073709551617,0.5,false,\n") ==
+    CHECK(Orders().changed_by("a.csv",
+                              "id,count,code,phone,long,ratio,flag,at\n2,1,7,+44,1,1,true,2026-01-02T03:04:05Z\n3,-2,"
+                              "007,1,18446744073709551617,0.5,false,\n") ==
           Lines{R"([2,null,null,null,1,"7","+44","1",1.0,true,"2026-01-02T03:04:05.000000Z"])",
                 R"([3,null,null,null,-2,"007","1","18446744073709551617",0.5,false,null])"});
-    CHECK(Orders().changed_by("a.jsonl", R"({"id": 2, "long": 18446744073709551617, "at": "2026-01-02T03:04:05+02:00"})") ==
+    CHECK(Orders().changed_by("a.jsonl",
+                              R"({"id": 2, "long": 18446744073709551617, "at": "2026-01-02T03:04:05+02:00"})") ==
           Lines{R"([2,null,null,null,"18446744073709551617","2026-01-02T03:04:05+02:00"])"});
 }
 
 TEST_CASE("bad text is an error that names the place and the cause") {
     const Orders orders;
-    const auto says = [&](const std::string& name, std::string_view text, std::initializer_list<std::string_view> parts) {
+    const auto says = [&](const std::string& name, std::string_view text,
+                          std::initializer_list<std::string_view> parts) {
         const std::string message = orders.refusal(name, text);
         CAPTURE(message);
         CHECK(std::ranges::all_of(parts, [&](std::string_view part) { return mentions(message, part); }));
@@ -113,7 +126,11 @@ TEST_CASE("text of many blocks is read whole, and its faults are placed") {
     constexpr int rows = 120'000;
     for (int id = 2; id < rows + 2; ++id) {
         csv += std::to_string(id) + ",\"a line break\r\nand enough text to fill blocks\"\r\n";
-        json += R"({"id": )" + std::to_string(id) + (id == rows ? R"(, "late": 1.5})" "\n" : R"(, "zip_code": "some text"})" "\n");
+        json += R"({"id": )" + std::to_string(id) +
+                (id == rows ? R"(, "late": 1.5})"
+                              "\n"
+                            : R"(, "zip_code": "some text"})"
+                              "\n");
     }
     const Orders orders;
     CHECK(orders.changed_by("a.csv", csv).size() == rows);
@@ -124,10 +141,13 @@ TEST_CASE("text of many blocks is read whole, and its faults are placed") {
 
 TEST_CASE("what is written as JSON Lines reads back") {
     const AnyFs fs(MemoryFs{});
-    const auto inner = arrow::struct_({{"at", arrow::timestamp(arrow::TimeUnit::NANO, "UTC")}, {"days", arrow::fixed_size_list(arrow::date32(), 1)}});
-    const auto table = table_of({arrow::field("inner", arrow::list(inner)), arrow::field("raw", arrow::binary()), arrow::field("big", arrow::uint64()),
-                                 arrow::field("time", arrow::time32(arrow::TimeUnit::MILLI)), arrow::field("f", arrow::float32()), arrow::field("none", arrow::int8())},
-                                R"([[[[1, [2]], null], "\u0000x", 18446744073709551615, 1500, 0.1, null], [null, null, null, null, null, null]])");
+    const auto inner = arrow::struct_(
+        {{"at", arrow::timestamp(arrow::TimeUnit::NANO, "UTC")}, {"days", arrow::fixed_size_list(arrow::date32(), 1)}});
+    const auto table = table_of(
+        {arrow::field("inner", arrow::list(inner)), arrow::field("raw", arrow::binary()),
+         arrow::field("big", arrow::uint64()), arrow::field("time", arrow::time32(arrow::TimeUnit::MILLI)),
+         arrow::field("f", arrow::float32()), arrow::field("none", arrow::int8())},
+        R"([[[[1, [2]], null], "\u0000x", 18446744073709551615, 1500, 0.1, null], [null, null, null, null, null, null]])");
     write_json_lines(fs, "rows", {"rows", table});
     CHECK(read_json_lines(fs, "rows", {.like = table->schema()}).to_table()->Equals(*table));
 

@@ -28,7 +28,9 @@ public:
 
     /// Parquet bytes that are already in memory. `path` names them in errors.
     ParquetFile(std::shared_ptr<arrow::Buffer> content, std::string_view path)
-        : path_(path), bytes_(static_cast<std::uint64_t>(content->size())), input_(std::make_shared<arrow::io::BufferReader>(std::move(content))) {
+        : path_(path),
+          bytes_(static_cast<std::uint64_t>(content->size())),
+          input_(std::make_shared<arrow::io::BufferReader>(std::move(content))) {
         read_footer();
     }
 

@@ -19,7 +19,8 @@
 
 namespace dredge::detail {
 
-inline parquet::ArrowReaderProperties batch_properties(arrow::TimeUnit::type int96_unit, std::int64_t batch_rows = max_batch_rows) {
+inline parquet::ArrowReaderProperties batch_properties(arrow::TimeUnit::type int96_unit,
+                                                       std::int64_t batch_rows = max_batch_rows) {
     parquet::ArrowReaderProperties properties;
     properties.set_batch_size(batch_rows);
     properties.set_coerce_int96_timestamp_unit(int96_unit);
@@ -86,7 +87,8 @@ inline void require_every_row(const ParquetFile& file) {
 
 /// The columns of `file` that `wanted` has by name, or all of them if it is null, in Arrow's own types.
 inline BatchStream read_parquet_columns(const std::shared_ptr<const ParquetFile>& file, const arrow::Schema* wanted,
-                                        std::size_t threads, arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO) {
+                                        std::size_t threads,
+                                        arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO) {
     arrow::FieldVector fields;
     std::vector<int> leaves;
     file->guarded([&] {
@@ -115,7 +117,8 @@ inline std::shared_ptr<arrow::Schema> noted_schema(const ParquetFile& file, arro
     const bool is_as_written = written && written->fields().size() == manifest.schema_fields.size();
     arrow::FieldVector fields;
     for (const parquet::arrow::SchemaField& column : manifest.schema_fields) {
-        fields.push_back(noted_field(column, *manifest.descr, is_as_written ? written->fields()[fields.size()]->type().get() : nullptr));
+        fields.push_back(noted_field(column, *manifest.descr,
+                                     is_as_written ? written->fields()[fields.size()]->type().get() : nullptr));
     }
     return lasting_footer(arrow::Schema(fields, file.metadata().key_value_metadata()), file.path()).schema();
 }
@@ -124,15 +127,18 @@ inline std::shared_ptr<arrow::Schema> noted_schema(const ParquetFile& file, arro
 inline BatchStream read_parquet_file(const std::shared_ptr<const ParquetFile>& file, const RowOptions& options) {
     const auto unit = file->guarded([&] { return int96_unit(*file); });
     const auto schema = file->guarded([&] { return noted_schema(*file, unit); });
-    const double row_bytes = static_cast<double>(file->bytes()) / static_cast<double>(std::max<std::int64_t>(file->metadata().num_rows(), 1));
-    return {file->path(), schema,
-            [rows = read_parquet_columns(file, nullptr, options.threads, unit), schema, row_bytes, on_progress = options.on_progress] {
-                const Batch batch = rows.next();
-                if (batch && on_progress) {
-                    on_progress(static_cast<std::uint64_t>(std::ceil(row_bytes * static_cast<double>(batch->num_rows()))));
-                }
-                return batch ? relabelled(*batch, schema) : nullptr;
-            }};
+    const double row_bytes = static_cast<double>(file->bytes()) /
+                             static_cast<double>(std::max<std::int64_t>(file->metadata().num_rows(), 1));
+    return {
+        file->path(), schema,
+        [rows = read_parquet_columns(file, nullptr, options.threads, unit), schema, row_bytes,
+         on_progress = options.on_progress] {
+            const Batch batch = rows.next();
+            if (batch && on_progress) {
+                on_progress(static_cast<std::uint64_t>(std::ceil(row_bytes * static_cast<double>(batch->num_rows()))));
+            }
+            return batch ? relabelled(*batch, schema) : nullptr;
+        }};
 }
 
 }  // namespace dredge::detail

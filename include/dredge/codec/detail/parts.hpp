@@ -22,10 +22,12 @@ struct PartFile {
     /// This path's child, with one more partition if its name is like "day=2026-01-01".
     [[nodiscard]] PartFile child(const FileInfo& entry) const {
         PartFile next{join_path(path, entry.name), entry.bytes, partition_names, partition_values};
-        if (const std::size_t sign = entry.name.find('='); entry.kind == FileKind::folder && sign != std::string::npos && sign > 0) {
+        if (const std::size_t sign = entry.name.find('=');
+            entry.kind == FileKind::folder && sign != std::string::npos && sign > 0) {
             const std::string value = entry.name.substr(sign + 1);
             next.partition_names.push_back(percent_decode(entry.name.substr(0, sign)));
-            next.partition_values.push_back(value == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(percent_decode(value)));
+            next.partition_values.push_back(
+                value == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(percent_decode(value)));
         }
         return next;
     }
@@ -34,12 +36,15 @@ struct PartFile {
 /// Such as "_SUCCESS", "_temporary" and ".part-0.crc".
 inline bool is_beside_the_parts(const FileInfo& entry) {
     const bool is_partition = entry.kind != FileKind::file && entry.name.find('=') != std::string::npos;
-    return entry.name.starts_with('.') || (entry.name.starts_with('_') && !is_partition) || entry.name.ends_with("_$folder$");
+    return entry.name.starts_with('.') || (entry.name.starts_with('_') && !is_partition) ||
+           entry.name.ends_with("_$folder$");
 }
 
 /// A table's folder also holds files that its log has replaced, whose rows would come back.
 [[noreturn]] inline void refuse_table_as_parts(std::string_view folder, std::string_view kind) {
-    throw Error(ErrorKind::refused, folder, "this is a " + std::string(kind) + " table, whose files are not all part of it; export its rows, and merge those");
+    throw Error(ErrorKind::refused, folder,
+                "this is a " + std::string(kind) +
+                    " table, whose files are not all part of it; export its rows, and merge those");
 }
 
 template <FileSystem Fs>
@@ -61,7 +66,8 @@ void add_parts(const Fs& fs, const PartFile& folder, std::vector<PartFile>& part
         }
         const auto target = entry.kind == FileKind::link ? fs.stat(join_path(folder.path, entry.name)) : entry;
         if (!target) {
-            throw Error(ErrorKind::invalid_argument, join_path(folder.path, entry.name), "this is a link, and not to a file; name what it stands for");
+            throw Error(ErrorKind::invalid_argument, join_path(folder.path, entry.name),
+                        "this is a link, and not to a file; name what it stands for");
         }
         entry.bytes = target->bytes;
         parts.push_back(folder.child(entry));
@@ -95,14 +101,16 @@ std::vector<PartFile> find_parts(const Fs& fs, std::string_view path) {
     require_no_table_above(fs, path);
     for (const PartFile& part : parts) {
         if (part.partition_names != parts.front().partition_names) {
-            throw Error(ErrorKind::invalid_argument, part.path, "its partition folders are not those of " + parts.front().path);
+            throw Error(ErrorKind::invalid_argument, part.path,
+                        "its partition folders are not those of " + parts.front().path);
         }
     }
     return parts;
 }
 
 /// One row for each of `parts`, with its partition values.
-inline std::shared_ptr<arrow::RecordBatch> partition_rows(const std::vector<PartFile>& parts, const arrow::FieldVector& like, std::string_view folder) {
+inline std::shared_ptr<arrow::RecordBatch> partition_rows(const std::vector<PartFile>& parts,
+                                                          const arrow::FieldVector& like, std::string_view folder) {
     arrow::FieldVector fields;
     for (const std::string& name : parts.front().partition_names) {
         fields.push_back(arrow::field(name, arrow::utf8()));
@@ -119,10 +127,13 @@ inline std::shared_ptr<arrow::RecordBatch> partition_rows(const std::vector<Part
         guess.see(texts);
         const bool is_typed = models[i] && models[i]->type()->id() != arrow::Type::NA;
         // As a double, the folders "1.1" and "1.10" would be one.
-        const auto guessed = fields[i]->WithType(guess.type()->id() == arrow::Type::DOUBLE ? arrow::utf8() : guess.type());
+        const auto guessed =
+            fields[i]->WithType(guess.type()->id() == arrow::Type::DOUBLE ? arrow::utf8() : guess.type());
         const auto values = from_text(texts, is_typed ? *models[i] : *guessed);
         if (!values.ok()) {
-            throw Error(ErrorKind::invalid_argument, folder, "in the partition folders of " + in_quotes(fields[i]->name()) + ": " + values.status().message());
+            throw Error(
+                ErrorKind::invalid_argument, folder,
+                "in the partition folders of " + in_quotes(fields[i]->name()) + ": " + values.status().message());
         }
         columns.push_back(*values);
         fields[i] = fields[i]->WithType(columns.back()->type());

@@ -32,7 +32,8 @@ public:
             avro_.emplace(table.history->schema.empty() ? created : table.history->schema, path_);
             std::ranges::for_each(record().fields, [&](const avro::Field& field) { add_name(field.name); });
         } else if (newest != nullptr) {
-            const auto file = std::make_shared<dredge::detail::ParquetFile>(fs, join_path(table.path, newest->path), newest->bytes);
+            const auto file =
+                std::make_shared<dredge::detail::ParquetFile>(fs, join_path(table.path, newest->path), newest->bytes);
             stored_ = dredge::detail::read_parquet_columns(file, nullptr, 1).schema();
             std::ranges::for_each(stored_->fields(), [&](const auto& field) { add_name(field->name()); });
         } else if (!table.file_groups.empty()) {

@@ -60,7 +60,9 @@ public:
             }
         };
         for (std::size_t i = 0; i < matches.size(); ++i) {
-            prefetch_compared(matches[std::min(i + prefetch_distance, matches.size() - 1)].change);
+            const Match& ahead = matches[std::min(i + prefetch_distance, matches.size() - 1)];
+            prefetch_compared(ahead.change);
+            prefetch_compared(base, ahead.base_row);
             const auto& [row, slot] = matches[i];
             drop_unwanted_before(row);
             std::atomic_ref(changes_[slot.chunk].is_unmet[slot.row]).store(0, std::memory_order_relaxed);
@@ -252,9 +254,13 @@ private:
         const Changes& changes = changes_[slot.chunk];
         __builtin_prefetch(&changes.chunk->lives()[slot.row]);
         __builtin_prefetch(&changes.is_unmet[slot.row]);
+        prefetch_compared(*changes.chunk, slot.row);
+    }
+
+    [[gnu::always_inline]] void prefetch_compared(const Chunk& chunk, std::uint32_t row) const {
         for (const ColumnName& name : layout_.order_by.empty() ? layout_.reads : layout_.order_by) {
-            if (const ColumnView* column = changes.chunk->column(name.column)) {
-                column->prefetch(slot.row);
+            if (const ColumnView* column = chunk.column(name.column)) {
+                column->prefetch(row);
             }
         }
     }

@@ -147,14 +147,16 @@ private:
     void refuse_near_misses(const MarkerColumn& marker) const {
         for (std::int64_t row = 0; row < std::ssize(lives_); ++row) {
             const Cell value = cell(marker.column, row);
-            if (lives_[static_cast<std::size_t>(row)] != KeyState::live || value.is_null() || value.column->kind != ColumnView::Kind::bytes) {
+            if (lives_[static_cast<std::size_t>(row)] != KeyState::live || value.is_null() ||
+                value.column->kind != ColumnView::Kind::bytes) {
                 continue;
             }
             const std::string_view text = value.column->bytes(value.row);
             if (std::ranges::equal(trim(text), marker.value, {}, to_lower, to_lower)) {
-                blame(row, Error(ErrorKind::invalid_argument, "",
-                                 in_quotes(marker.column.name) + " is " + in_quotes(text) + ", but a delete is marked " + in_quotes(marker.value) +
-                                     "; if both mark one, name both"));
+                blame(row,
+                      Error(ErrorKind::invalid_argument, "",
+                            in_quotes(marker.column.name) + " is " + in_quotes(text) + ", but a delete is marked " +
+                                in_quotes(marker.value) + "; if both mark one, name both"));
             }
         }
     }

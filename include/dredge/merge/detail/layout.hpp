@@ -23,9 +23,13 @@ struct ColumnName {
 
 /// The field of this name, or else the only one that has it in another case.
 inline arrow::FieldVector::const_iterator find_field(const arrow::FieldVector& fields, const std::string& name) {
-    const auto is_alike = [folded = folded_name(name)](const auto& field) { return folded_name(field->name()) == folded; };
+    const auto is_alike = [folded = folded_name(name)](const auto& field) {
+        return folded_name(field->name()) == folded;
+    };
     const auto exact = std::ranges::find(fields, name, &arrow::Field::name);
-    return exact == fields.end() && std::ranges::count_if(fields, is_alike) == 1 ? std::ranges::find_if(fields, is_alike) : exact;
+    return exact == fields.end() && std::ranges::count_if(fields, is_alike) == 1
+               ? std::ranges::find_if(fields, is_alike)
+               : exact;
 }
 
 /// `name` may be like "source.ts". A column whose own name has the dot comes first.

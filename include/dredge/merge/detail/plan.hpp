@@ -48,33 +48,41 @@ inline void require_marker_types(const BatchStream& input, const MergeOptions& o
     const auto flag = options.deleted_column ? type_of_column(*options.deleted_column) : arrow::null();
     if (flag->id() != arrow::Type::BOOL && flag->id() != arrow::Type::NA) {
         throw Error(ErrorKind::invalid_argument, input.name(),
-                    "the deleted column " + in_quotes(*options.deleted_column) + " is " + flag->ToString() + "; it must be boolean");
+                    "the deleted column " + in_quotes(*options.deleted_column) + " is " + flag->ToString() +
+                        "; it must be boolean");
     }
     for (const auto& [name, value] : options.deleted_when) {
         const auto type = type_of_column(name);
-        const bool can_hold = type->id() == arrow::Type::NA || (arrow::is_base_binary_like(type->id()) && !value.empty()) ||
+        const bool can_hold = type->id() == arrow::Type::NA ||
+                              (arrow::is_base_binary_like(type->id()) && !value.empty()) ||
                               (type->id() == arrow::Type::BOOL && (value == "true" || value == "false")) ||
                               (arrow::is_integer(type->id()) && parse_integer<std::int64_t>(value));
         if (!can_hold) {
             throw Error(ErrorKind::invalid_argument, input.name(),
-                        "the column " + in_quotes(name) + " is " + type->ToString() + ", so " + in_quotes(value) + " cannot mark a delete in it");
+                        "the column " + in_quotes(name) + " is " + type->ToString() + ", so " + in_quotes(value) +
+                            " cannot mark a delete in it");
         }
     }
 }
 
 /// The common schema of `inputs`, in two parts: the output, and then the markers that only changes have.
-inline std::pair<std::shared_ptr<arrow::Schema>, arrow::FieldVector> split_off_markers(std::span<const BatchStream> inputs, const MergeOptions& options) {
+inline std::pair<std::shared_ptr<arrow::Schema>, arrow::FieldVector> split_off_markers(
+    std::span<const BatchStream> inputs, const MergeOptions& options) {
     arrow::FieldVector fields = common_schema(inputs)->fields();
     const auto is_output = [&](const auto& field) {
-        const auto names_it = [&](const DeletedWhen& marker) { return folded_name(marker.column) == folded_name(field->name()); };
+        const auto names_it = [&](const DeletedWhen& marker) {
+            return folded_name(marker.column) == folded_name(field->name());
+        };
         return std::ranges::none_of(options.deleted_when, names_it);
     };
-    const auto markers = std::stable_partition(fields.begin() + inputs.front().schema()->num_fields(), fields.end(), is_output);
+    const auto markers =
+        std::stable_partition(fields.begin() + inputs.front().schema()->num_fields(), fields.end(), is_output);
     return {common_footer({fields.begin(), markers}, inputs).schema(), {markers, fields.end()}};
 }
 
 /// `inputs` are the base and then the changes. Each is replaced by its rows under the merge's names.
-inline SharedJob plan_merge(std::shared_ptr<const Rule> rule, std::span<BatchStream> inputs, const MergeOptions& options) {
+inline SharedJob plan_merge(std::shared_ptr<const Rule> rule, std::span<BatchStream> inputs,
+                            const MergeOptions& options) {
     if (options.key.empty()) {
         throw Error(ErrorKind::invalid_argument, "", "merging needs a key column");
     }

@@ -244,10 +244,12 @@ inline Batch splice(const Layout& layout, const Chunk* base, const Edits& edits)
         const ColumnView& stored = base != nullptr ? *base->column(i) : nulls;
         // A row that replaces another has the same key.
         cells.resize(base != nullptr && layout.is_key(layout.columns[i]) ? 0 : edits.versions.size());
+        bool is_untouched = stored.data && edits.drops.empty();
         for (std::size_t patch = 0; patch < cells.size(); ++patch) {
             cells[patch] = edits.versions[patch].cell(i);
+            // A partial change leaves most columns to the base.
+            is_untouched = is_untouched && cells[patch] == Cell{&stored, edits.targets[patch]};
         }
-        const bool is_untouched = stored.data && cells.empty() && edits.drops.empty();
         columns.push_back(is_untouched ? stored.data
                                        : Splice(stored, edits, cells).run(layout.schema->fields()[i]->type()));
     }

@@ -45,11 +45,11 @@ public:
             return same_value(first, step(older, newer));
         });
         if constexpr (std::is_move_assignable_v<Record> && is_built_by_braces<Record>) {
-        check_pairs("merging in place is merging", [&](const Record& older, const Record& newer) {
-            Version stored = older;
-            const bool is_erased = merger.merge_into(*stored, Record(newer), settings_) == KeyState::erased;
-            return same_value(is_erased ? Version() : stored, step(older, newer));
-        });
+            check_pairs("merging in place is merging", [&](const Record& older, const Record& newer) {
+                Version stored = older;
+                const bool is_erased = merger.merge_into(*stored, Record(newer), settings_) == KeyState::erased;
+                return same_value(is_erased ? Version() : stored, step(older, newer));
+            });
         }
         if constexpr (ClaimsAssociative<Policy>) {
             check_pairs("merging is associative",
@@ -71,7 +71,8 @@ private:
             if constexpr (has_field<Record, Marker::name>) {
                 using Type = NonNull<MemberType<Record, Marker::name>>;
                 using Holder = decltype(own_member<head_of<Marker::name>>(std::declval<Record&>()));
-                constexpr bool can_be_set = std::is_lvalue_reference_v<Holder> && std::is_move_assignable_v<std::remove_reference_t<Holder>>;
+                constexpr bool can_be_set =
+                    std::is_lvalue_reference_v<Holder> && std::is_move_assignable_v<std::remove_reference_t<Holder>>;
                 if constexpr (can_be_set && std::constructible_from<Type, decltype(Marker::template mark<Type>())>) {
                     for (std::size_t i = 0; i < given_; ++i) {
                         set_member<Marker::name>(samples_.emplace_back(Record(samples_[i])),

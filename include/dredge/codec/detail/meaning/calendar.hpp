@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <string>
 #include <span>
-#include <vector>
+#include <string>
 #include <string_view>
+#include <vector>
 
 // Old Spark and Hive count days in the Julian calendar before 1582, and old instants in Java's old
 // time zone rules. A file's footer says so. Later values are the same in both calendars.
@@ -21,15 +21,21 @@ inline constexpr std::string_view spark_legacy_int96_key = "org.apache.spark.leg
 inline constexpr std::string_view spark_zone_key = "org.apache.spark.timeZone";
 inline constexpr std::string_view hive_proleptic_key = "writer.date.proleptic";
 inline constexpr std::string_view hive_zone_key = "writer.time.zone";
-inline constexpr std::array calendar_keys{spark_version_key, spark_legacy_key, spark_legacy_int96_key, spark_zone_key,
-                                          hive_proleptic_key, hive_zone_key, std::string_view("writer.zone.conversion.legacy")};
+inline constexpr std::array calendar_keys{spark_version_key,
+                                          spark_legacy_key,
+                                          spark_legacy_int96_key,
+                                          spark_zone_key,
+                                          hive_proleptic_key,
+                                          hive_zone_key,
+                                          std::string_view("writer.zone.conversion.legacy")};
 
 /// The calendar of `field` in a file with this schema: empty for the proleptic Gregorian one.
 inline std::string calendar_of(const arrow::Field& field, const arrow::Schema& schema) {
     const auto& footer = schema.metadata();
     const auto type = plain_type(storage_type(field.type()));
     const bool is_date = type->id() == arrow::Type::DATE32 || type->id() == arrow::Type::DATE64;
-    const bool is_instant = type->id() == arrow::Type::TIMESTAMP && !static_cast<const arrow::TimestampType&>(*type).timezone().empty();
+    const bool is_instant =
+        type->id() == arrow::Type::TIMESTAMP && !static_cast<const arrow::TimestampType&>(*type).timezone().empty();
     if (!footer || (!is_date && !is_instant)) {
         return "";
     }
@@ -47,7 +53,7 @@ inline std::string calendar_of(const arrow::Field& field, const arrow::Schema& s
 
 /// Whether a date or an instant lies where the calendars part.
 inline bool has_ancient_value(const std::shared_ptr<arrow::ArrayData>& data) {
-    constexpr std::int64_t first_gregorian_day = -141'427;   // 1582-10-15
+    constexpr std::int64_t first_gregorian_day = -141'427;        // 1582-10-15
     constexpr std::int64_t first_agreed_second = -2'208'988'800;  // 1900-01-01
     const auto type = storage_type(data->type);
     if (type->id() == arrow::Type::DICTIONARY) {
@@ -98,8 +104,11 @@ private:
         std::string message;
     };
 
-    void find_clashes(Schemas schemas, const arrow::FieldVector& fields, const arrow::FieldVector& targets, std::vector<std::size_t> path) {
-        const auto spelt = [](const std::string& calendar) { return calendar.empty() ? "the proleptic Gregorian calendar" : calendar; };
+    void find_clashes(Schemas schemas, const arrow::FieldVector& fields, const arrow::FieldVector& targets,
+                      std::vector<std::size_t> path) {
+        const auto spelt = [](const std::string& calendar) {
+            return calendar.empty() ? "the proleptic Gregorian calendar" : calendar;
+        };
         path.push_back(0);
         for (const auto& field : fields) {
             const auto found = std::ranges::find(targets, field->name(), &arrow::Field::name);
@@ -108,8 +117,10 @@ private:
             const std::string wanted = calendar_of(*target, schemas.target);
             if (given != wanted && field->type()->id() != arrow::Type::NA) {
                 clashes_.push_back({path, "the column " + in_quotes(field->name()) +
-                                              " has a date before 1582 or a time before 1900 in " + spelt(given) + ", but the output is in " +
-                                              spelt(wanted) + "; write it again with Spark's rebase modes set to " + (wanted.empty() ? "CORRECTED" : "LEGACY")});
+                                              " has a date before 1582 or a time before 1900 in " + spelt(given) +
+                                              ", but the output is in " + spelt(wanted) +
+                                              "; write it again with Spark's rebase modes set to " +
+                                              (wanted.empty() ? "CORRECTED" : "LEGACY")});
             }
             find_clashes(schemas, storage_type(field->type())->fields(), storage_type(target->type())->fields(), path);
             ++path.back();

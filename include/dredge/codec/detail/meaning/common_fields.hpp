@@ -15,7 +15,8 @@ namespace dredge::detail {
 
 /// `type` with room for the integer `source`, if it is a decimal. Arrow's common type is a digit short
 /// of what its own cast demands.
-inline std::shared_ptr<arrow::DataType> with_room_for(const std::shared_ptr<arrow::DataType>& type, const arrow::DataType& source) {
+inline std::shared_ptr<arrow::DataType> with_room_for(const std::shared_ptr<arrow::DataType>& type,
+                                                      const arrow::DataType& source) {
     if (!arrow::is_decimal(type->id()) || !arrow::is_integer(source.id())) {
         return type;
     }
@@ -29,7 +30,8 @@ inline std::shared_ptr<arrow::DataType> with_room_for(const std::shared_ptr<arro
 }
 
 inline bool is_plain_list(const arrow::DataType& type) {
-    return type.id() == arrow::Type::LIST || type.id() == arrow::Type::LARGE_LIST || type.id() == arrow::Type::FIXED_SIZE_LIST;
+    return type.id() == arrow::Type::LIST || type.id() == arrow::Type::LARGE_LIST ||
+           type.id() == arrow::Type::FIXED_SIZE_LIST;
 }
 
 /// Widens the fields of earlier inputs so that they hold those of one more. Where the two are
@@ -55,7 +57,8 @@ public:
     }
 
 private:
-    arrow::FieldVector of_structs(const arrow::FieldVector& known, const arrow::FieldVector& given, const std::string& prefix) {
+    arrow::FieldVector of_structs(const arrow::FieldVector& known, const arrow::FieldVector& given,
+                                  const std::string& prefix) {
         arrow::FieldVector common;
         for (const Field& field : known) {
             common.push_back(field->WithNullable(true));
@@ -94,18 +97,22 @@ private:
         require_same_meaning(*known, *given, name);
         const Type stored = of_types(storage_type(known->type()), plain_type(storage_type(given->type())), name);
         const bool is_extension = known->type()->id() == arrow::Type::EXTENSION;
-        return known->WithType(is_extension ? known->type() : stored)->WithNullable(known->nullable() || given->nullable());
+        return known->WithType(is_extension ? known->type() : stored)
+            ->WithNullable(known->nullable() || given->nullable());
     }
 
     Type of_types(const Type& known, const Type& given, const std::string& name) {
-        const auto child = [&](const Type& left, const Type& right, int i) { return of_fields(left->field(i), right->field(i), name); };
+        const auto child = [&](const Type& left, const Type& right, int i) {
+            return of_fields(left->field(i), right->field(i), name);
+        };
         if (known->id() == arrow::Type::STRUCT && given->id() == arrow::Type::STRUCT) {
             return arrow::struct_(of_structs(known->fields(), given->fields(), name + "."));
         }
         if (known->id() == arrow::Type::MAP && given->id() == arrow::Type::MAP) {
             const Type& left = known->field(0)->type();
             const Type& right = given->field(0)->type();
-            return std::make_shared<arrow::MapType>(known->field(0)->WithType(arrow::struct_({child(left, right, 0), child(left, right, 1)})));
+            return std::make_shared<arrow::MapType>(
+                known->field(0)->WithType(arrow::struct_({child(left, right, 0), child(left, right, 1)})));
         }
         if (is_plain_list(*known) && is_plain_list(*given)) {
             const Field item = child(known, given, 0);
@@ -123,7 +130,9 @@ private:
             const auto& earlier = static_cast<const arrow::TimestampType&>(*known);
             const auto& here = static_cast<const arrow::TimestampType&>(*given);
             if (earlier.timezone().empty() != here.timezone().empty()) {
-                const auto kind = [](const arrow::TimestampType& type) { return type.timezone().empty() ? "a time without a zone" : "an instant"; };
+                const auto kind = [](const arrow::TimestampType& type) {
+                    return type.timezone().empty() ? "a time without a zone" : "an instant";
+                };
                 clash(name, kind(here), kind(earlier));
             }
             return arrow::timestamp(std::max(earlier.unit(), here.unit()), earlier.timezone());
@@ -150,25 +159,27 @@ private:
             // What is shredded cannot be widened or added to as a struct's fields can.
             const auto shredding = [](const Type& type) {
                 const auto typed = std::ranges::find(type->fields(), "typed_value", &arrow::Field::name);
-                return typed == type->fields().end() ? "a whole variant" : "a variant shredded as " + (*typed)->type()->ToString();
+                return typed == type->fields().end() ? "a whole variant"
+                                                     : "a variant shredded as " + (*typed)->type()->ToString();
             };
             if (shredding(known_type) != shredding(given_type)) {
                 clash(name, shredding(given_type), shredding(known_type));
             }
-        } else if (known_type->id() == arrow::Type::FIXED_SIZE_BINARY && !earlier.empty() && !known_type->Equals(given_type)) {
+        } else if (known_type->id() == arrow::Type::FIXED_SIZE_BINARY && !earlier.empty() &&
+                   !known_type->Equals(given_type)) {
             clash(name, given_type->ToString(), earlier);
         }
     }
 
     /// One id under two names is a column that was renamed, and that would be nulled and added again.
-    void require_unique_ids(const arrow::FieldVector& fields,
-                            std::map<std::string, std::string>& names_by_id) const {
+    void require_unique_ids(const arrow::FieldVector& fields, std::map<std::string, std::string>& names_by_id) const {
         for (const Field& field : fields) {
             const std::string id = note_of(*field, field_id_note);
-            if (const auto [first, is_new] = names_by_id.emplace(id, field->name()); !is_new && !id.empty() && added_ids_.contains(id)) {
+            if (const auto [first, is_new] = names_by_id.emplace(id, field->name());
+                !is_new && !id.empty() && added_ids_.contains(id)) {
                 throw Error(ErrorKind::invalid_argument, file_,
-                            "the columns " + in_quotes(first->second) + " and " + in_quotes(field->name()) + " have the same field id, " + id +
-                                "; if one was renamed, give both one name");
+                            "the columns " + in_quotes(first->second) + " and " + in_quotes(field->name()) +
+                                " have the same field id, " + id + "; if one was renamed, give both one name");
             }
             require_unique_ids(field->type()->fields(), names_by_id);
         }
@@ -176,7 +187,8 @@ private:
 
     [[noreturn]] void clash(const std::string& name, const std::string& here, const std::string& earlier) const {
         throw Error(ErrorKind::invalid_argument, file_,
-                    "the column " + in_quotes(name) + " is " + here + " here, but " + earlier + " in an earlier input; cast one of them");
+                    "the column " + in_quotes(name) + " is " + here + " here, but " + earlier +
+                        " in an earlier input; cast one of them");
     }
 
     std::string_view file_;

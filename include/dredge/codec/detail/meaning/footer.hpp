@@ -32,13 +32,15 @@ inline EntryKind kind_of_entry(std::string_view key) {
     const auto starts_with_any = [&](std::initializer_list<std::string_view> starts) {
         return std::ranges::any_of(starts, [&](std::string_view start) { return key.starts_with(start); });
     };
-    if (starts_with_any({"ARROW:schema", "hoodie_", "org.apache.hudi.", "com.uber.hoodie.", "content_defined_chunking"})) {
+    if (starts_with_any(
+            {"ARROW:schema", "hoodie_", "org.apache.hudi.", "com.uber.hoodie.", "content_defined_chunking"})) {
         return EntryKind::of_rows;
     }
     if (key == "pandas" || key == "huggingface" || key == "r" || key == "org.apache.spark.sql.parquet.row.metadata") {
         return EntryKind::of_columns;
     }
-    if (starts_with_any({"parquet.avro.schema", "avro.schema", "iceberg.schema", "parquet.proto.", "thrift.", "pig.schema", "writer.model.name"})) {
+    if (starts_with_any({"parquet.avro.schema", "avro.schema", "iceberg.schema", "parquet.proto.", "thrift.",
+                         "pig.schema", "writer.model.name"})) {
         return EntryKind::of_exact_columns;
     }
     if (std::ranges::count(calendar_keys, key) != 0) {
@@ -90,7 +92,8 @@ inline bool refers_to(const arrow::Field& field, const std::string& key) {
 /// other contradicts it.
 class CommonFooter {
 public:
-    explicit CommonFooter(arrow::FieldVector fields) : fields_(std::move(fields)), columns_(columns_in_brief(fields_)) {}
+    explicit CommonFooter(arrow::FieldVector fields)
+        : fields_(std::move(fields)), columns_(columns_in_brief(fields_)) {}
 
     void add(const arrow::Schema& input, std::string_view file) {
         Footer entries = footer_of(input.metadata());
@@ -101,7 +104,8 @@ public:
             const EntryKind kind = kind_of_entry(key);
             if (kind == EntryKind::unknown) {
                 add_unknown(key, value, file);
-            } else if ((kind == EntryKind::of_calendar && is_first_) || (kind == EntryKind::of_exact_columns && described == columns_) ||
+            } else if ((kind == EntryKind::of_calendar && is_first_) ||
+                       (kind == EntryKind::of_exact_columns && described == columns_) ||
                        (kind == EntryKind::of_columns && as_nullable(described) == as_nullable(columns_))) {
                 footer_.emplace(key, value);
             }
@@ -139,7 +143,9 @@ private:
         }
         if (const auto known = footer_.find(key); known != footer_.end() && known->second != value) {
             if (is_crs) {
-                throw Error(ErrorKind::refused, file, "the coordinate system " + in_quotes(key) + " differs from an earlier input's; convert one of them");
+                throw Error(ErrorKind::refused, file,
+                            "the coordinate system " + in_quotes(key) +
+                                " differs from an earlier input's; convert one of them");
             }
             footer_.erase(known);
         }

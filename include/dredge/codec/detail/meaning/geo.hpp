@@ -29,7 +29,8 @@ public:
             const auto found = described.find(field->name());
             if (found == described.end()) {
                 undescribed_.insert(folded);
-            } else if (const auto [known, is_new] = columns_.try_emplace(folded, json_members(found->second)); !is_new) {
+            } else if (const auto [known, is_new] = columns_.try_emplace(folded, json_members(found->second));
+                       !is_new) {
                 unite(known->second, json_members(found->second), field->name(), file);
             }
         }
@@ -87,8 +88,8 @@ private:
         const auto require_same = [&](const std::string& what, const std::string& earlier, const std::string& here) {
             if (earlier != here) {
                 throw Error(ErrorKind::refused, file,
-                            "the " + what + " of the column " + in_quotes(name) + " is " + in_quotes(here) + " here, but " +
-                                in_quotes(earlier) + " in an earlier input; convert one of them");
+                            "the " + what + " of the column " + in_quotes(name) + " is " + in_quotes(here) +
+                                " here, but " + in_quotes(earlier) + " in an earlier input; convert one of them");
             }
         };
         require_same("coordinate system", crs_of(known), crs_of(other));

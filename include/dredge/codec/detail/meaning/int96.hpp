@@ -6,8 +6,8 @@
 #include <parquet/column_reader.h>
 
 #include <cstdint>
-#include <cstring>
 #include <cstdlib>
+#include <cstring>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,7 +35,8 @@ struct Int96Needs {
                 if (in_day % 1000 != 0 && nanoseconds.empty()) {
                     nanoseconds = reader.descr()->path()->ToDotString();
                 }
-                if (std::abs(static_cast<std::int32_t>(value.value[2]) - unix_epoch_day) > days_in_reach && far_days.empty()) {
+                if (std::abs(static_cast<std::int32_t>(value.value[2]) - unix_epoch_day) > days_in_reach &&
+                    far_days.empty()) {
                     far_days = reader.descr()->path()->ToDotString();
                 }
             }
@@ -47,7 +48,8 @@ struct Int96Needs {
 /// and are all that Spark has; the INT96 columns of any other writer are read through to find out.
 inline arrow::TimeUnit::type int96_unit(const ParquetFile& file) {
     const parquet::FileMetaData& footer = file.metadata();
-    if (footer.created_by().starts_with("parquet-mr") && !value_in(footer.key_value_metadata(), "org.apache.spark.version").empty()) {
+    if (footer.created_by().starts_with("parquet-mr") &&
+        !value_in(footer.key_value_metadata(), "org.apache.spark.version").empty()) {
         return arrow::TimeUnit::MICRO;
     }
     Int96Needs needs;
@@ -60,7 +62,8 @@ inline arrow::TimeUnit::type int96_unit(const ParquetFile& file) {
     }
     if (!needs.nanoseconds.empty() && !needs.far_days.empty()) {
         throw Error(ErrorKind::unsupported, file.path(),
-                    "the INT96 column " + in_quotes(needs.nanoseconds) + " has nanoseconds, and " + in_quotes(needs.far_days) +
+                    "the INT96 column " + in_quotes(needs.nanoseconds) + " has nanoseconds, and " +
+                        in_quotes(needs.far_days) +
                         " a day outside the years 1678 to 2261; no 64-bit timestamp holds both");
     }
     return needs.nanoseconds.empty() ? arrow::TimeUnit::MICRO : arrow::TimeUnit::NANO;

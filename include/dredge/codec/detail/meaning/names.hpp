@@ -30,8 +30,8 @@ inline std::string folded_name(const std::string& name) {
 
 /// For each of `given`, the position in `known` of the field with its name, or else with its name in
 /// another case. Throws `invalid_argument` where that leaves a doubt.
-inline std::vector<std::optional<std::size_t>> match_names(const arrow::FieldVector& known, const arrow::FieldVector& given,
-                                                           std::string_view file) {
+inline std::vector<std::optional<std::size_t>> match_names(const arrow::FieldVector& known,
+                                                           const arrow::FieldVector& given, std::string_view file) {
     std::multimap<std::string, std::size_t> by_folded_name;
     for (std::size_t i = 0; i < known.size(); ++i) {
         by_folded_name.emplace(folded_name(known[i]->name()), i);
@@ -45,7 +45,8 @@ inline std::vector<std::optional<std::size_t>> match_names(const arrow::FieldVec
             throw Error(ErrorKind::invalid_argument, file, "two columns are named " + in_quotes(name));
         }
         const auto [first, last] = by_folded_name.equal_range(folded_name(name));
-        const auto exact = std::find_if(first, last, [&](const auto& entry) { return known[entry.second]->name() == name; });
+        const auto exact =
+            std::find_if(first, last, [&](const auto& entry) { return known[entry.second]->name() == name; });
         if (first == last) {
             matches.emplace_back();
             continue;
@@ -55,7 +56,8 @@ inline std::vector<std::optional<std::size_t>> match_names(const arrow::FieldVec
         if (!is_free || (exact == last && std::next(first) != last)) {
             throw Error(ErrorKind::invalid_argument, file,
                         "the column " + in_quotes(name) + " differs only in case from " +
-                            in_quotes(is_free ? known[match]->name() : claim->second) + ", and cannot be told from its namesakes; rename one");
+                            in_quotes(is_free ? known[match]->name() : claim->second) +
+                            ", and cannot be told from its namesakes; rename one");
         }
         matches.emplace_back(match);
     }

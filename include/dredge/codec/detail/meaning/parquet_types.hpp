@@ -58,7 +58,8 @@ inline std::shared_ptr<const parquet::LogicalType> logical_type_from(std::string
         return parquet::LogicalType::Geometry(std::string(note));
     }
     if (name == "GEOGRAPHY") {
-        return parquet::LogicalType::Geography(std::string(note), static_cast<parquet::LogicalType::EdgeInterpolationAlgorithm>(number));
+        return parquet::LogicalType::Geography(std::string(note),
+                                               static_cast<parquet::LogicalType::EdgeInterpolationAlgorithm>(number));
     }
     if (name == "VARIANT") {
         return parquet::LogicalType::Variant(static_cast<std::int8_t>(number));
@@ -72,13 +73,15 @@ inline std::string stored_as(const parquet::ColumnDescriptor& column) {
     if (logical.is_time()) {
         return static_cast<const parquet::TimeLogicalType&>(logical).is_adjusted_to_utc() ? "UTC" : "LOCAL";
     }
-    const bool is_integer = column.physical_type() == parquet::Type::INT32 || column.physical_type() == parquet::Type::INT64;
+    const bool is_integer =
+        column.physical_type() == parquet::Type::INT32 || column.physical_type() == parquet::Type::INT64;
     const bool has_choice = column.physical_type() == parquet::Type::INT96 || (logical.is_decimal() && is_integer);
     return has_choice ? parquet::TypeToString(column.physical_type()) : "";
 }
 
 /// The type in which `column` is to be read, where Arrow's is `type` and its writer's was `written`.
-inline std::shared_ptr<arrow::DataType> truer_type(const parquet::ColumnDescriptor& column, const std::shared_ptr<arrow::DataType>& type,
+inline std::shared_ptr<arrow::DataType> truer_type(const parquet::ColumnDescriptor& column,
+                                                   const std::shared_ptr<arrow::DataType>& type,
                                                    const arrow::DataType* written) {
     if (column.physical_type() == parquet::Type::INT96 && type->id() == arrow::Type::TIMESTAMP) {
         // It is an instant, unless Arrow wrote it from something else.
@@ -90,19 +93,22 @@ inline std::shared_ptr<arrow::DataType> truer_type(const parquet::ColumnDescript
 }
 
 /// The field as Arrow reads it, with notes. `written` is its type in the file's own Arrow schema, or null.
-inline std::shared_ptr<arrow::Field> noted_field(const parquet::arrow::SchemaField& read, const parquet::SchemaDescriptor& columns,
+inline std::shared_ptr<arrow::Field> noted_field(const parquet::arrow::SchemaField& read,
+                                                 const parquet::SchemaDescriptor& columns,
                                                  const arrow::DataType* written) {
     const auto& type = read.field->type();
     if (read.is_leaf()) {
         const parquet::ColumnDescriptor& column = *columns.Column(read.column_index);
-        const auto field = with_note(read.field->WithType(truer_type(column, type, written)), stored_as_note, stored_as(column));
+        const auto field =
+            with_note(read.field->WithType(truer_type(column, type, written)), stored_as_note, stored_as(column));
         return with_note(field, logical_type_note, logical_type_of(*column.logical_type()));
     }
     const bool is_as_written = written != nullptr && written->fields().size() == read.children.size();
     arrow::FieldVector children;
     std::string logical;
     for (const parquet::arrow::SchemaField& child : read.children) {
-        children.push_back(noted_field(child, columns, is_as_written ? written->fields()[children.size()]->type().get() : nullptr));
+        children.push_back(
+            noted_field(child, columns, is_as_written ? written->fields()[children.size()]->type().get() : nullptr));
         if (child.is_leaf() && storage_type(type)->id() == arrow::Type::STRUCT) {
             logical = logical_type_of(*columns.Column(child.column_index)->schema_node()->parent()->logical_type());
         }
@@ -124,12 +130,14 @@ public:
     }
 
 private:
-    [[nodiscard]] Node group(const arrow::FieldVector& fields, const Group& node, const std::shared_ptr<const parquet::LogicalType>& logical) const {
+    [[nodiscard]] Node group(const arrow::FieldVector& fields, const Group& node,
+                             const std::shared_ptr<const parquet::LogicalType>& logical) const {
         parquet::schema::NodeVector children;
         for (int i = 0; i < node.field_count(); ++i) {
             children.push_back(noted(*fields.at(static_cast<std::size_t>(i)), node.field(i)));
         }
-        return Group::Make(node.name(), node.repetition(), children, logical->is_none() ? nullptr : logical, node.field_id());
+        return Group::Make(node.name(), node.repetition(), children, logical->is_none() ? nullptr : logical,
+                           node.field_id());
     }
 
     [[nodiscard]] Node noted(const arrow::Field& field, const Node& node) const {
@@ -148,11 +156,13 @@ private:
             return group(type->fields(), outer, logical);
         }
         const auto& repeated = static_cast<const Group&>(*outer.field(0));
-        return Group::Make(node->name(), node->repetition(), {group(type->fields(), repeated, repeated.logical_type())}, logical, node->field_id());
+        return Group::Make(node->name(), node->repetition(), {group(type->fields(), repeated, repeated.logical_type())},
+                           logical, node->field_id());
     }
 
     /// A note that no longer suits the field's type, as after a widening, is passed over.
-    static Node leaf(const arrow::Field& field, const parquet::schema::PrimitiveNode& node, std::shared_ptr<const parquet::LogicalType> logical) {
+    static Node leaf(const arrow::Field& field, const parquet::schema::PrimitiveNode& node,
+                     std::shared_ptr<const parquet::LogicalType> logical) {
         const std::string form = note_of(field, stored_as_note);
         parquet::Type::type physical = node.physical_type();
         if (!logical->is_applicable(physical, node.type_length())) {
@@ -162,13 +172,15 @@ private:
             physical = parquet::Type::INT96;
             logical = parquet::LogicalType::None();
         } else if (logical->is_time() && !form.empty()) {
-            logical = parquet::LogicalType::Time(form == "UTC", static_cast<const parquet::TimeLogicalType&>(*logical).time_unit());
+            logical = parquet::LogicalType::Time(form == "UTC",
+                                                 static_cast<const parquet::TimeLogicalType&>(*logical).time_unit());
         } else if (logical->is_decimal() && !form.empty()) {
             const auto integer = form == "INT32" ? parquet::Type::INT32 : parquet::Type::INT64;
             physical = logical->is_applicable(integer) ? integer : physical;
         }
         const int length = physical == node.physical_type() ? node.type_length() : -1;
-        return parquet::schema::PrimitiveNode::Make(node.name(), node.repetition(), logical, physical, length, node.field_id());
+        return parquet::schema::PrimitiveNode::Make(node.name(), node.repetition(), logical, physical, length,
+                                                    node.field_id());
     }
 
     std::string_view path_;

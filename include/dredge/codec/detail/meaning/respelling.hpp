@@ -13,34 +13,39 @@
 // Brings an input to the common schema: first in name alone, which is free, and then by casts.
 namespace dredge::detail {
 
-inline arrow::FieldVector respelt(const arrow::FieldVector& given, const arrow::FieldVector& common, bool by_name, std::string_view file);
+inline arrow::FieldVector respelt(const arrow::FieldVector& given, const arrow::FieldVector& common, bool by_name,
+                                  std::string_view file);
 
 /// `given` with the names and the time zone of `common`, and without an extension that that lacks.
-inline std::shared_ptr<arrow::DataType> respelt(const std::shared_ptr<arrow::DataType>& given, const std::shared_ptr<arrow::DataType>& common,
-                                                std::string_view file) {
+inline std::shared_ptr<arrow::DataType> respelt(const std::shared_ptr<arrow::DataType>& given,
+                                                const std::shared_ptr<arrow::DataType>& common, std::string_view file) {
     if (given->id() == arrow::Type::EXTENSION && given->Equals(common)) {
         return given;
     }
     const auto type = storage_type(given);
     const auto target = storage_type(common);
     if (type->id() == arrow::Type::TIMESTAMP && target->id() == arrow::Type::TIMESTAMP) {
-        return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(), static_cast<const arrow::TimestampType&>(*target).timezone());
+        return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(),
+                                static_cast<const arrow::TimestampType&>(*target).timezone());
     }
     if (type->id() == arrow::Type::MAP) {
         const auto& entries = target->field(0);
-        const auto pair = arrow::struct_(respelt(type->field(0)->type()->fields(), entries->type()->fields(), false, file));
+        const auto pair =
+            arrow::struct_(respelt(type->field(0)->type()->fields(), entries->type()->fields(), false, file));
         return with_fields(type, {entries->WithType(pair)});
     }
     return with_fields(type, respelt(type->fields(), target->fields(), type->id() == arrow::Type::STRUCT, file));
 }
 
-inline arrow::FieldVector respelt(const arrow::FieldVector& given, const arrow::FieldVector& common, bool by_name, std::string_view file) {
+inline arrow::FieldVector respelt(const arrow::FieldVector& given, const arrow::FieldVector& common, bool by_name,
+                                  std::string_view file) {
     const auto matches = match_names(common, by_name ? given : arrow::FieldVector(), file);
     arrow::FieldVector fields;
     for (std::size_t i = 0; i < given.size(); ++i) {
         const std::optional<std::size_t> match = by_name ? matches[i] : i;
         if (!match) {
-            throw Error(ErrorKind::invalid_argument, file, "the column " + in_quotes(given[i]->name()) + " has no place in the common schema");
+            throw Error(ErrorKind::invalid_argument, file,
+                        "the column " + in_quotes(given[i]->name()) + " has no place in the common schema");
         }
         const auto& target = common.at(*match);
         fields.push_back(given[i]->WithName(target->name())->WithType(respelt(given[i]->type(), target->type(), file)));
@@ -50,7 +55,8 @@ inline arrow::FieldVector respelt(const arrow::FieldVector& given, const arrow::
 
 /// `input`, with each of its columns spelt as in `common`. It refuses a value that `common` would take for another.
 inline BatchStream respelt(const BatchStream& input, const arrow::Schema& common) {
-    const auto schema = arrow::schema(respelt(input.schema()->fields(), common.fields(), true, input.name()), input.schema()->metadata());
+    const auto schema = arrow::schema(respelt(input.schema()->fields(), common.fields(), true, input.name()),
+                                      input.schema()->metadata());
     const CalendarGuard calendar(input.name(), *schema, common);
     const bool is_as_given = schema->Equals(*input.schema());
     return {input.name(), schema, [input, schema, calendar, is_as_given] {
@@ -63,12 +69,14 @@ inline BatchStream respelt(const BatchStream& input, const arrow::Schema& common
 }
 
 /// A respelt column in the type of `field`. `file` is named in errors.
-inline std::shared_ptr<arrow::Array> cast_to(const std::shared_ptr<arrow::Array>& array, const arrow::Field& field, std::string_view file) {
+inline std::shared_ptr<arrow::Array> cast_to(const std::shared_ptr<arrow::Array>& array, const arrow::Field& field,
+                                             std::string_view file) {
     if (array->type()->Equals(field.type())) {
         return array;
     }
     const auto storage = storage_type(field.type());
-    const auto result = array->type_id() == arrow::Type::NA ? arrow::MakeArrayOfNull(storage, array->length()) : arrow::compute::Cast(*array, storage);
+    const auto result = array->type_id() == arrow::Type::NA ? arrow::MakeArrayOfNull(storage, array->length())
+                                                            : arrow::compute::Cast(*array, storage);
     if (!result.ok()) {
         throw Error(ErrorKind::invalid_argument, file,
                     "the column " + in_quotes(field.name()) + " does not fit " + field.type()->ToString() +

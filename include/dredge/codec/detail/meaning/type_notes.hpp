@@ -78,7 +78,8 @@ inline std::shared_ptr<arrow::ArrayData> relabelled(const std::shared_ptr<arrow:
     return result;
 }
 
-inline std::shared_ptr<arrow::RecordBatch> relabelled(const arrow::RecordBatch& batch, const std::shared_ptr<arrow::Schema>& schema) {
+inline std::shared_ptr<arrow::RecordBatch> relabelled(const arrow::RecordBatch& batch,
+                                                      const std::shared_ptr<arrow::Schema>& schema) {
     arrow::ArrayDataVector columns = batch.column_data();
     for (std::size_t i = 0; i < columns.size(); ++i) {
         columns[i] = relabelled(columns[i], schema->fields()[i]->type());

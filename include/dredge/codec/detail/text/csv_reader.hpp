@@ -28,7 +28,8 @@ public:
         file_.read_more();
         const Block header = trim(file_.pending()).empty() ? nullptr : next(1);
         if (!header) {
-            throw Error(ErrorKind::invalid_argument, file_.path(), "the file is empty; it needs a line of column names");
+            throw Error(ErrorKind::invalid_argument, file_.path(),
+                        "the file is empty; it needs a line of column names");
         }
         (void)header->VisitLastRow([&](const std::uint8_t* name, std::uint32_t size, bool /*is_quoted*/) {
             names_.emplace_back(trim({reinterpret_cast<const char*>(name), size}));
@@ -47,7 +48,8 @@ public:
             auto block = std::make_unique<arrow::csv::BlockParser>(options_, columns, next_row_, most_rows);
             std::uint32_t used = 0;
             if (const arrow::Status status = block->Parse(file_.pending(), &used); !status.ok()) {
-                throw Error(ErrorKind::invalid_argument, file_.path(), status.message() + "; the first line must name every column");
+                throw Error(ErrorKind::invalid_argument, file_.path(),
+                            status.message() + "; the first line must name every column");
             }
             file_.take(used);
             next_row_ += block->num_rows();
@@ -56,7 +58,8 @@ public:
             }
             if (!file_.read_more()) {
                 if (!file_.pending().empty()) {
-                    throw Error(ErrorKind::invalid_argument, file_.path(), "a quote that opens in row " + std::to_string(next_row_) + " is never closed");
+                    throw Error(ErrorKind::invalid_argument, file_.path(),
+                                "a quote that opens in row " + std::to_string(next_row_) + " is never closed");
                 }
                 return nullptr;
             }
@@ -67,11 +70,13 @@ private:
     void require_plausible_names() const {
         if (const auto unnamed = std::ranges::find(names_, ""); unnamed != names_.end()) {
             throw Error(ErrorKind::invalid_argument, file_.path(),
-                        "column " + std::to_string(unnamed - names_.begin() + 1) + " has no name; the first line must name every column");
+                        "column " + std::to_string(unnamed - names_.begin() + 1) +
+                            " has no name; the first line must name every column");
         }
         if (names_.size() == 1 && names_.front().find_first_of(",;\t|") != std::string::npos) {
             throw Error(ErrorKind::invalid_argument, file_.path(),
-                        "the first line is one column, " + in_quotes(names_.front()) + "; if it is several, name their delimiter");
+                        "the first line is one column, " + in_quotes(names_.front()) +
+                            "; if it is several, name their delimiter");
         }
     }
 
@@ -82,9 +87,11 @@ private:
 };
 
 /// One column of `block`. An empty field is null, but in a column of text `""` is empty and "NULL" is text.
-inline arrow::Result<std::shared_ptr<arrow::Array>> csv_column(const arrow::csv::BlockParser& block, std::size_t column, const arrow::Field& model) {
+inline arrow::Result<std::shared_ptr<arrow::Array>> csv_column(const arrow::csv::BlockParser& block, std::size_t column,
+                                                               const arrow::Field& model) {
     const auto type = text_type(model);
-    const bool is_parsed_later = is_bytes(*type) || arrow::is_nested(type->id()) || type->id() == arrow::Type::HALF_FLOAT;
+    const bool is_parsed_later =
+        is_bytes(*type) || arrow::is_nested(type->id()) || type->id() == arrow::Type::HALF_FLOAT;
     const bool is_text = is_parsed_later || arrow::is_string(type->id());
     auto options = arrow::csv::ConvertOptions::Defaults();
     options.check_utf8 = false;  // TextFile has.
@@ -93,7 +100,8 @@ inline arrow::Result<std::shared_ptr<arrow::Array>> csv_column(const arrow::csv:
     options.null_values = is_text ? std::vector<std::string>{""} : std::vector<std::string>{"", "NULL", "null", "\\N"};
     options.true_values.emplace_back("t");
     options.false_values.emplace_back("f");
-    ARROW_ASSIGN_OR_RAISE(const auto converter, arrow::csv::Converter::Make(is_parsed_later ? arrow::utf8() : type, options));
+    ARROW_ASSIGN_OR_RAISE(const auto converter,
+                          arrow::csv::Converter::Make(is_parsed_later ? arrow::utf8() : type, options));
     ARROW_ASSIGN_OR_RAISE(auto values, converter->Convert(block, static_cast<std::int32_t>(column)));
     return is_parsed_later ? from_text(values, model) : values;
 }
@@ -132,7 +140,8 @@ inline Batch csv_batch(CsvRows& rows, const arrow::FieldVector& models, const st
         const auto column = csv_column(*block, columns.size(), *models[columns.size()]);
         if (!column.ok()) {
             throw Error(ErrorKind::invalid_argument, rows.file().path(),
-                        "the column " + in_quotes(field->name()) + " must hold " + field->type()->ToString() + ": " + column.status().message());
+                        "the column " + in_quotes(field->name()) + " must hold " + field->type()->ToString() + ": " +
+                            column.status().message());
         }
         columns.push_back(*column);
     }

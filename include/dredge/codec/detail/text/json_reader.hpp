@@ -48,14 +48,19 @@ public:
             return whole.MoveValueUnsafe();
         }
         const std::vector<std::string_view> lines = split(block_, '\n');
-        const auto up_to = [&](std::string_view line) { return std::string_view(block_.data(), line.data() + line.size()); };
-        const auto is_sound = [&](std::string_view line) { return trim(up_to(line)).empty() || parse(up_to(line)).ok(); };
+        const auto up_to = [&](std::string_view line) {
+            return std::string_view(block_.data(), line.data() + line.size());
+        };
+        const auto is_sound = [&](std::string_view line) {
+            return trim(up_to(line)).empty() || parse(up_to(line)).ok();
+        };
         const auto culprit = std::ranges::partition_point(lines.begin(), lines.end() - 1, is_sound);
         std::string cause = parse(up_to(*culprit)).status().message();
         cause = cause.substr(0, cause.rfind(" in row "));  // Arrow counts from the start of the block.
         const bool is_object = trim(*culprit).starts_with('{') && trim(*culprit).ends_with('}');
         throw Error(ErrorKind::invalid_argument, file_.path(),
-                    "line " + std::to_string(first_line_ + (culprit - lines.begin())) + ": " + (is_object ? cause : "each line must hold one whole JSON object"));
+                    "line " + std::to_string(first_line_ + (culprit - lines.begin())) + ": " +
+                        (is_object ? cause : "each line must hold one whole JSON object"));
     }
 
 private:
@@ -68,7 +73,8 @@ private:
 inline arrow::Result<Batch> parse_json(std::string_view text, const std::shared_ptr<arrow::Schema>& schema = nullptr) {
     auto options = arrow::json::ParseOptions::Defaults();
     options.explicit_schema = schema;
-    options.unexpected_field_behavior = schema ? arrow::json::UnexpectedFieldBehavior::Error : arrow::json::UnexpectedFieldBehavior::InferType;
+    options.unexpected_field_behavior =
+        schema ? arrow::json::UnexpectedFieldBehavior::Error : arrow::json::UnexpectedFieldBehavior::InferType;
     return arrow::json::ParseOne(options, std::make_shared<arrow::Buffer>(text));
 }
 
@@ -82,12 +88,16 @@ inline void require_same_fields(const JsonLines& lines, std::optional<JsonMember
         }
         const JsonMembers members = json_members(line);
         first = first ? first : members;
-        for (const auto& [has, lacks] : {std::pair{&members, &std::as_const(*first)}, std::pair{&std::as_const(*first), &members}}) {
-            const auto odd = std::ranges::find_if(*has, [&](const auto& member) { return !lacks->contains(member.first); });
+        for (const auto& [has, lacks] :
+             {std::pair{&members, &std::as_const(*first)}, std::pair{&std::as_const(*first), &members}}) {
+            const auto odd =
+                std::ranges::find_if(*has, [&](const auto& member) { return !lacks->contains(member.first); });
             if (odd != has->end()) {
                 throw Error(ErrorKind::invalid_argument, file,
-                            "only one of line " + std::to_string(number) + " and the first has the field " + in_quotes(odd->first) +
-                                ", and the other would overwrite it with null; in a partial merge, put lines of each shape in a file of their own");
+                            "only one of line " + std::to_string(number) + " and the first has the field " +
+                                in_quotes(odd->first) +
+                                ", and the other would overwrite it with null; in a partial merge, put lines of each "
+                                "shape in a file of their own");
             }
         }
     }
@@ -115,16 +125,19 @@ inline BatchStream read_json_file(TextFile file, const RowOptions& options) {
     if (seen->type()->num_fields() == 0 && options.like) {
         return {file.path(), options.like->RemoveMetadata(), [] { return Batch(); }};  // A day without changes.
     }
-    const JsonField row(seen, options.like ? arrow::field("", arrow::struct_(options.like->fields())) : nullptr, file.path());
+    const JsonField row(seen, options.like ? arrow::field("", arrow::struct_(options.like->fields())) : nullptr,
+                        file.path());
     const auto schema = arrow::schema(row.result()->type()->fields());
-    const auto convert = [row, schema, parsed = arrow::schema(row.parsed()->type()->fields())](std::string_view text) -> arrow::Result<Batch> {
+    const auto convert = [row, schema, parsed = arrow::schema(row.parsed()->type()->fields())](
+                             std::string_view text) -> arrow::Result<Batch> {
         ARROW_ASSIGN_OR_RAISE(const Batch batch, parse_json(text, parsed));
         ARROW_ASSIGN_OR_RAISE(const auto rows, batch->ToStructArray());
         ARROW_ASSIGN_OR_RAISE(const auto converted, row.convert(rows));
         return arrow::RecordBatch::Make(schema, converted->length(), converted->data()->child_data);
     };
     file.report_to(options.on_progress);
-    return {file.path(), schema, [lines = JsonLines(file), convert]() mutable { return lines.advance() ? lines.parsed(convert) : nullptr; }};
+    return {file.path(), schema,
+            [lines = JsonLines(file), convert]() mutable { return lines.advance() ? lines.parsed(convert) : nullptr; }};
 }
 
 }  // namespace dredge::detail

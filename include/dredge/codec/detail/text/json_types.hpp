@@ -19,9 +19,12 @@ namespace dredge::detail {
 inline std::shared_ptr<arrow::DataType> seen_type(const std::shared_ptr<arrow::ArrayData>& column) {
     if (column->type->id() == arrow::Type::DOUBLE) {
         const arrow::DoubleArray numbers(column);
-        const auto is_whole = [](std::optional<double> number) { return !number || (*number == std::trunc(*number) && std::abs(*number) < 1e38); };
+        const auto is_whole = [](std::optional<double> number) {
+            return !number || (*number == std::trunc(*number) && std::abs(*number) < 1e38);
+        };
         const auto is_long = [](std::optional<double> number) { return number && std::abs(*number) >= 0x1p63; };
-        const bool are_long_integers = std::any_of(numbers.begin(), numbers.end(), is_long) && std::all_of(numbers.begin(), numbers.end(), is_whole);
+        const bool are_long_integers = std::any_of(numbers.begin(), numbers.end(), is_long) &&
+                                       std::all_of(numbers.begin(), numbers.end(), is_whole);
         return are_long_integers ? arrow::decimal128(38, 0) : column->type;
     }
     arrow::FieldVector fields = column->type->fields();
@@ -35,7 +38,8 @@ inline std::shared_ptr<arrow::DataType> seen_type(const std::shared_ptr<arrow::A
 class JsonField {
 public:
     /// `seen` is what the file holds there. `model` is the earlier input's field, or null.
-    JsonField(const std::shared_ptr<arrow::Field>& seen, const std::shared_ptr<arrow::Field>& model, std::string_view file)
+    JsonField(const std::shared_ptr<arrow::Field>& seen, const std::shared_ptr<arrow::Field>& model,
+              std::string_view file)
         : parsed_(seen), result_(seen), model_(model) {
         const auto& type = seen->type();
         const auto wanted = model ? text_type(*model) : arrow::null();
@@ -50,8 +54,8 @@ public:
             const bool is_text = type->id() == arrow::Type::STRING && !arrow::is_nested(wanted->id());
             if (!are_numbers && !is_text && type->id() != arrow::Type::NA && !type->Equals(wanted)) {
                 throw Error(ErrorKind::invalid_argument, file,
-                            "the field " + in_quotes(seen->name()) + " holds " + kind_in_json(*type) + ", which cannot be read as the " +
-                                wanted->ToString() + " of an earlier input");
+                            "the field " + in_quotes(seen->name()) + " holds " + kind_in_json(*type) +
+                                ", which cannot be read as the " + wanted->ToString() + " of an earlier input");
             }
             parsed_ = are_numbers ? seen->WithType(wanted) : seen;
             result_ = seen->WithType(wanted);
@@ -61,13 +65,16 @@ public:
     [[nodiscard]] const std::shared_ptr<arrow::Field>& parsed() const { return parsed_; }
     [[nodiscard]] const std::shared_ptr<arrow::Field>& result() const { return result_; }
 
-    [[nodiscard]] arrow::Result<std::shared_ptr<arrow::Array>> convert(const std::shared_ptr<arrow::Array>& values) const {
+    [[nodiscard]] arrow::Result<std::shared_ptr<arrow::Array>> convert(
+        const std::shared_ptr<arrow::Array>& values) const {
         if (values->type()->Equals(result_->type())) {
             return values;
         }
         if (children_.empty()) {
             const auto converted = from_text(values, *model_);
-            return converted.ok() ? converted : converted.status().WithMessage("in the field ", in_quotes(result_->name()), ", ", converted.status().message());
+            return converted.ok() ? converted
+                                  : converted.status().WithMessage("in the field ", in_quotes(result_->name()), ", ",
+                                                                   converted.status().message());
         }
         auto data = values->data()->Copy();
         for (std::size_t i = 0; i < children_.size(); ++i) {
@@ -79,7 +86,9 @@ public:
     }
 
 private:
-    static bool is_number(const arrow::DataType& type) { return arrow::is_numeric(type.id()) || arrow::is_decimal(type.id()); }
+    static bool is_number(const arrow::DataType& type) {
+        return arrow::is_numeric(type.id()) || arrow::is_decimal(type.id());
+    }
 
     static std::string kind_in_json(const arrow::DataType& type) {
         switch (type.id()) {
@@ -91,7 +100,8 @@ private:
         }
     }
 
-    void add_children(const arrow::FieldVector& models, const std::shared_ptr<arrow::DataType>& shape, std::string_view file) {
+    void add_children(const arrow::FieldVector& models, const std::shared_ptr<arrow::DataType>& shape,
+                      std::string_view file) {
         arrow::FieldVector parsed;
         arrow::FieldVector results;
         for (const auto& seen : parsed_->type()->fields()) {

@@ -31,7 +31,8 @@ concept Stores = has_field<std::remove_cvref_t<Record>, Name> &&
 
 /// The same, where that may be moved from: the record is an rvalue, and the member is not constant.
 template <class Record, FieldName Name, class T>
-concept Yields = Stores<Record, Name, T> && Movable<Record> && std::same_as<decltype(member<Name>(std::declval<Record&>())), T&>;
+concept Yields =
+    Stores<Record, Name, T> && Movable<Record> && std::same_as<decltype(member<Name>(std::declval<Record&>())), T&>;
 
 template <FieldName Name, class Record, class T>
 constexpr bool lies_in(const Record& record, Borrowed<T> borrowed) {
@@ -166,7 +167,8 @@ private:
     static constexpr auto take(Borrowed<T> borrowed, [[maybe_unused]] auto& first, [[maybe_unused]] auto& second) {
         using Member = MemberType<Struct, Name>;
         constexpr bool may_move = Yields<First, Name, T> || Yields<Second, Name, T>;
-        constexpr bool may_copy = Stores<First, Name, T> != Yields<First, Name, T> || Stores<Second, Name, T> != Yields<Second, Name, T>;
+        constexpr bool may_copy =
+            Stores<First, Name, T> != Yields<First, Name, T> || Stores<Second, Name, T> != Yields<Second, Name, T>;
         if constexpr (!may_move) {
             return Member(*borrowed.value);
         } else {
@@ -186,7 +188,8 @@ private:
 /// `value_of(field<name>)` gives a value, or a reference to the same field of one of the two records.
 template <class Struct, bool BorrowsNested = false, class ValueOf, FieldName... Names>
 constexpr auto draft(const ValueOf& value_of, Fields<Names...> /*names*/) {
-    using Result = Draft<Struct, Fields<Names...>, decltype(drafted<Struct, Names, BorrowsNested>(value_of(field<Names>)))...>;
+    using Result =
+        Draft<Struct, Fields<Names...>, decltype(drafted<Struct, Names, BorrowsNested>(value_of(field<Names>)))...>;
     return Result{drafted<Struct, Names, BorrowsNested>(value_of(field<Names>))...};
 }
 

@@ -16,9 +16,8 @@ namespace dredge::detail::merging {
 /// Whether a merged record is sure to have the key of the two that made it.
 template <class Policy, class Row, class Settings, FieldName... Keys>
 concept KeepsKeys =
-    !MergesStructs<Policy> &&
-    (!Combines<Policy, Row, Row, Settings> ||
-     (PicksOwnFields<Policy> && (PicksField<Policy, Row, Settings, Keys> && ...)));
+    !MergesStructs<Policy> && (!Combines<Policy, Row, Row, Settings> ||
+                               (PicksOwnFields<Policy> && (PicksField<Policy, Row, Settings, Keys> && ...)));
 
 /// One record for each key, in order of arrival, into which that key's changes have been folded.
 template <class Policy, class Record, class Settings, FieldName... Keys>

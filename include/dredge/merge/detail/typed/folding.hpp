@@ -31,7 +31,8 @@ constexpr bool claims_fold(const Row& older, const Row& newer, const Settings& s
     } else if constexpr (HasBuiltInDecide<Policy> && !combines) {
         return DecideFacts<Policy>::can_fold(older, newer);
     } else if constexpr (HasBuiltInCombine<Policy> && !decides) {
-        constexpr bool is_known = CombineFacts<Policy>::covers_every_field && !computes_a_marker<Policy, Record, Settings>;
+        constexpr bool is_known =
+            CombineFacts<Policy>::covers_every_field && !computes_a_marker<Policy, Record, Settings>;
         return newer.is_delete() || (is_known && CombineFacts<Policy>::can_fold(older, newer));
     } else {
         return false;

@@ -3,11 +3,8 @@
 #include <dredge/merge/detail/typed/reflection.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <compare>
 #include <concepts>
-#include <cstdint>
-#include <cstring>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -20,22 +17,6 @@ namespace dredge::detail::merging {
 
 template <class T>
 concept Text = std::same_as<T, std::string> || std::same_as<T, std::string_view>;
-
-/// `left < right`. Keys are mostly short, and eight bytes at a time in line beats a call to `memcmp`.
-[[gnu::always_inline]] constexpr bool text_less(std::string_view left, std::string_view right) {
-    if (!std::is_constant_evaluated() && std::endian::native == std::endian::little) {
-        for (; left.size() >= 8 && right.size() >= 8; left.remove_prefix(8), right.remove_prefix(8)) {
-            std::uint64_t left_word = 0;
-            std::uint64_t right_word = 0;
-            std::memcpy(&left_word, left.data(), 8);
-            std::memcpy(&right_word, right.data(), 8);
-            if (left_word != right_word) {
-                return __builtin_bswap64(left_word) < __builtin_bswap64(right_word);
-            }
-        }
-    }
-    return left < right;
-}
 
 template <class T>
 inline constexpr bool is_tuple = false;

@@ -65,13 +65,17 @@ template <class Policy>
 struct Innermost<Policy> : Innermost<typename Policy::SealedPolicy> {};
 
 template <class Policy>
-concept NamesDecide = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::decide; }) || requires { &Innermost<Policy>::type::decide; };
+concept NamesDecide =
+    (!Sealed<Policy> && !requires { &MemberProbe<Policy>::decide; }) || requires { &Innermost<Policy>::type::decide; };
 template <class Policy>
-concept NamesCombine = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::combine; }) || requires { &Innermost<Policy>::type::combine; };
+concept NamesCombine = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::combine; }) ||
+                       requires { &Innermost<Policy>::type::combine; };
 template <class Policy>
-concept NamesShouldFlush = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::should_flush; }) || requires { &Innermost<Policy>::type::should_flush; };
+concept NamesShouldFlush = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::should_flush; }) ||
+                           requires { &Innermost<Policy>::type::should_flush; };
 template <class Policy>
-concept NamesCanFold = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::can_fold; }) || requires { &Innermost<Policy>::type::can_fold; };
+concept NamesCanFold = (!Sealed<Policy> && !requires { &MemberProbe<Policy>::can_fold; }) ||
+                       requires { &Innermost<Policy>::type::can_fold; };
 
 template <class Policy, class... Arguments>
 concept CallsDecide = requires(const Arguments&... arguments) { Policy::decide(arguments...); };
@@ -171,8 +175,9 @@ concept PicksOwnFields = HasBuiltInCombine<Policy> && CombineFacts<Policy>::pick
 
 /// Whether `combine` gives this field, and the struct that holds it, by reference and not as a new value.
 template <class Policy, class Row, class Settings, FieldName Name>
-concept PicksField =
-    std::is_reference_v<decltype(combine<Policy>(field<Name>, std::declval<Row>(), std::declval<Row>(), std::declval<Settings>()))> &&
-    std::is_reference_v<decltype(combine<Policy>(field<head_of<Name>>, std::declval<Row>(), std::declval<Row>(), std::declval<Settings>()))>;
+concept PicksField = std::is_reference_v<decltype(combine<Policy>(field<Name>, std::declval<Row>(), std::declval<Row>(),
+                                                                  std::declval<Settings>()))> &&
+                     std::is_reference_v<decltype(combine<Policy>(field<head_of<Name>>, std::declval<Row>(),
+                                                                  std::declval<Row>(), std::declval<Settings>()))>;
 
 }  // namespace dredge::detail::merging

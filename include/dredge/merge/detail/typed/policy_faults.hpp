@@ -52,7 +52,8 @@ private:
         any_marker<Policy>([&]<class Marker>(Marker /*marker*/) {
             if constexpr (has_field<Record, Marker::name>) {
                 using Type = NonNull<MemberType<Record, Marker::name>>;
-                const bool is_truth = Marker::text == "true" || Marker::text == "false" || Marker::text == "1" || Marker::text == "0";
+                const bool is_truth =
+                    Marker::text == "true" || Marker::text == "false" || Marker::text == "1" || Marker::text == "0";
                 if (!Marker::template suits<Type> || (Marker::is_own && std::same_as<Type, bool> && !is_truth)) {
                     report(markers_fit, Marker::marker.field);
                 }

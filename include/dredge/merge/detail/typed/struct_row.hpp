@@ -84,7 +84,8 @@ private:
                 if constexpr (std::same_as<Value, bool>) {
                     return true;
                 }
-                fail(ErrorKind::invalid_argument, "a live record lacks the field " + in_quotes(Name.view()) + ", whose zero would mark it as a delete");
+                fail(ErrorKind::invalid_argument, "a live record lacks the field " + in_quotes(Name.view()) +
+                                                      ", whose zero would mark it as a delete");
             }
         }
         return Value{};
