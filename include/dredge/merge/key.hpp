@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/core/detail/text_order.hpp>
+#include <dredge/core/detail/short_text.hpp>
 #include <dredge/merge/detail/typed/key_values.hpp>
 #include <dredge/merge/record.hpp>
 

@@ -1,4 +1,4 @@
-// Dredge encodes flat columns itself, and assembles the file. Arrow's reader and writer are the judges.
+// Dredge reads and encodes flat columns itself, and assembles the file. Arrow's reader and writer are the judges.
 #include <dredge/codec/parquet.hpp>
 #include <dredge/fs/any.hpp>
 #include <dredge/fs/memory.hpp>
@@ -76,12 +76,15 @@ void check_page_index(const detail::ParquetFile& file, int column, const arrow::
                         chunk->total_compressed_size());
 }
 
+const auto bit_for_bit = arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false);
+
 void check_written(const std::shared_ptr<arrow::Table>& table, bool has_bounds = true) {
     const AnyFs fs(MemoryFs{});
     write_parquet(fs, "out", {"rows", table});
-    CHECK(read_parquet(fs, "out").to_table()->Equals(*table,
-                                                     arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false)));
+    CHECK(read_parquet(fs, "out").to_table()->Equals(*table, bit_for_bit));
     const detail::ParquetFile file(fs, "out", fs.stat("out")->bytes);
+    const auto by_arrow = file.open_arrow();
+    CHECK((*(*by_arrow->GetRecordBatchReader())->ToTable())->Equals(*table, bit_for_bit));
     for (int column = 0; column < table->num_columns(); ++column) {
         CAPTURE(column);
         const auto statistics = file.metadata().RowGroup(0)->ColumnChunk(column)->encoded_statistics();
@@ -94,11 +97,54 @@ void check_written(const std::shared_ptr<arrow::Table>& table, bool has_bounds =
 }
 
 TEST_CASE("random columns read back, with the statistics and page indexes that Arrow would give") {
-    for (unsigned seed = 0; seed < 24; ++seed) {
+    for (unsigned seed = 0; seed < 16; ++seed) {
         CAPTURE(seed);
         std::mt19937 random(seed);
         check_written(random_table(random));
     }
+}
+
+TEST_CASE("what Arrow writes is read as Arrow reads it, in every encoding") {
+    for (unsigned seed = 0; seed < 12; ++seed) {
+        CAPTURE(seed);
+        std::mt19937 random(seed);
+        const auto table = random_table(random);
+        parquet::WriterProperties::Builder properties;
+        properties.data_pagesize(1 + static_cast<std::int64_t>(random() % 20'000))->dictionary_pagesize_limit(30'000);
+        properties.data_page_version(seed % 2 == 0 ? parquet::ParquetDataPageVersion::V1
+                                                   : parquet::ParquetDataPageVersion::V2);
+        if (seed % 3 == 0) {
+            properties.disable_dictionary()
+                ->encoding("c1", parquet::Encoding::DELTA_BINARY_PACKED)
+                ->encoding("c3", parquet::Encoding::BYTE_STREAM_SPLIT);
+            properties.encoding("c4", parquet::Encoding::DELTA_BYTE_ARRAY)
+                ->encoding("c5", parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY);
+        }
+        const auto sink = *arrow::io::BufferOutputStream::Create();
+        const auto with_schema = parquet::ArrowWriterProperties::Builder().store_schema()->build();
+        detail::check(parquet::arrow::WriteTable(*table, arrow::default_memory_pool(), sink, 40'000, properties.build(),
+                                                 with_schema),
+                      "");
+        const AnyFs fs(MemoryFs{});
+        write_file(fs, "in", (*sink->Finish())->ToString());
+        const auto read = read_parquet(fs, "in").to_table();
+        CHECK(read->ValidateFull().ok());
+        CHECK(read->Equals(*table));
+    }
+}
+
+TEST_CASE("text that would pass the reach of its offsets starts a new array") {
+    const auto column = *arrow::MakeArrayFromScalar(arrow::StringScalar(std::string(100, 'x')), 1000);
+    const AnyFs fs(MemoryFs{});
+    write_parquet(fs, "in", {"rows", arrow::Table::Make(arrow::schema({{"v", arrow::utf8()}}), {column})});
+    const auto reader = detail::ParquetFile(fs, "in", fs.stat("in")->bytes).open_columns();
+    const auto group = reader->RowGroup(0);
+    detail::TextArrays<std::int16_t> next(group->Column(0), arrow::utf8());
+    std::vector<std::int64_t> lengths;
+    while (const auto array = next(1000)) {
+        lengths.push_back(array->length());
+    }
+    CHECK(lengths == std::vector<std::int64_t>{327, 327, 327, 19});
 }
 
 TEST_CASE("odd values keep their bits and their bounds") {

@@ -82,7 +82,7 @@ TEST_CASE("the parts of a composite key do not run together") {
 TEST_CASE("keys whose hashes collide stay apart") {
     // These first eight bytes make the hash's multiplication zero, whatever follows.
     const std::string prefix = "\x2F\x64\xBD\x78\x64\x1D\x76\xA0";
-    REQUIRE(detail::columnar::hash_bytes(prefix + "aaaaaaaa") == detail::columnar::hash_bytes(prefix + "bbbbbbbb"));
+    REQUIRE(detail::hash_bytes(prefix + "aaaaaaaa") == detail::hash_bytes(prefix + "bbbbbbbb"));
     const auto keyed = [&](const std::string& letters, const std::string& ids) {
         arrow::BinaryBuilder keys;
         for (const char letter : letters) {

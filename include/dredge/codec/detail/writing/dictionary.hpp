@@ -1,11 +1,13 @@
 #pragma once
 
+#include <dredge/core/detail/hash.hpp>
+#include <dredge/core/detail/short_text.hpp>
+
 #include <parquet/types.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -32,9 +34,8 @@ public:
         indices_.resize(start + values.size());
         std::uint16_t* index = indices_.data() + start;
         for (const Value& value : values) {
-            const auto key = key_of(value);
-            std::size_t slot = (std::hash<std::remove_const_t<decltype(key)>>{}(key)*golden_ratio) >> shift;
-            while (slots_[slot] != 0 && key_of(entries_[slots_[slot] - 1]) != key) {
+            std::size_t slot = hash_of(value) >> shift;
+            while (slots_[slot] != 0 && !is_same(entries_[slots_[slot] - 1], value)) {
                 slot = (slot + 1) & (slots_.size() - 1);
             }
             if (slots_[slot] == 0) [[unlikely]] {
@@ -53,6 +54,21 @@ public:
     [[nodiscard]] std::span<const Value> entries() const { return entries_; }
     /// One for each value that was added.
     [[nodiscard]] std::span<const std::uint16_t> indices() const { return indices_; }
+    /// The entries that `indices` use, each once.
+    [[nodiscard]] std::vector<Value> entries_among(std::span<const std::uint16_t> indices) const {
+        std::vector<std::uint8_t> is_used(entries_.size());
+        for (const std::uint16_t index : indices) {
+            is_used[index] = 1;
+        }
+        std::vector<Value> used;
+        for (std::size_t i = 0; i < entries_.size(); ++i) {
+            if (is_used[i] != 0) {
+                used.push_back(entries_[i]);
+            }
+        }
+        return used;
+    }
+
     [[nodiscard]] unsigned index_width() const {
         return std::max(1U, static_cast<unsigned>(std::bit_width(entries_.size() - 1)));
     }
@@ -76,11 +92,21 @@ private:
     static constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
 
     /// Numbers go by their bits, so that 0 and -0 stay two, and a NaN keeps its payload.
-    static auto key_of(const Value& value) {
+    using Bits = std::conditional_t<sizeof(Value) == 4, std::uint32_t, std::uint64_t>;
+
+    static std::uint64_t hash_of(const Value& value) {
         if constexpr (std::is_arithmetic_v<Value>) {
-            return std::bit_cast<std::conditional_t<sizeof(Value) == 4, std::uint32_t, std::uint64_t>>(value);
+            return std::bit_cast<Bits>(value) * golden_ratio;
         } else {
-            return text_of(value);
+            return hash_bytes(text_of(value));
+        }
+    }
+
+    static bool is_same(const Value& left, const Value& right) {
+        if constexpr (std::is_arithmetic_v<Value>) {
+            return std::bit_cast<Bits>(left) == std::bit_cast<Bits>(right);
+        } else {
+            return same_text(text_of(left), text_of(right));
         }
     }
 

@@ -4,7 +4,7 @@
 #include <dredge/codec/detail/writing/file_assembly.hpp>
 #include <dredge/codec/detail/writing/flat_pages.hpp>
 #include <dredge/codec/detail/writing/page_buffer.hpp>
-#include <dredge/core/detail/text_order.hpp>
+#include <dredge/core/detail/short_text.hpp>
 
 #include <arrow/util/compression.h>
 #include <parquet/column_page.h>
@@ -90,14 +90,18 @@ private:
         if (column_.max_definition_level() > 0) {
             buffer_.put_levels(*page);
         }
+        const auto statistics = parquet::MakeStatistics<Physical>(&column_);
         if (dictionary) {
-            buffer_.put_indices(
-                dictionary->indices().subspan(static_cast<std::size_t>(statistics_->num_values()), values.size()),
-                dictionary->index_width());
+            const auto indices =
+                dictionary->indices().subspan(static_cast<std::size_t>(statistics_->num_values()), values.size());
+            buffer_.put_indices(indices, dictionary->index_width());
+            add_bounds(dictionary->entries_among(indices), *statistics);
         } else {
             buffer_.put_plain(values);
+            add_bounds(values, *statistics);
         }
-        const auto statistics = statistics_of(values, page->GetNullCount());
+        statistics->IncrementNumValues(std::ssize(values) - statistics->num_values());
+        statistics->IncrementNullCount(page->GetNullCount());
         const auto sizes = parquet::SizeStatistics::Make(&column_);
         if (!sizes->definition_level_histogram.empty()) {
             sizes->definition_level_histogram = {page->GetNullCount(), std::ssize(values)};
@@ -115,8 +119,7 @@ private:
         rows_ += page->length;
     }
 
-    [[nodiscard]] auto statistics_of(std::span<const Value> values, std::int64_t nulls) const {
-        auto statistics = parquet::MakeStatistics<Physical>(&column_);
+    static void add_bounds(std::span<const Value> values, parquet::TypedStatistics<Physical>& statistics) {
         std::array<Value, 2> bounds{};
         if constexpr (!std::is_arithmetic_v<Value>) {
             if (values.size() > bounds.size()) {
@@ -128,12 +131,10 @@ private:
                         bounds[1] = text;
                     }
                 }
-                statistics->IncrementNumValues(std::ssize(values) - std::ssize(bounds));
                 values = bounds;
             }
         }
-        statistics->Update(values.data(), std::ssize(values), nulls);
-        return statistics;
+        statistics.Update(values.data(), std::ssize(values), 0);
     }
 
     [[nodiscard]] parquet::EncodedStatistics encoded(parquet::Statistics& statistics) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dredge/core/detail/short_text.hpp>
+
 #include <arrow/array/data.h>
 #include <arrow/buffer_builder.h>
 #include <arrow/util/bitmap_ops.h>
@@ -61,7 +63,7 @@ public:
         std::uint8_t* out = end_;
         for (const parquet::ByteArray& text : texts) {
             std::memcpy(out, &text.len, sizeof text.len);
-            copy_short(text, out + sizeof text.len);
+            copy_text(text.ptr, text.len, out + sizeof text.len);
             out += sizeof text.len + text.len;
         }
         end_ = out;
@@ -94,16 +96,6 @@ public:
 private:
     /// For headers, and for stores of a whole word.
     static constexpr std::int64_t slack_bytes = 64;
-
-    /// Two overlapping words copy most keys and names, without a call.
-    static void copy_short(const parquet::ByteArray& text, std::uint8_t* out) {
-        if (text.len >= 8 && text.len <= 16) {
-            std::memcpy(out, text.ptr, 8);
-            std::memcpy(out + text.len - 8, text.ptr + text.len - 8, 8);
-        } else {
-            std::copy_n(text.ptr, text.len, out);
-        }
-    }
 
     void put_varint(std::size_t number) {
         for (; number >= 0x80; number >>= 7U) {

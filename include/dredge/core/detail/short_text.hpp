@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <type_traits>
+
+// Keys and names are mostly short, and a few words in line beat a call to `memcpy` or `memcmp`.
+namespace dredge::detail {
+
+/// Calls `use(offset, word)` for two words of zeros that cover `size` bytes, if that is from 4 to 16. They may overlap.
+template <class Use>
+[[gnu::always_inline]] inline bool cover_with_words(std::size_t size, const Use& use) {
+    if (size >= 8 && size <= 16) {
+        use(0, std::uint64_t{});
+        use(size - 8, std::uint64_t{});
+    } else if (size >= 4 && size < 8) {
+        use(0, std::uint32_t{});
+        use(size - 4, std::uint32_t{});
+    }
+    return size >= 4 && size <= 16;
+}
+
+[[gnu::always_inline]] inline void copy_text(const std::uint8_t* from, std::size_t size, std::uint8_t* to) {
+    if (!cover_with_words(size, [&](std::size_t at, auto word) { std::memcpy(to + at, from + at, sizeof word); })) {
+        std::copy_n(from, size, to);
+    }
+}
+
+[[gnu::always_inline]] inline bool same_text(std::string_view left, std::string_view right) {
+    bool is_same = left.size() == right.size();
+    const auto compare = [&](std::size_t at, auto word) {
+        is_same &= std::memcmp(&left[at], &right[at], sizeof word) == 0;
+    };
+    return is_same && (cover_with_words(left.size(), compare) ? is_same : left == right);
+}
+
+/// `left < right`.
+[[gnu::always_inline]] constexpr bool text_less(std::string_view left, std::string_view right) {
+    const std::size_t shared = std::min(left.size(), right.size());
+    if (shared < 8 || std::is_constant_evaluated() || std::endian::native != std::endian::little) {
+        return left < right;
+    }
+    // The last word may overlap the one before it.
+    for (std::size_t at = 0;; at = std::min(at + 8, shared - 8)) {
+        std::uint64_t left_word = 0;
+        std::uint64_t right_word = 0;
+        std::memcpy(&left_word, left.data() + at, 8);
+        std::memcpy(&right_word, right.data() + at, 8);
+        if (left_word != right_word) {
+            return __builtin_bswap64(left_word) < __builtin_bswap64(right_word);
+        }
+        if (at + 8 == shared) {
+            return left.size() < right.size();
+        }
+    }
+}
+
+}  // namespace dredge::detail
