@@ -9,7 +9,7 @@ cpp = meson.get_compiler('cpp')
 # Libraries, as in cmake/DredgeComponents.cmake. First those that pkg-config knows, by oldest version.
 available = {'threads': dependency('threads')}
 foreach name, version : {
-  'arrow': '21', 'arrow-compute': '21', 'parquet': '21', 'simdjson': '3.10', 'nlohmann_json': '3.11',
+  'arrow': '23', 'arrow-compute': '23', 'parquet': '23', 'simdjson': '3.10', 'nlohmann_json': '3.11',
   'libdeflate': '1', 'zlib': '1', 'libzstd': '1', 'sqlite3': '3.37', 'libisal': '2', 'libxxhash': '0.8',
   'rocksdb': '9', 'libutf8proc': '2',
 }

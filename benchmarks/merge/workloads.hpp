@@ -17,7 +17,7 @@ inline std::string long_text(std::mt19937& random) {
 
 /// A hand-written merge that picks a pointer and moves once.
 template <class Workload>
-struct Picking {
+struct Picking {  // NOLINT(bugprone-crtp-constructor-accessibility): it is never made.
     template <class Record>
     static std::optional<Record> merge(Record&& older, Record&& newer) {
         Record* winner = Workload::is_late(older, newer) ? &older : &newer;

@@ -5,7 +5,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
-import pytest
 from deltalake import PostCommitHookProperties, write_deltalake
 from pyspark.sql.functions import udf
 

@@ -53,7 +53,7 @@ BatchStream read_parquet_part(const Fs& fs, const PartFile& part, const RowOptio
     const auto open = [fs, part, options] {
         return read_parquet_file(std::make_shared<ParquetFile>(fs, part.path, part.bytes), options);
     };
-    const BatchStream first = open();
+    BatchStream first = open();
     if (is_alone) {
         return first;
     }

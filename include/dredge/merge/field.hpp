@@ -78,11 +78,11 @@ constexpr bool has_overlap(const std::array<std::string_view, Size>& names) {
     });
 }
 
-/// The `Count` letters from `first` on, as a name.
+/// The first `Count` letters of `text`, as a name.
 template <std::size_t Count>
-constexpr FieldName<Count + 1> name_from(const char* first) {
+constexpr FieldName<Count + 1> name_from(std::string_view text) {
     char letters[Count + 1]{};
-    std::copy_n(first, Count, letters);
+    std::copy_n(text.begin(), Count, letters);
     return letters;
 }
 
@@ -93,9 +93,10 @@ inline constexpr auto head_size =
 template <FieldName Name>
 inline constexpr bool is_dotted = head_size<Name> < Name.view().size();
 template <FieldName Name>
-inline constexpr auto head_of = name_from<head_size<Name>>(Name.letters);
+inline constexpr auto head_of = name_from<head_size<Name>>(Name.view());
 template <FieldName Name>
-inline constexpr auto tail_of = name_from<Name.view().size() - head_size<Name> - 1>(Name.letters + head_size<Name> + 1);
+inline constexpr auto tail_of =
+    name_from<Name.view().size() - head_size<Name> - 1>(Name.view().substr(head_size<Name> + 1));
 
 /// The names of all `Lists`, each once, in order of first appearance.
 template <class Done, class... Lists>

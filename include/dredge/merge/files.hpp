@@ -59,6 +59,18 @@ private:
         std::uint64_t total = 0;
     };
 
+    /// With the markers, still untyped, so that a file of no lines counts as having them.
+    [[nodiscard]] std::shared_ptr<arrow::Schema> known_columns() const {
+        arrow::FieldVector fields = common_schema(inputs_)->fields();
+        for (const DeletedWhen& marker : options_.merge.deleted_when) {
+            const bool is_nested = marker.column.find('.') != std::string::npos;
+            if (!is_nested && detail::columnar::find_field(fields, marker.column) == fields.end()) {
+                fields.push_back(arrow::field(marker.column, arrow::null()));
+            }
+        }
+        return arrow::schema(fields);
+    }
+
     [[nodiscard]] RowOptions row_options() const {
         const auto on_progress = [state = progress_, report = options_.progress,
                                   stop = options_.stop](std::uint64_t bytes) {
@@ -71,7 +83,7 @@ private:
                 report(state->done, state->total);
             }
         };
-        return {.like = inputs_.empty() ? nullptr : common_schema(inputs_),
+        return {.like = inputs_.empty() ? nullptr : known_columns(),
                 .delimiter = options_.delimiter,
                 .needs_same_fields = options_.merge.partial && !inputs_.empty(),
                 .threads = options_.merge.threads,

@@ -105,6 +105,7 @@ public:
     /// loser. The result has the fields of either, in the reader's order, and is a `Reader` if that is
     /// all of them. A delete lends nothing: where the winner lacks its fields, they are blank.
     template <HanaRecord Reader, int&... OnlyDeduced, HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+        requires detail::merging::Movable<Older> || detail::merging::Movable<Newer>
     [[nodiscard]] static constexpr auto partial_merge(Older&& older, Newer&& newer, const Settings& settings = {}) {
         return merge_parts<Reader, Older, Newer>(older, newer, settings);
     }
@@ -120,6 +121,7 @@ public:
     /// A list in which every field of both records survives. By default it holds one record, with the
     /// fields of `older` and then the others of `newer`, or none if the key is deleted.
     template <int&... OnlyDeduced, HanaRecord Older, HanaRecord Newer, class Settings = NoSettings>
+        requires detail::merging::Movable<Older> || detail::merging::Movable<Newer>
     [[nodiscard]] static constexpr auto full_outer_merge(Older&& older, Newer&& newer, const Settings& settings = {}) {
         return merge_outer<Older, Newer>(older, newer, settings);
     }

@@ -82,6 +82,7 @@ struct OneThreadFs : MemoryFs {
     std::thread::id owner = std::this_thread::get_id();
     std::shared_ptr<std::atomic<int>> strays = std::make_shared<std::atomic<int>>(0);
 
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a policy is found by its static type.
     [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
         *strays += std::this_thread::get_id() == owner ? 0 : 1;
         return MemoryFs::remove(root, paths);

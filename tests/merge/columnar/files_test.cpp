@@ -16,9 +16,9 @@ struct Orders {
     FileMergeOptions options{.merge = {.key = {"id"}}};
 
     Orders() {
-        const arrow::FieldVector fields{arrow::field("id", arrow::int32()), arrow::field("zip_code", arrow::utf8()),
-                                        arrow::field("price", arrow::decimal128(6, 2)),
-                                        arrow::field("day", arrow::date32())};
+        const arrow::FieldVector fields{
+            arrow::field("id", arrow::int32(), false), arrow::field("zip_code", arrow::utf8()),
+            arrow::field("price", arrow::decimal128(6, 2)), arrow::field("day", arrow::date32())};
         write_parquet(fs, "base.parquet", stream_of("base", fields, R"([[1, "a", "1.00", 0], [2, "b", "2.00", 0]])"));
     }
 
@@ -160,6 +160,7 @@ TEST_CASE("change-capture files mark their deletes, and the marker is not stored
     Orders orders;
     orders.options.merge.deleted_when = {{"op", "D"}};
     CHECK(orders.changed_by("a.csv", "op,id,added\nD,2,\nI,3,x\nD,4,\n") == Lines{R"([3,null,null,null,"x"])"});
+    CHECK(orders.changed_by("a.jsonl", "") == Lines{R"([2,"b","2.00","1970-01-01"])"});
     CHECK(mentions(orders.refusal("a.csv", "op,id\nd,2\n"), "'op' is 'd', but a delete is marked 'D'"));
     CHECK(mentions(orders.refusal("a.csv", "op,id\n1,2\n"), "'op' is int64"));
     CHECK(mentions(orders.refusal("a.csv", "id\n2\n"), "no marker column 'op'"));

@@ -69,6 +69,13 @@ inline void require_marker_types(const BatchStream& input, const MergeOptions& o
 inline std::pair<std::shared_ptr<arrow::Schema>, arrow::FieldVector> split_off_markers(
     std::span<const BatchStream> inputs, const MergeOptions& options) {
     arrow::FieldVector fields = common_schema(inputs)->fields();
+    // A null key is an error, so no change can make a key column optional.
+    for (const std::string& key : options.key) {
+        const auto column = find_column(*inputs.front().schema(), key);
+        if (column && column->path.empty() && !inputs.front().schema()->fields()[column->column]->nullable()) {
+            fields[column->column] = fields[column->column]->WithNullable(false);
+        }
+    }
     const auto is_output = [&](const auto& field) {
         const auto names_it = [&](const DeletedWhen& marker) {
             return folded_name(marker.column) == folded_name(field->name());

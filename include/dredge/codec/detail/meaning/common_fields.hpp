@@ -125,7 +125,7 @@ private:
         return known->Equals(given) ? known : of_leaves(known, given, name);
     }
 
-    [[nodiscard]] Type of_leaves(const Type& known, Type given, const std::string& name) const {
+    [[nodiscard]] Type of_leaves(const Type& known, const Type& given, const std::string& name) const {
         if (known->id() == arrow::Type::TIMESTAMP && given->id() == arrow::Type::TIMESTAMP) {
             const auto& earlier = static_cast<const arrow::TimestampType&>(*known);
             const auto& here = static_cast<const arrow::TimestampType&>(*given);

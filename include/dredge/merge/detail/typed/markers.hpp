@@ -114,7 +114,7 @@ struct MarkerDoesNotFitField;
 template <class Policy, std::size_t Index>
 struct MarkerAt {
     static constexpr DeleteMarker marker = delete_markers<Policy>[Index];
-    static constexpr auto name = name_from<marker.field.size()>(marker.field.data());
+    static constexpr auto name = name_from<marker.field.size()>(marker.field);
     static constexpr std::string_view text = marker.value.empty() ? "true" : marker.value;
     static constexpr bool is_own = Index >= hudi_markers.size();
 
