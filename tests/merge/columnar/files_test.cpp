@@ -95,6 +95,7 @@ TEST_CASE("bad text is an error that names the place and the cause") {
         CHECK(std::ranges::all_of(parts, [&](std::string_view part) { return mentions(message, part); }));
     };
     says("a.csv", "", {"empty"});
+    says("a.csv", "id, zip_code\n2, a\n", {"a space follows"});
     says("a.csv", "id;price\n2;1\n", {"'id;price'", "delimiter"});
     says("a.csv", "id,price,\n2,1,\n", {"column 3 has no name"});
     says("a.csv", "id,Zip Code\n2,a\n", {"'Zip Code'", "'zip_code'"});

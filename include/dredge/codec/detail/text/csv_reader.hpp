@@ -32,9 +32,17 @@ public:
                         "the file is empty; it needs a line of column names");
         }
         (void)header->VisitLastRow([&](const std::uint8_t* name, std::uint32_t size, bool /*is_quoted*/) {
-            names_.emplace_back(trim({reinterpret_cast<const char*>(name), size}));
+            names_.emplace_back(reinterpret_cast<const char*>(name), size);
             return arrow::Status::OK();
         });
+        const auto is_padded = [](const std::string& name) { return name.starts_with(' '); };
+        if (names_.size() > 1 && std::all_of(names_.begin() + 1, names_.end(), is_padded)) {
+            throw Error(ErrorKind::invalid_argument, file_.path(),
+                        "a space follows each delimiter, and would become part of each text; save it without them");
+        }
+        for (std::string& name : names_) {
+            name = std::string(trim(name));
+        }
         require_plausible_names();
     }
 
