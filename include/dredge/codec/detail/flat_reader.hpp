@@ -3,6 +3,7 @@
 #include <dredge/codec/detail/arrow_io.hpp>
 #include <dredge/core/detail/short_text.hpp>
 
+#include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/buffer_builder.h>
 #include <arrow/type.h>
