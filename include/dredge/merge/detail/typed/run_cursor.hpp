@@ -25,6 +25,7 @@ public:
     static constexpr bool moves = Moves || !lends;
     /// Whether a record outlives the step to the next.
     static constexpr bool is_stable = lends && std::ranges::forward_range<Run>;
+    static constexpr bool is_array = std::ranges::contiguous_range<Run>;
     using Pointer = std::conditional_t<moves, Record*, const Record*>;
 
     explicit RunCursor(Run& run) : next_(std::ranges::begin(run)), end_(std::ranges::end(run)) {}
@@ -53,8 +54,6 @@ public:
     }
 
 private:
-    static constexpr bool is_array = std::ranges::contiguous_range<Run>;
-
     bool load() {
         if (next_ == end_) {
             return false;

@@ -106,17 +106,33 @@ struct OpenRuns {
 }
 
 /// The records of `OpenRuns`, in order of key and then of age.
+///
+/// Over arrays the tournament stays one record ahead. Whether a key repeats is hard to predict, and the
+/// processor then recovers from a wrong guess while the next matches are being played.
 template <class Open>
 class RunHeads {
+    using Head = typename Open::Order::Head;
+
 public:
     using Cursor = typename Open::Cursor;
 
-    explicit RunHeads(Open& runs) : order_(runs.order), cursors_(runs.cursors.data()), tree_(runs.nodes) {}
+    explicit RunHeads(Open& runs) : order_(runs.order), cursors_(runs.cursors.data()), tree_(runs.nodes) {
+        if constexpr (Cursor::is_array) {
+            advance();
+        }
+    }
 
-    [[nodiscard]] bool is_done() const { return tree_.is_empty(); }
-    [[nodiscard]] auto head() const { return cursors_[tree_.winner().run].head(); }
+    [[nodiscard]] bool is_done() const { return first().run == no_run; }
+    [[nodiscard]] auto head() const { return Cursor::is_array ? taken_record_ : cursors_[first().run].head(); }
 
     [[gnu::always_inline]] void advance() {
+        if constexpr (Cursor::is_array) {
+            taken_ = tree_.winner();
+            if (tree_.is_empty()) [[unlikely]] {
+                return;
+            }
+            taken_record_ = cursors_[taken_.run].head();
+        }
         Cursor& cursor = cursors_[tree_.winner().run];
         if (cursor.advance()) [[likely]] {
             tree_.replace_winner(order_.head_of(*cursor.head()), order_);
@@ -129,19 +145,23 @@ public:
     ///
     /// What comes out is sorted only if every run is, so this is the whole check on the input.
     [[nodiscard, gnu::always_inline]] bool continues(const typename Cursor::Record& last) const {
-        if (is_done() || order_(order_.head_of(last), tree_.winner().head)) {
+        if (is_done() || order_(order_.head_of(last), first().head)) {
             return false;
         }
-        if (order_(tree_.winner().head, order_.head_of(last))) [[unlikely]] {
-            fail_unsorted(tree_.winner().run);
+        if (order_(first().head, order_.head_of(last))) [[unlikely]] {
+            fail_unsorted(first().run);
         }
         return true;
     }
 
 private:
+    [[nodiscard]] Contestant<Head> first() const { return Cursor::is_array ? taken_ : tree_.winner(); }
+
     const typename Open::Order& order_;
     Cursor* cursors_;
-    LoserTree<typename Open::Order::Head> tree_;
+    LoserTree<Head> tree_;
+    Contestant<Head> taken_;
+    typename Cursor::Pointer taken_record_ = nullptr;
 };
 
 }  // namespace dredge::detail::merging
