@@ -21,15 +21,7 @@ namespace dredge {
 /// id and its logical type. Throws `invalid_argument` or `refused`, naming the input and the column,
 /// where two meanings clash.
 [[nodiscard]] inline std::shared_ptr<arrow::Schema> common_schema(std::span<const BatchStream> inputs) {
-    arrow::FieldVector fields;
-    for (const BatchStream& input : inputs) {
-        arrow::FieldVector given = input.schema()->fields();
-        for (auto& field : given) {
-            field = field->WithType(detail::plain_type(field->type()));
-        }
-        fields = detail::CommonFields(input.name()).of(&input == inputs.data() ? given : fields, given);
-    }
-    return detail::common_footer(std::move(fields), inputs).schema();
+    return detail::common_footer(detail::common_fields(inputs), inputs).schema();
 }
 
 /// The rows of `input` under `schema`, which is a `common_schema` of it and others. A column that it

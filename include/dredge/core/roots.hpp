@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace dredge {
@@ -121,6 +122,21 @@ bool bears_mark(const Fs& fs, std::string_view folder, const RootMark& mark) {
         return fs.stat(path).has_value();
     }
     return has_child(fs, path, mark.is_proof) && (mark.beside.empty() || has_child(fs, join_path(folder, mark.beside)));
+}
+
+/// The nearest folder above `path` that is a root. Folders that deny access are passed over.
+template <FileSystem Fs>
+std::optional<std::pair<std::string_view, RootKind>> root_above(const Fs& fs, std::string_view path) {
+    for (auto folder = folder_above(path); folder; folder = folder_above(*folder)) {
+        for (const RootMark& mark : root_marks) {
+            bool is_root = false;
+            unless_denied([&] { is_root = bears_mark(fs, *folder, mark); });
+            if (is_root) {
+                return std::pair(*folder, mark.kind);
+            }
+        }
+    }
+    return std::nullopt;
 }
 
 /// What `folder` is the root of, judging by its children. More than one answer means it is shared.

@@ -20,7 +20,8 @@ namespace dredge {
 ///
 /// `older` is the earlier in commit order, whatever its event time. `settings` is any value, and
 /// reaches those of the policy's functions that take it. A record given as an rvalue is moved from
-/// and never copied, so it may be move-only. If a policy's function throws, neither record has changed.
+/// and never copied, so it may be move-only. If a policy's function throws, neither record has changed,
+/// unless a record's own `combine` or `pre_combine` took it as an rvalue.
 template <MergePolicy Policy>
 class Merger {
     template <class Record>

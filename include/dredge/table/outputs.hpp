@@ -12,19 +12,12 @@ namespace dredge {
 /// tier or a property store. `path` is absolute or a URL. Folders that deny access are passed over.
 template <FileSystem Fs>
 void require_outside_tables(const Fs& fs, std::string_view path) {
-    const auto refuse_if_root = [&](std::string_view folder) {
-        for (const detail::RootMark& mark : detail::root_marks) {
-            if (detail::bears_mark(fs, folder, mark)) {
-                throw Error(ErrorKind::refused, path,
-                            "this file lies in " + detail::root_named(mark.kind, folder) +
-                                ", which may need it; write the output somewhere else");
-            }
-        }
-    };
     bool exists = true;
     detail::unless_denied([&] { exists = fs.stat(path).has_value(); });
-    for (auto folder = detail::folder_above(path); exists && folder; folder = detail::folder_above(*folder)) {
-        detail::unless_denied([&] { refuse_if_root(*folder); });
+    if (const auto root = exists ? detail::root_above(fs, path) : std::nullopt) {
+        throw Error(ErrorKind::refused, path,
+                    "this file lies in " + detail::root_named(root->second, root->first) +
+                        ", which may need it; write the output somewhere else");
     }
 }
 

@@ -55,6 +55,11 @@ inline std::shared_ptr<arrow::DataType> storage_type(const std::shared_ptr<arrow
     return type->id() == arrow::Type::EXTENSION ? static_cast<const arrow::ExtensionType&>(*type).storage_type() : type;
 }
 
+/// The plain type of the values, whatever encodes or labels them.
+inline std::shared_ptr<arrow::DataType> bare_type(const std::shared_ptr<arrow::DataType>& type) {
+    return plain_type(storage_type(type));
+}
+
 /// An Arrow array of a plain type, flattened so that reading a value costs a switch and a load.
 /// The default is a column of nulls of any length.
 struct ColumnView {

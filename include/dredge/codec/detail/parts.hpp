@@ -74,19 +74,6 @@ void add_parts(const Fs& fs, const PartFile& folder, std::vector<PartFile>& part
     }
 }
 
-template <FileSystem Fs>
-void require_no_table_above(const Fs& fs, std::string_view path) {
-    for (auto folder = folder_above(path); folder; folder = folder_above(*folder)) {
-        for (const RootMark& mark : root_marks) {
-            bool is_root = false;
-            unless_denied([&] { is_root = bears_mark(fs, *folder, mark); });
-            if (is_root) {
-                refuse_table_as_parts(*folder, to_string(mark.kind));
-            }
-        }
-    }
-}
-
 /// The file at `path`, or the files below it in order of their paths.
 template <FileSystem Fs>
 std::vector<PartFile> find_parts(const Fs& fs, std::string_view path) {
@@ -98,7 +85,9 @@ std::vector<PartFile> find_parts(const Fs& fs, std::string_view path) {
     if (parts.empty()) {
         throw Error(ErrorKind::not_found, path, "there is no such file, and no folder with parts");
     }
-    require_no_table_above(fs, path);
+    if (const auto root = root_above(fs, path)) {
+        refuse_table_as_parts(root->first, to_string(root->second));
+    }
     for (const PartFile& part : parts) {
         if (part.partition_names != parts.front().partition_names) {
             throw Error(ErrorKind::invalid_argument, part.path,

@@ -43,7 +43,7 @@ inline void require_ordering(const Layout& layout, const Rule& rule, const Merge
 inline void require_marker_types(const BatchStream& input, const MergeOptions& options) {
     const auto type_of_column = [&](const std::string& name) {
         const auto column = find_column(*input.schema(), name);
-        return column ? plain_type(storage_type(type_of(*input.schema(), *column))) : arrow::null();
+        return column ? bare_type(type_of(*input.schema(), *column)) : arrow::null();
     };
     const auto flag = options.deleted_column ? type_of_column(*options.deleted_column) : arrow::null();
     if (flag->id() != arrow::Type::BOOL && flag->id() != arrow::Type::NA) {
@@ -68,7 +68,7 @@ inline void require_marker_types(const BatchStream& input, const MergeOptions& o
 /// The common schema of `inputs`, in two parts: the output, and then the markers that only changes have.
 inline std::pair<std::shared_ptr<arrow::Schema>, arrow::FieldVector> split_off_markers(
     std::span<const BatchStream> inputs, const MergeOptions& options) {
-    arrow::FieldVector fields = common_schema(inputs)->fields();
+    arrow::FieldVector fields = common_fields(inputs);
     // A null key is an error, so no change can make a key column optional.
     for (const std::string& key : options.key) {
         const auto column = find_column(*inputs.front().schema(), key);

@@ -212,21 +212,12 @@ private:
         };
         for_each_piece([&](std::int64_t from, std::int64_t /*to*/, std::int64_t count) { append(&base_, from, count); },
                        [&](std::size_t i, std::int64_t /*to*/) { append(cells_[i].column, cells_[i].row, 1); });
-        auto data = unwrap(builder->Finish(), "", ErrorKind::limit_exceeded)->data();
-        retype(*data, type);
-        return data;
+        return relabelled(unwrap(builder->Finish(), "", ErrorKind::limit_exceeded)->data(), type);
     }
 
     /// Arrow has no builder for an extension type, so its storage is built and then labelled.
     static std::shared_ptr<arrow::DataType> without_extensions(const std::shared_ptr<arrow::DataType>& type) {
         return with_field_types(storage_type(type), without_extensions);
-    }
-
-    static void retype(arrow::ArrayData& data, const std::shared_ptr<arrow::DataType>& type) {
-        data.type = type;
-        for (std::size_t i = 0; i < data.child_data.size(); ++i) {
-            retype(*data.child_data[i], storage_type(type)->fields()[i]->type());
-        }
     }
 
     const ColumnView& base_;

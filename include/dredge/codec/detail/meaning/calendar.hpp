@@ -32,7 +32,7 @@ inline constexpr std::array calendar_keys{spark_version_key,
 /// The calendar of `field` in a file with this schema: empty for the proleptic Gregorian one.
 inline std::string calendar_of(const arrow::Field& field, const arrow::Schema& schema) {
     const auto& footer = schema.metadata();
-    const auto type = plain_type(storage_type(field.type()));
+    const auto type = bare_type(field.type());
     const bool is_date = type->id() == arrow::Type::DATE32 || type->id() == arrow::Type::DATE64;
     const bool is_instant =
         type->id() == arrow::Type::TIMESTAMP && !static_cast<const arrow::TimestampType&>(*type).timezone().empty();
@@ -131,9 +131,9 @@ private:
     std::vector<Clash> clashes_;
 };
 
-/// `stream`, for an output that can carry no marks.
-inline BatchStream in_gregorian_calendar(const BatchStream& stream) {
-    const CalendarGuard guard(stream.name(), *stream.schema(), arrow::Schema({}));
+/// `stream`, for an output with the marks of `target`.
+inline BatchStream in_calendar_of(const arrow::Schema& target, const BatchStream& stream) {
+    const CalendarGuard guard(stream.name(), *stream.schema(), target);
     return {stream.name(), stream.schema(), [stream, guard] {
                 auto batch = stream.next();
                 if (batch) {
@@ -142,5 +142,8 @@ inline BatchStream in_gregorian_calendar(const BatchStream& stream) {
                 return batch;
             }};
 }
+
+/// `stream`, for an output that can carry no marks.
+inline BatchStream in_gregorian_calendar(const BatchStream& stream) { return in_calendar_of(arrow::Schema({}), stream); }
 
 }  // namespace dredge::detail

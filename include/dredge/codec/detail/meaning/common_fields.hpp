@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/batch_stream.hpp>
 #include <dredge/codec/detail/meaning/names.hpp>
 #include <dredge/codec/detail/meaning/type_notes.hpp>
 
@@ -7,7 +8,9 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -47,8 +50,7 @@ public:
     [[nodiscard]] arrow::FieldVector of(const arrow::FieldVector& known, const arrow::FieldVector& given) {
         arrow::FieldVector common = of_structs(known, given, "");
         if (numbers_otherwise_) {
-            // Its ids mean nothing beside the earlier ones.
-            drops_new_ids_ = true;
+            // Its ids mean nothing beside the earlier ones, not even those that were added before this showed.
             return of_structs(known, given, "");
         }
         std::map<std::string, std::string> names_by_id;
@@ -75,13 +77,10 @@ private:
     }
 
     Field added(const Field& field) {
-        arrow::FieldVector children = field->type()->fields();
-        for (Field& child : children) {
-            child = added(child);
-        }
-        added_ids_.insert(note_of(*field, field_id_note));
-        const Field whole = field->WithType(with_fields(field->type(), children));
-        return drops_new_ids_ ? with_note(whole, field_id_note, "") : whole;
+        return changed_throughout(field, [&](const Field& each) {
+            added_ids_.insert(note_of(*each, field_id_note));
+            return numbers_otherwise_ ? with_note(each, field_id_note, "") : each;
+        });
     }
 
     Field of_fields(const Field& known, const Field& given, const std::string& name) {
@@ -95,7 +94,7 @@ private:
             return known->WithNullable(true);
         }
         require_same_meaning(*known, *given, name);
-        const Type stored = of_types(storage_type(known->type()), plain_type(storage_type(given->type())), name);
+        const Type stored = of_types(storage_type(known->type()), bare_type(given->type()), name);
         const bool is_extension = known->type()->id() == arrow::Type::EXTENSION;
         return known->WithType(is_extension ? known->type() : stored)
             ->WithNullable(known->nullable() || given->nullable());
@@ -194,7 +193,19 @@ private:
     std::string_view file_;
     std::set<std::string> added_ids_;
     bool numbers_otherwise_ = false;
-    bool drops_new_ids_ = false;
 };
+
+/// The fields that hold those of `input` and, unless there are none yet, the `known` ones.
+inline arrow::FieldVector widened_by(const arrow::FieldVector& known, const BatchStream& input) {
+    arrow::FieldVector given = input.schema()->fields();
+    for (auto& field : given) {
+        field = field->WithType(plain_type(field->type()));
+    }
+    return CommonFields(input.name()).of(known.empty() ? given : known, given);
+}
+
+inline arrow::FieldVector common_fields(std::span<const BatchStream> inputs, arrow::FieldVector known = {}) {
+    return std::accumulate(inputs.begin(), inputs.end(), std::move(known), widened_by);
+}
 
 }  // namespace dredge::detail

@@ -55,7 +55,7 @@ inline constexpr char required_sign = '\x01';
 inline std::string columns_in_brief(const arrow::FieldVector& fields, bool are_named = true) {
     std::string text;
     for (const auto& field : fields) {
-        const auto type = plain_type(storage_type(field->type()));
+        const auto type = bare_type(field->type());
         std::string leaf = type->fields().empty() ? type->ToString() : "";
         leaf.erase(0, leaf.starts_with("large_") ? 6 : 0);
         text += (are_named ? field->name() : "") + (field->nullable() ? ':' : required_sign) + leaf;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/codec/detail/meaning/type_notes.hpp>
+#include <dredge/codec/detail/meaning/calendar.hpp>
 #include <dredge/codec/detail/parquet_file.hpp>
 
 #include <parquet/column_reader.h>
@@ -49,7 +49,7 @@ struct Int96Needs {
 inline arrow::TimeUnit::type int96_unit(const ParquetFile& file) {
     const parquet::FileMetaData& footer = file.metadata();
     if (footer.created_by().starts_with("parquet-mr") &&
-        !value_in(footer.key_value_metadata(), "org.apache.spark.version").empty()) {
+        !value_in(footer.key_value_metadata(), spark_version_key).empty()) {
         return arrow::TimeUnit::MICRO;
     }
     Int96Needs needs;

@@ -57,15 +57,11 @@ inline arrow::FieldVector respelt(const arrow::FieldVector& given, const arrow::
 inline BatchStream respelt(const BatchStream& input, const arrow::Schema& common) {
     const auto schema = arrow::schema(respelt(input.schema()->fields(), common.fields(), true, input.name()),
                                       input.schema()->metadata());
-    const CalendarGuard calendar(input.name(), *schema, common);
-    const bool is_as_given = schema->Equals(*input.schema());
-    return {input.name(), schema, [input, schema, calendar, is_as_given] {
-                auto batch = input.next();
-                if (batch) {
-                    calendar.check(*batch);
-                }
-                return batch && !is_as_given ? relabelled(*batch, schema) : batch;
-            }};
+    const auto next = [input, schema, is_as_given = schema->Equals(*input.schema())] {
+        const auto batch = input.next();
+        return batch && !is_as_given ? relabelled(*batch, schema) : batch;
+    };
+    return in_calendar_of(common, {input.name(), schema, next});
 }
 
 /// A respelt column in the type of `field`. `file` is named in errors.

@@ -39,13 +39,23 @@ inline std::shared_ptr<arrow::Field> with_note(const std::shared_ptr<arrow::Fiel
     return notes->size() == 0 ? field->RemoveMetadata() : field->WithMetadata(notes);
 }
 
-inline std::shared_ptr<arrow::Field> without_own_notes(const std::shared_ptr<arrow::Field>& field) {
+/// `field` with `change` applied to it and to every field inside it.
+template <class Change>
+std::shared_ptr<arrow::Field> changed_throughout(const std::shared_ptr<arrow::Field>& field, const Change& change) {
     arrow::FieldVector children = field->type()->fields();
     for (auto& child : children) {
-        child = without_own_notes(child);
+        child = changed_throughout(child, change);
     }
-    const auto bare = with_note(with_note(field, logical_type_note, ""), stored_as_note, "");
-    return bare->WithType(with_fields(field->type(), children));
+    return change(field->WithType(with_fields(field->type(), children)));
+}
+
+inline std::shared_ptr<arrow::Field> without_own_notes(const std::shared_ptr<arrow::Field>& field) {
+    return changed_throughout(field, [](std::shared_ptr<arrow::Field> each) {
+        for (const std::string_view note : {logical_type_note, stored_as_note}) {
+            each = with_note(each, note, "");
+        }
+        return each;
+    });
 }
 
 /// What the field means beyond its storage, whether a note or an extension type says so; or empty.
