@@ -56,6 +56,9 @@ void run_merge(Console& console, const MergeArguments& arguments) {
         const Location location = open(input);
         merge.add(location.fs, location.path);
     }
+    if (output) {
+        merge.require_outside_inputs(output->path);
+    }
     deliver_rows(console,
                  options.order_by.empty() ? merge.rows(Merger<CommitTime>{}) : merge.rows(Merger<EventTime<>>{}),
                  output, arguments.output);

@@ -14,7 +14,9 @@ namespace dredge {
 /// A value that does not fit its type is an `invalid_argument` that names its row and column.
 template <FileSystem Fs>
 [[nodiscard]] BatchStream read_csv(const Fs& fs, std::string_view path, const RowOptions& options = {}) {
-    return detail::read_csv_file({fs, path}, options);
+    detail::CsvFiles files(options);
+    files.survey({fs, path});
+    return files.open({fs, path});
 }
 
 }  // namespace dredge

@@ -15,7 +15,7 @@ namespace dredge {
 /// Reads UTF-8 text with one JSON object on each line, in the forms that `write_json_lines` gives.
 ///
 /// The file is read through now, to find its fields. A value that does not fit its type is an
-/// `invalid_argument` that names its line.
+/// `invalid_argument` that names its line. A file without lines has no columns.
 template <FileSystem Fs>
 [[nodiscard]] BatchStream read_json_lines(const Fs& fs, std::string_view path, const RowOptions& options = {}) {
     return detail::read_json_file({fs, path}, options);

@@ -2,7 +2,8 @@
 
 #include <dredge/codec/common_schema.hpp>
 #include <dredge/codec/csv.hpp>
-#include <dredge/codec/detail/parts.hpp>
+#include <dredge/codec/detail/meaning/pandas_index.hpp>
+#include <dredge/codec/detail/partitions.hpp>
 #include <dredge/codec/json_lines.hpp>
 #include <dredge/codec/parquet.hpp>
 #include <dredge/codec/row_options.hpp>
@@ -15,12 +16,13 @@
 namespace dredge {
 
 struct Parts {
-    std::vector<BatchStream> streams;  ///< One for each file, in order of their paths.
-    std::uint64_t bytes = 0;           ///< Of all the files, which is what `on_progress` adds up to.
+    std::vector<BatchStream> streams;  ///< One for each file that has columns.
+    std::uint64_t bytes = 0;           ///< Of those files, which is what `on_progress` adds up to.
 };
 
 /// Opens a file, or each file of a folder as Spark and Hive write them. `chain_streams` makes them one.
 ///
+/// Files come in order of their paths, with the numbers in those compared by value.
 /// A name that ends in ".csv" or ".tsv" is CSV; in ".jsonl", ".ndjson" or ".json", JSON Lines; any
 /// other is Parquet. A folder like "day=2026-01-01" adds a column. Names that start with "." or "_"
 /// are passed over. The folder of a table is `refused`, since only its log knows which files count.
@@ -51,7 +53,9 @@ inline PartFormat format_of(std::string_view path) {
 template <FileSystem Fs>
 BatchStream read_parquet_part(const Fs& fs, const PartFile& part, const RowOptions& options, bool is_alone) {
     const auto open = [fs, part, options] {
-        return read_parquet_file(std::make_shared<ParquetFile>(fs, part.path, part.bytes), options);
+        const auto file = std::make_shared<ParquetFile>(fs, part.path, part.bytes);
+        return with_range_index(read_parquet_file(file, options),
+                                value_in(file->metadata().key_value_metadata(), pandas_key), file->metadata().num_rows());
     };
     BatchStream first = open();
     if (is_alone) {
@@ -70,25 +74,37 @@ BatchStream read_parquet_part(const Fs& fs, const PartFile& part, const RowOptio
 
 template <FileSystem Fs>
 Parts read_parts(const Fs& fs, std::string_view path, const RowOptions& options) {
-    const std::vector<detail::PartFile> files = detail::find_parts(fs, path);
-    const auto partitions =
-        detail::partition_rows(files, options.like ? options.like->fields() : arrow::FieldVector(), path);
-    std::vector<std::optional<BatchStream>> opened(files.size());
-    const auto open = [&](std::size_t i) {
-        const detail::PartFile& file = files[i];
-        switch (detail::format_of(file.path)) {
-            case detail::PartFormat::csv: opened[i] = read_csv(fs, file.path, options); break;
-            case detail::PartFormat::json_lines: opened[i] = read_json_lines(fs, file.path, options); break;
-            case detail::PartFormat::parquet:
-                opened[i] = detail::read_parquet_part(fs, file, options, files.size() == 1);
-        }
+    using namespace detail;
+    const arrow::FieldVector like = options.like ? options.like->fields() : arrow::FieldVector();
+    const std::vector<PartFile> files = find_parts(fs, path, partitions_named_in(path, like));
+    const auto partitions = partition_rows(files, like, path);
+    // Spark leaves a part of no bytes for a task that had no rows.
+    const auto is_csv = [&](const PartFile& file) {
+        return format_of(file.path) == PartFormat::csv && (file.bytes > 0 || file.path == path);
     };
-    detail::parallel_for(files.size(), options.threads, open);
+    CsvFiles csv(options);
+    for (const PartFile& file : files) {
+        if (is_csv(file)) {
+            csv.survey({fs, file.path});
+        }
+    }
+    std::vector<std::optional<BatchStream>> opened(files.size());
+    parallel_for(files.size(), options.threads, [&](std::size_t i) {
+        const PartFile& file = files[i];
+        if (is_csv(file)) {
+            opened[i] = csv.open({fs, file.path});
+        } else if (format_of(file.path) == PartFormat::json_lines) {
+            opened[i] = read_json_lines(fs, file.path, options);
+        } else if (format_of(file.path) == PartFormat::parquet) {
+            opened[i] = read_parquet_part(fs, file, options, files.size() == 1);
+        }
+    });
     Parts parts;
     for (std::size_t i = 0; i < files.size(); ++i) {
-        parts.streams.push_back(
-            detail::with_partition(*opened[i], *partitions->Slice(static_cast<std::int64_t>(i), 1)));
-        parts.bytes += files[i].bytes;
+        if (const auto& rows = opened[i]; rows && rows->schema()->num_fields() > 0) {
+            parts.streams.push_back(with_partition(*rows, *partitions->Slice(static_cast<std::int64_t>(i), 1)));
+            parts.bytes += files[i].bytes;
+        }
     }
     return parts;
 }

@@ -7,6 +7,8 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace dredge {
 
@@ -15,6 +17,8 @@ struct RowOptions {
     /// Gives its types to the columns of the same names in text files and in partition folders.
     /// Other columns get the narrowest type that keeps all of their text.
     std::shared_ptr<arrow::Schema> like{};
+    /// The columns that identify rows. Text that differs in them is never guessed to be one number.
+    std::vector<std::string> keys{};
     /// Of CSV. The default is a comma, or a tab in a ".tsv" file.
     std::optional<char> delimiter{};
     /// Refuses JSON Lines whose objects differ in their fields, where absent must not pass for null.

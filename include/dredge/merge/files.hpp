@@ -30,16 +30,31 @@ class FileMerge {
 public:
     explicit FileMerge(FileMergeOptions options) : options_(std::move(options)) {}
 
-    /// Adds the base, and then the changes, oldest first. A folder's files are in order of their paths.
+    /// Adds the base, and then the changes, oldest first. A folder's files are in the order of `read_parts`.
     template <FileSystem Fs>
     FileMerge& add(const Fs& fs, std::string_view path) {
         Parts parts = read_parts(fs, path, row_options());
-        progress_->total += parts.bytes;
+        if (inputs_.empty() && parts.streams.empty()) {
+            throw Error(ErrorKind::invalid_argument, path, "the base is empty, and so has no columns");
+        }
         if (inputs_.empty() && parts.streams.size() > 1) {
             parts.streams = {chain_streams(std::string(path), std::move(parts.streams), options_.merge.threads)};
         }
+        columns_ = detail::common_fields(parts.streams, columns_);
         inputs_.insert(inputs_.end(), parts.streams.begin(), parts.streams.end());
+        paths_.emplace_back(detail::without_final_slashes(path));
+        progress_->total += parts.bytes;
         return *this;
+    }
+
+    /// Throws `refused` if `output` lies in a folder that was added, where the next merge would take it for a part.
+    void require_outside_inputs(std::string_view output) const {
+        for (const std::string& path : paths_) {
+            if (detail::is_under(output, path)) {
+                throw Error(ErrorKind::refused, output,
+                            "this lies in the input " + path + ", whose rows it would repeat; write it somewhere else");
+            }
+        }
     }
 
     /// The result of `merge_batches` on what was added. It can be read once.
@@ -48,7 +63,7 @@ public:
         if (inputs_.empty()) {
             throw Error(ErrorKind::invalid_argument, "", "merging needs a base");
         }
-        return merge_batches(merger, inputs_.front(), {inputs_.begin() + 1, inputs_.end()}, options_.merge,
+        return merge_batches(merger, inputs_.front(), {inputs_.begin() + 1, inputs_.end()}, merge_options(),
                              std::move(settings));
     }
 
@@ -59,16 +74,18 @@ private:
         std::uint64_t total = 0;
     };
 
-    /// With the markers, still untyped, so that a file of no lines counts as having them.
-    [[nodiscard]] std::shared_ptr<arrow::Schema> known_columns() const {
-        arrow::FieldVector fields = common_schema(inputs_)->fields();
-        for (const DeletedWhen& marker : options_.merge.deleted_when) {
-            const bool is_nested = marker.column.find('.') != std::string::npos;
-            if (!is_nested && detail::columnar::find_field(fields, marker.column) == fields.end()) {
-                fields.push_back(arrow::field(marker.column, arrow::null()));
-            }
+    /// On a day without changes, whose files are all empty, no input need have the markers.
+    [[nodiscard]] MergeOptions merge_options() const {
+        MergeOptions options = options_.merge;
+        const auto is_excused = [&](const std::string& marker) {
+            return inputs_.size() == 1 && paths_.size() > 1 &&
+                   !detail::columnar::find_column(*inputs_.front().schema(), marker);
+        };
+        std::erase_if(options.deleted_when, [&](const DeletedWhen& marker) { return is_excused(marker.column); });
+        if (options.deleted_column && is_excused(*options.deleted_column)) {
+            options.deleted_column.reset();
         }
-        return arrow::schema(fields);
+        return options;
     }
 
     [[nodiscard]] RowOptions row_options() const {
@@ -83,7 +100,8 @@ private:
                 report(state->done, state->total);
             }
         };
-        return {.like = inputs_.empty() ? nullptr : known_columns(),
+        return {.like = arrow::schema(columns_),
+                .keys = options_.merge.key,
                 .delimiter = options_.delimiter,
                 .needs_same_fields = options_.merge.partial && !inputs_.empty(),
                 .threads = options_.merge.threads,
@@ -91,7 +109,9 @@ private:
     }
 
     FileMergeOptions options_;
+    std::vector<std::string> paths_;
     std::vector<BatchStream> inputs_;
+    arrow::FieldVector columns_;  ///< Of all the inputs.
     std::shared_ptr<Progress> progress_ = std::make_shared<Progress>();
 };
 

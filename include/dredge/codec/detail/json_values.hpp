@@ -81,13 +81,15 @@ inline std::string scalar_text(const ColumnView& column, std::int64_t row) {
     return unwrap(arrow::MakeArray(column.data)->GetScalar(row), "", ErrorKind::unsupported)->ToString();
 }
 
+/// Beyond it, std::chrono has no year, and a date or a time is written as its number.
+inline constexpr std::int64_t furthest_day = 10'000'000;
+
 inline void append_timestamp(std::string& out, std::int64_t ticks, const arrow::TimestampType& type) {
     const auto decimals = 3 * static_cast<std::size_t>(type.unit());
     const auto per_second = static_cast<std::int64_t>(std::pow(10, decimals));
     const std::int64_t per_day = per_second * 86400;
     const std::int64_t in_day = ((ticks % per_day) + per_day) % per_day;
     const std::int64_t day = (ticks / per_day) - (ticks % per_day < 0 ? 1 : 0);
-    constexpr std::int64_t furthest_day = 10'000'000;  // Beyond it, std::chrono has no year.
     if (std::abs(day) > furthest_day) {
         append_number(out, ticks);
         return;
@@ -142,7 +144,8 @@ inline void append_value(std::string& out, const ColumnView& column, std::int64_
     const arrow::Type::type id = type->id();
     if (column.kind == Kind::boolean) {
         out += column.boolean(row) ? "true" : "false";
-    } else if (arrow::is_signed_integer(id) || id == arrow::Type::DURATION) {
+    } else if (arrow::is_signed_integer(id) || id == arrow::Type::DURATION ||
+               (id == arrow::Type::DATE32 && std::abs(column.signed_integer(row)) > furthest_day)) {
         append_number(out, column.signed_integer(row));
     } else if (column.kind == Kind::unsigned_integer) {
         append_number(out, column.unsigned_integer(row));

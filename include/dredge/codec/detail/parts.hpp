@@ -1,37 +1,57 @@
 #pragma once
 
-#include <dredge/codec/batch_stream.hpp>
-#include <dredge/codec/detail/text/from_text.hpp>
 #include <dredge/core/roots.hpp>
 
-#include <arrow/array/builder_binary.h>
-
+#include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-// The files of a folder of parts, and the columns that their Hive partition folders stand for.
+// The files of a folder of parts.
 namespace dredge::detail {
+
+struct Partition {
+    std::string name;
+    std::optional<std::string> value;
+};
+
+/// What a folder named like "day=2026-01-01" stands for.
+inline std::optional<Partition> partition_of(std::string_view folder_name) {
+    const std::size_t sign = folder_name.find('=');
+    if (sign == std::string_view::npos || sign == 0) {
+        return std::nullopt;
+    }
+    const std::string_view value = folder_name.substr(sign + 1);
+    return Partition{percent_decode(folder_name.substr(0, sign)),
+                     value == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(percent_decode(value))};
+}
 
 struct PartFile {
     std::string path;
     std::uint64_t bytes = 0;
-    std::vector<std::string> partition_names{};
-    std::vector<std::optional<std::string>> partition_values{};
+    std::vector<Partition> partitions{};
 
-    /// This path's child, with one more partition if its name is like "day=2026-01-01".
     [[nodiscard]] PartFile child(const FileInfo& entry) const {
-        PartFile next{join_path(path, entry.name), entry.bytes, partition_names, partition_values};
-        if (const std::size_t sign = entry.name.find('=');
-            entry.kind == FileKind::folder && sign != std::string::npos && sign > 0) {
-            const std::string value = entry.name.substr(sign + 1);
-            next.partition_names.push_back(percent_decode(entry.name.substr(0, sign)));
-            next.partition_values.push_back(
-                value == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(percent_decode(value)));
+        PartFile next{join_path(path, entry.name), entry.bytes, partitions};
+        if (const auto partition = entry.kind == FileKind::folder ? partition_of(entry.name) : std::nullopt) {
+            next.partitions.push_back(*partition);
         }
         return next;
     }
 };
+
+/// Text that sorts as `name` does but with its numbers by value, so that "month=9" is older than "month=10".
+inline std::string sorting_name(std::string_view name) {
+    constexpr std::size_t widest = 32;
+    std::string padded;
+    while (!name.empty()) {
+        const std::string_view number = take_while(name, is_digit);
+        padded.append(number.empty() ? 0 : widest - std::min(widest, number.size()), '0').append(number);
+        padded.append(take_while(name, [](char letter) { return !is_digit(letter); }));
+    }
+    return padded;
+}
 
 /// Such as "_SUCCESS", "_temporary" and ".part-0.crc".
 inline bool is_beside_the_parts(const FileInfo& entry) {
@@ -53,6 +73,7 @@ void add_parts(const Fs& fs, const PartFile& folder, std::vector<PartFile>& part
     if (const auto kinds = root_kinds(fs, folder.path, entries); !kinds.empty()) {
         refuse_table_as_parts(folder.path, to_string(kinds.front()));
     }
+    std::ranges::stable_sort(entries, {}, [](const FileInfo& entry) { return sorting_name(entry.name); });
     for (FileInfo& entry : entries) {
         if (entry.name == "_spark_metadata") {
             refuse_table_as_parts(folder.path, "Spark streaming");
@@ -74,14 +95,14 @@ void add_parts(const Fs& fs, const PartFile& folder, std::vector<PartFile>& part
     }
 }
 
-/// The file at `path`, or the files below it in order of their paths.
+/// The file at `path`, or the files below it in order. Those lie in `partitions` besides their own.
 template <FileSystem Fs>
-std::vector<PartFile> find_parts(const Fs& fs, std::string_view path) {
+std::vector<PartFile> find_parts(const Fs& fs, std::string_view path, const std::vector<Partition>& partitions) {
     if (const auto file = path.ends_with('/') ? std::nullopt : fs.stat(path)) {
         return {{std::string(path), file->bytes}};
     }
     std::vector<PartFile> parts;
-    add_parts(fs, {std::string(without_final_slashes(path))}, parts);
+    add_parts(fs, {.path = std::string(without_final_slashes(path)), .partitions = partitions}, parts);
     if (parts.empty()) {
         throw Error(ErrorKind::not_found, path, "there is no such file, and no folder with parts");
     }
@@ -89,70 +110,12 @@ std::vector<PartFile> find_parts(const Fs& fs, std::string_view path) {
         refuse_table_as_parts(root->first, to_string(root->second));
     }
     for (const PartFile& part : parts) {
-        if (part.partition_names != parts.front().partition_names) {
+        if (!std::ranges::equal(part.partitions, parts.front().partitions, {}, &Partition::name, &Partition::name)) {
             throw Error(ErrorKind::invalid_argument, part.path,
                         "its partition folders are not those of " + parts.front().path);
         }
     }
     return parts;
-}
-
-/// One row for each of `parts`, with its partition values.
-inline std::shared_ptr<arrow::RecordBatch> partition_rows(const std::vector<PartFile>& parts,
-                                                          const arrow::FieldVector& like, std::string_view folder) {
-    arrow::FieldVector fields;
-    for (const std::string& name : parts.front().partition_names) {
-        fields.push_back(arrow::field(name, arrow::utf8()));
-    }
-    const arrow::FieldVector models = models_for(fields, like, folder);
-    arrow::ArrayVector columns;
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-        arrow::StringBuilder builder;
-        for (const PartFile& part : parts) {
-            check(part.partition_values[i] ? builder.Append(*part.partition_values[i]) : builder.AppendNull(), folder);
-        }
-        const auto texts = unwrap(builder.Finish(), folder);
-        TypeGuess guess;
-        guess.see(texts);
-        const bool is_typed = models[i] && models[i]->type()->id() != arrow::Type::NA;
-        // As a double, the folders "1.1" and "1.10" would be one.
-        const auto guessed =
-            fields[i]->WithType(guess.type()->id() == arrow::Type::DOUBLE ? arrow::utf8() : guess.type());
-        const auto values = from_text(texts, is_typed ? *models[i] : *guessed);
-        if (!values.ok()) {
-            throw Error(
-                ErrorKind::invalid_argument, folder,
-                "in the partition folders of " + in_quotes(fields[i]->name()) + ": " + values.status().message());
-        }
-        columns.push_back(*values);
-        fields[i] = fields[i]->WithType(columns.back()->type());
-    }
-    return arrow::RecordBatch::Make(arrow::schema(fields), std::ssize(parts), columns);
-}
-
-/// `rows` with the columns of the one row `partition`, except those that it has itself.
-inline BatchStream with_partition(const BatchStream& rows, const arrow::RecordBatch& partition) {
-    arrow::FieldVector fields = rows.schema()->fields();
-    const auto matches = match_names(fields, partition.schema()->fields(), rows.name());
-    arrow::ScalarVector values;
-    for (std::size_t i = 0; i < matches.size(); ++i) {
-        if (!matches[i]) {
-            fields.push_back(partition.schema()->fields()[i]);
-            values.push_back(unwrap(partition.columns()[i]->GetScalar(0), rows.name()));
-        }
-    }
-    const auto schema = arrow::schema(fields, rows.schema()->metadata());
-    return {rows.name(), schema, [rows, schema, values]() -> std::shared_ptr<arrow::RecordBatch> {
-                const auto batch = rows.next();
-                if (!batch) {
-                    return nullptr;
-                }
-                arrow::ArrayVector columns = batch->columns();
-                for (const auto& value : values) {
-                    columns.push_back(unwrap(arrow::MakeArrayFromScalar(*value, batch->num_rows()), rows.name()));
-                }
-                return arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns));
-            }};
 }
 
 }  // namespace dredge::detail

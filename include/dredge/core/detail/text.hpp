@@ -91,6 +91,16 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
     return value;
 }
 
+/// `text` with `with` in place of each `word`, which is not empty.
+inline std::string replaced(std::string_view text, std::string_view word, std::string_view with) {
+    std::string result;
+    for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word)) {
+        result.append(text.substr(0, at)).append(with);
+        text.remove_prefix(at + word.size());
+    }
+    return result.append(text);
+}
+
 inline std::string zero_padded(std::int64_t number, std::size_t width) {
     const std::string digits = std::to_string(number);
     return std::string(width - std::min(width, digits.size()), '0') + digits;

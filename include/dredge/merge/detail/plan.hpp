@@ -65,6 +65,26 @@ inline void require_marker_types(const BatchStream& input, const MergeOptions& o
     }
 }
 
+/// A change file may have no deletes, and so no marker. If it also brings a new column, that is likely the
+/// marker under another name, and its deletes would be stored as rows.
+inline void require_marker_beside_new_columns(const BatchStream& changes, const arrow::Schema& base,
+                                              const MergeOptions& options) {
+    const auto is_there = [&](const DeletedWhen& marker) {
+        return find_column(*changes.schema(), marker.column).has_value();
+    };
+    if (options.deleted_when.empty() || std::ranges::any_of(options.deleted_when, is_there)) {
+        return;
+    }
+    for (const auto& field : changes.schema()->fields()) {
+        if (base.GetFieldIndex(field->name()) < 0) {
+            throw Error(ErrorKind::invalid_argument, changes.name(),
+                        "there is no marker column " + in_quotes(options.deleted_when.front().column) +
+                            ", and the base has no column " + in_quotes(field->name()) +
+                            "; if that marks deletes, name it too, and if not, merge this file by itself");
+        }
+    }
+}
+
 /// The common schema of `inputs`, in two parts: the output, and then the markers that only changes have.
 inline std::pair<std::shared_ptr<arrow::Schema>, arrow::FieldVector> split_off_markers(
     std::span<const BatchStream> inputs, const MergeOptions& options) {
@@ -103,6 +123,7 @@ inline SharedJob plan_merge(std::shared_ptr<const Rule> rule, std::span<BatchStr
             require_column(*input.schema(), key, "key column", input.name());
         }
         require_marker_types(input, options);
+        require_marker_beside_new_columns(input, *inputs.front().schema(), options);
     }
     Layout layout = make_layout(schema, *rule, options, inputs.back().name());
     layout.output = output;

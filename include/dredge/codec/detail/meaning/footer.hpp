@@ -19,10 +19,13 @@ using Footer = std::map<std::string, std::string, std::less<>>;
 /// The columns that the footer's own schemas describe. Like the notes on fields, it is never stored.
 inline constexpr std::string_view described_columns_key = "dredge:described_columns";
 
+inline constexpr std::string_view pandas_key = "pandas";
+
 enum class EntryKind {
     of_rows,           ///< True of one file's rows, and so never kept.
     of_columns,        ///< A schema, true while the columns' names and types stay.
     of_exact_columns,  ///< The same, and their nullability too.
+    of_pandas,         ///< A schema that allows more columns, and perhaps the labels of one file's rows.
     of_calendar,
     of_geometry,
     unknown,
@@ -36,7 +39,10 @@ inline EntryKind kind_of_entry(std::string_view key) {
             {"ARROW:schema", "hoodie_", "org.apache.hudi.", "com.uber.hoodie.", "content_defined_chunking"})) {
         return EntryKind::of_rows;
     }
-    if (key == "pandas" || key == "huggingface" || key == "r" || key == "org.apache.spark.sql.parquet.row.metadata") {
+    if (key == pandas_key) {
+        return EntryKind::of_pandas;
+    }
+    if (key == "huggingface" || key == "r" || key == "org.apache.spark.sql.parquet.row.metadata") {
         return EntryKind::of_columns;
     }
     if (starts_with_any({"parquet.avro.schema", "avro.schema", "iceberg.schema", "parquet.proto.", "thrift.",
@@ -80,6 +86,31 @@ inline std::shared_ptr<arrow::KeyValueMetadata> metadata_of(const Footer& footer
     return metadata;
 }
 
+/// How pandas describes an index that it stored as a range and not as a column, or nothing.
+inline JsonMembers range_index_of(const JsonMembers& pandas) {
+    const auto indexes = pandas.find("index_columns");
+    const auto parts = indexes == pandas.end() ? std::vector<std::string_view>() : json_parts(indexes->second);
+    return parts.empty() ? JsonMembers() : json_members(parts.front());
+}
+
+/// A range labels rows by their places, which a change shifts.
+inline std::string without_range_index(const std::string& entry) {
+    JsonMembers pandas = json_members(entry);
+    if (range_index_of(pandas).empty()) {
+        return entry;
+    }
+    pandas["index_columns"] = "[]";
+    return json_object(pandas);
+}
+
+/// Spark's schema also holds types that Parquet has not, so it is loosened and not dropped.
+inline std::string with_nulls_allowed(std::string schema) {
+    for (const std::string claim : {R"("nullable":)", R"("containsNull":)", R"("valueContainsNull":)"}) {
+        schema = replaced(schema, claim + "false", claim + "true");
+    }
+    return schema;
+}
+
 /// Whether `field`, or one inside it, takes its coordinate system from the footer's entry `key`.
 inline bool refers_to(const arrow::Field& field, const std::string& key) {
     return note_of(field, logical_type_note).ends_with(":projjson:" + key) ||
@@ -105,9 +136,12 @@ public:
             if (kind == EntryKind::unknown) {
                 add_unknown(key, value, file);
             } else if ((kind == EntryKind::of_calendar && is_first_) ||
-                       (kind == EntryKind::of_exact_columns && described == columns_) ||
-                       (kind == EntryKind::of_columns && as_nullable(described) == as_nullable(columns_))) {
+                       ((kind == EntryKind::of_exact_columns || kind == EntryKind::of_columns) && described == columns_)) {
                 footer_.emplace(key, value);
+            } else if (kind == EntryKind::of_columns && as_nullable(described) == as_nullable(columns_)) {
+                footer_.emplace(key, with_nulls_allowed(value));
+            } else if (kind == EntryKind::of_pandas && as_nullable(columns_).starts_with(as_nullable(described))) {
+                footer_.emplace(key, without_range_index(value));
             }
         }
         is_first_ = false;

@@ -18,14 +18,21 @@
 // Matches columns by name as Spark does: whatever their case.
 namespace dredge::detail {
 
-inline std::string folded_name(const std::string& name) {
-    if (std::ranges::all_of(name, [](unsigned char byte) { return byte < 128; })) {
-        return lower_case(name);  // Arrow's kernels take a while to set up.
-    }
+inline bool is_ascii(std::string_view text) {
+    return std::ranges::all_of(text, [](unsigned char byte) { return byte < 128; });
+}
+
+/// What one of Arrow's kernels makes of `text`, or `text` if it is not UTF-8. They take a while to set up.
+inline std::string through_kernel(const std::string& kernel, const std::string& text,
+                                  const arrow::compute::FunctionOptions* options = nullptr) {
     static const arrow::Status started = arrow::compute::Initialize();
     check(started, "", ErrorKind::unsupported);
-    const auto lowered = arrow::compute::CallFunction("utf8_lower", {arrow::Datum(name)});
-    return lowered.ok() ? lowered->scalar()->ToString() : name;
+    const auto result = arrow::compute::CallFunction(kernel, {arrow::Datum(text)}, options);
+    return result.ok() ? result->scalar()->ToString() : text;
+}
+
+inline std::string folded_name(const std::string& name) {
+    return is_ascii(name) ? lower_case(name) : through_kernel("utf8_lower", name);
 }
 
 /// For each of `given`, the position in `known` of the field with its name, or else with its name in

@@ -18,6 +18,8 @@ namespace dredge::detail {
 inline constexpr std::string_view logical_type_note = "dredge:logical_type";
 /// One of several ways to store one meaning, such as "INT96".
 inline constexpr std::string_view stored_as_note = "dredge:stored_as";
+/// Set where no file declared the type, and Dredge took it from the look of some text.
+inline constexpr std::string_view guessed_note = "dredge:guessed";
 inline constexpr std::string_view field_id_note = "PARQUET:field_id";
 
 /// Empty if it is not there.
@@ -51,7 +53,7 @@ std::shared_ptr<arrow::Field> changed_throughout(const std::shared_ptr<arrow::Fi
 
 inline std::shared_ptr<arrow::Field> without_own_notes(const std::shared_ptr<arrow::Field>& field) {
     return changed_throughout(field, [](std::shared_ptr<arrow::Field> each) {
-        for (const std::string_view note : {logical_type_note, stored_as_note}) {
+        for (const std::string_view note : {logical_type_note, stored_as_note, guessed_note}) {
             each = with_note(each, note, "");
         }
         return each;

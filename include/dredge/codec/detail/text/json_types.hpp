@@ -2,6 +2,7 @@
 
 #include <dredge/codec/detail/meaning/common_fields.hpp>
 #include <dredge/codec/detail/text/from_text.hpp>
+#include <dredge/codec/detail/text/models.hpp>
 
 #include <arrow/array/array_nested.h>
 #include <arrow/array/array_primitive.h>
@@ -34,44 +35,39 @@ inline std::shared_ptr<arrow::DataType> seen_type(const std::shared_ptr<arrow::A
     return column->type->id() == arrow::Type::TIMESTAMP ? arrow::utf8() : with_fields(column->type, fields);
 }
 
-/// The way from one JSON field to a column.
+/// The way from one JSON field to a column. Numbers and strings are kept as they were written, and then typed as any text is.
 class JsonField {
 public:
     /// `seen` is what the file holds there. `model` is the earlier input's field, or null.
     JsonField(const std::shared_ptr<arrow::Field>& seen, const std::shared_ptr<arrow::Field>& model,
               std::string_view file)
-        : parsed_(seen), result_(seen), model_(model) {
+        : parsed_(seen), model_(gives_type(model) ? model : seen), result_(field_like(*model_, seen->name())) {
         const auto& type = seen->type();
-        const auto wanted = model ? text_type(*model) : arrow::null();
-        if (wanted->id() == arrow::Type::NA) {
-            model_ = nullptr;
-        } else if (type->id() == arrow::Type::STRUCT && wanted->id() == arrow::Type::STRUCT) {
+        const auto wanted = result_->type();
+        if (type->id() == arrow::Type::STRUCT && wanted->id() == arrow::Type::STRUCT) {
             add_children(models_for(type->fields(), wanted->fields(), file), type, file);
         } else if (type->id() == arrow::Type::LIST && is_plain_list(*wanted)) {
             add_children(wanted->fields(), wanted, file);
-        } else {
-            const bool are_numbers = is_number(*type) && (is_number(*wanted) || wanted->id() == arrow::Type::DURATION);
-            const bool is_text = type->id() == arrow::Type::STRING && !arrow::is_nested(wanted->id());
-            if (!are_numbers && !is_text && type->id() != arrow::Type::NA && !type->Equals(wanted)) {
-                throw Error(ErrorKind::invalid_argument, file,
-                            "the field " + in_quotes(seen->name()) + " holds " + kind_in_json(*type) +
-                                ", which cannot be read as the " + wanted->ToString() + " of an earlier input");
-            }
-            parsed_ = are_numbers ? seen->WithType(wanted) : seen;
-            result_ = seen->WithType(wanted);
+        } else if (is_written_for(*type, *wanted)) {
+            parsed_ = seen->WithType(arrow::decimal128(38, 0));  // For this alone, Arrow takes both numbers and strings.
+        } else if (type->id() != arrow::Type::NA && !type->Equals(wanted)) {
+            throw Error(ErrorKind::invalid_argument, file,
+                        "the field " + in_quotes(seen->name()) + " holds " + kind_in_json(*type) +
+                            ", which cannot be read as the " + wanted->ToString() + " of an earlier input");
         }
     }
 
     [[nodiscard]] const std::shared_ptr<arrow::Field>& parsed() const { return parsed_; }
     [[nodiscard]] const std::shared_ptr<arrow::Field>& result() const { return result_; }
 
-    [[nodiscard]] arrow::Result<std::shared_ptr<arrow::Array>> convert(
-        const std::shared_ptr<arrow::Array>& values) const {
-        if (values->type()->Equals(result_->type())) {
-            return values;
+    /// `values` are as Arrow's block parser leaves them, with each number or string in a dictionary of text.
+    [[nodiscard]] ArrayResult convert(const std::shared_ptr<arrow::Array>& values) const {
+        if (values->null_count() == values->length()) {
+            return arrow::MakeArrayOfNull(result_->type(), values->length());
         }
-        if (children_.empty()) {
-            const auto converted = from_text(values, *model_);
+        if (values->type_id() == arrow::Type::DICTIONARY) {
+            ARROW_ASSIGN_OR_RAISE(const auto texts, arrow::compute::Cast(*values, arrow::utf8()));
+            const auto converted = from_text(texts, *model_);
             return converted.ok() ? converted
                                   : converted.status().WithMessage("in the field ", in_quotes(result_->name()), ", ",
                                                                    converted.status().message());
@@ -88,6 +84,15 @@ public:
 private:
     static bool is_number(const arrow::DataType& type) {
         return arrow::is_numeric(type.id()) || arrow::is_decimal(type.id());
+    }
+
+    /// Whether what was `seen` is numbers or strings that can spell a `wanted`. NaN may have been seen as null.
+    static bool is_written_for(const arrow::DataType& seen, const arrow::DataType& wanted) {
+        if (seen.id() == arrow::Type::STRING) {
+            return !arrow::is_nested(wanted.id());
+        }
+        return (is_number(seen) || seen.id() == arrow::Type::NA) &&
+               (is_number(wanted) || wanted.id() == arrow::Type::DURATION);
     }
 
     static std::string kind_in_json(const arrow::DataType& type) {
@@ -114,8 +119,8 @@ private:
     }
 
     std::shared_ptr<arrow::Field> parsed_;
-    std::shared_ptr<arrow::Field> result_;
     std::shared_ptr<arrow::Field> model_;
+    std::shared_ptr<arrow::Field> result_;
     std::vector<JsonField> children_;
 };
 

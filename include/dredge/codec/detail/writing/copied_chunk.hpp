@@ -39,9 +39,12 @@ inline void copy_offset_index(const parquet::OffsetIndex& index, parquet::Offset
 }
 
 /// Describes `chunk` as it will be once it has moved by `shift` bytes.
-inline void copy_metadata(const parquet::ColumnChunkMetaData& chunk, std::int64_t shift,
+inline void copy_metadata(const parquet::ColumnChunkMetaData& chunk, std::int64_t shift, bool has_bounds,
                           parquet::ColumnChunkMetaDataBuilder& builder) {
     if (const auto statistics = chunk.encoded_statistics()) {
+        if (!has_bounds) {
+            statistics->ClearMinMax();
+        }
         statistics->set_is_signed(builder.descr()->sort_order() == parquet::SortOrder::SIGNED);
         builder.SetStatistics(*statistics);
     }
@@ -64,23 +67,30 @@ inline void copy_metadata(const parquet::ColumnChunkMetaData& chunk, std::int64_
                    data_pages);
 }
 
+inline bool is_floating(const parquet::ColumnDescriptor& column) {
+    return column.physical_type() == parquet::Type::FLOAT || column.physical_type() == parquet::Type::DOUBLE ||
+           column.logical_type()->is_float16();
+}
+
 /// The chunks of `file`, which has one row group, and which Arrow wrote with the same properties.
-inline std::vector<ReadyChunk> chunks_of(const std::shared_ptr<arrow::Buffer>& file) {
+/// If it `holds_nan`, its floating-point columns lose their bounds.
+inline std::vector<ReadyChunk> chunks_of(const std::shared_ptr<arrow::Buffer>& file, bool holds_nan) {
     const std::shared_ptr reader = parquet::ParquetFileReader::Open(std::make_shared<arrow::io::BufferReader>(file));
     std::vector<ReadyChunk> chunks;
     chunks.reserve(static_cast<std::size_t>(reader->metadata()->num_columns()));
     for (int column = 0; column < reader->metadata()->num_columns(); ++column) {
-        chunks.emplace_back([file, reader, column](const ChunkSlot& slot) {
+        const bool has_bounds = !holds_nan || !is_floating(*reader->metadata()->schema()->Column(column));
+        chunks.emplace_back([file, reader, column, has_bounds](const ChunkSlot& slot) {
             const auto group = reader->metadata()->RowGroup(0);
             const auto chunk = group->ColumnChunk(column);
             const std::int64_t start =
                 chunk->has_dictionary_page() ? chunk->dictionary_page_offset() : chunk->data_page_offset();
             PARQUET_ASSIGN_OR_THROW(const std::int64_t position, slot.output->Tell());
             PARQUET_THROW_NOT_OK(slot.output->Write(file->data() + start, chunk->total_compressed_size()));
-            copy_metadata(*chunk, position - start, slot.metadata);
+            copy_metadata(*chunk, position - start, has_bounds, slot.metadata);
 
             const auto indexes = reader->GetPageIndexReader()->RowGroup(0);
-            if (const auto index = indexes ? indexes->GetColumnIndex(column) : nullptr) {
+            if (const auto index = indexes && has_bounds ? indexes->GetColumnIndex(column) : nullptr) {
                 copy_column_index(*index, slot.column_index);
             }
             if (const auto index = indexes ? indexes->GetOffsetIndex(column) : nullptr) {

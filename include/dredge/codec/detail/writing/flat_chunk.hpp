@@ -3,6 +3,7 @@
 #include <dredge/codec/detail/writing/dictionary.hpp>
 #include <dredge/codec/detail/writing/file_assembly.hpp>
 #include <dredge/codec/detail/writing/flat_pages.hpp>
+#include <dredge/codec/detail/writing/not_a_number.hpp>
 #include <dredge/codec/detail/writing/page_buffer.hpp>
 #include <dredge/core/detail/short_text.hpp>
 
@@ -59,6 +60,7 @@ public:
           codec_(parquet::GetCodec(chunk_.codec)) {}
 
     FlatChunk encode(const arrow::ChunkedArray& values) && {
+        has_bounds_ = !has_nan(values);
         const arrow::ArrayDataVector pages = pages_of(values);
         const std::optional<Dictionary> dictionary = dictionary_of(pages, values.length() - values.null_count());
         if (dictionary) {
@@ -119,7 +121,10 @@ private:
         rows_ += page->length;
     }
 
-    static void add_bounds(std::span<const Value> values, parquet::TypedStatistics<Physical>& statistics) {
+    void add_bounds(std::span<const Value> values, parquet::TypedStatistics<Physical>& statistics) const {
+        if (!has_bounds_) {
+            return;
+        }
         std::array<Value, 2> bounds{};
         if constexpr (!std::is_arithmetic_v<Value>) {
             if (values.size() > bounds.size()) {
@@ -163,6 +168,7 @@ private:
     arrow::BufferBuilder packed_;
     std::vector<Value> room_;
     std::int64_t rows_ = 0;
+    bool has_bounds_ = true;
 };
 
 /// Whether `values` of a top-level column need no converting, and hold nothing that Arrow must refuse.

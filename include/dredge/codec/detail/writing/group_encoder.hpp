@@ -62,7 +62,7 @@ private:
         if (column != nullptr && is_stored_as_held(*values, *column)) {
             return {encode_flat(*values, *column, *properties_)};
         }
-        return chunks_of(file_by_arrow(schema_->field(field), values));
+        return chunks_of(file_by_arrow(schema_->field(field), values), has_nan(*values));
     }
 
     /// A file of this one field.
