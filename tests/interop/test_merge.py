@@ -99,3 +99,13 @@ def test_change_capture_in_csv_and_json_lines(tmp_path):
     assert [tuple(row.values()) for row in shown["first_rows"]] == [(2, 5, "b"), (3, 6, "007"), (4, 1, "d")]
     assert "delimiter" in dredge("merge", *inputs, status=2)["error"]["message"]
     assert "op=D" in dredge("merge", *inputs, "--deleted-when", "op", status=2)["error"]["message"]
+
+
+def test_a_partitioned_folder_on_s3_is_one_input(tmp_path, s3_folder):
+    for key, day in enumerate(("9", "10")):
+        part = write(tmp_path / "part.parquet", id=[0, key + 1], v=[day, day])
+        dredge("merge", part, "--key", "id", "-o", f"{s3_folder}/new/day={day}/part-0.jsonl")
+    base = write(tmp_path / "base.parquet", id=[0], v=["a"])
+    shown = dredge("merge", base, f"{s3_folder}/new/", "--key", "id")["first_rows"]
+    assert [tuple(row.values()) for row in shown] == [(0, "10", 10), (1, "9", 9), (2, "10", 10)]
+    dredge("merge", base, f"{s3_folder}/new", "--key", "id", "-o", f"{s3_folder}/new/out.parquet", status=3)

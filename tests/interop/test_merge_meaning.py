@@ -2,6 +2,7 @@
 
 import contextlib
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -100,3 +101,37 @@ def test_pyarrow_reads_the_same_schema(tmp_path, store_schema):
     assert pq.read_table(out).equals(pq.read_table(base))
     assert pq.read_metadata(out).metadata.keys() == {b"ARROW:schema", b"owner"}
     assert "dredge" not in pq.read_schema(out).to_string(truncate_metadata=False)
+
+
+def test_pandas_labels_stay_with_their_rows(tmp_path):
+    base, changes, out = tmp_path / "base.parquet", tmp_path / "changes.csv", tmp_path / "out.parquet"
+    frame = pd.DataFrame({"id": [1, 2, 3], "count": pd.array([2**53 + 1, None, 1], "Int64")})
+    frame.index = pd.RangeIndex(100, 94, -2, name="n\u00b0")
+    frame.to_parquet(base)
+    changes.write_text("id,added,op\n2,,D\n3,x,U\n")
+    dredge("merge", base, changes, "--key", "id", "--partial", "--deleted-when", "op=D", "-o", out)
+    pd.testing.assert_frame_equal(pd.read_parquet(out).drop(columns="added"), frame.drop(98))
+
+
+def test_duckdb_still_finds_nan(tmp_path):
+    duckdb = duckdb_connection()
+    base, out = str(tmp_path / "base.parquet"), str(tmp_path / "out.parquet")
+    duckdb.sql("SELECT id, v, {'v': v} AS s FROM VALUES (1, 1::DOUBLE), (2, 'nan'::DOUBLE) t(id, v)").write_parquet(
+        base
+    )
+    dredge("merge", base, "--key", "id", "-o", out)
+    for condition in ("v > 5", "s.v > 5"):
+        assert duckdb.read_parquet(out).filter(condition).select("id").fetchall() == [(2,)]
+
+
+def test_spark_reads_its_own_csv_and_json_back(spark, tmp_path):
+    rows = """SELECT id, CAST(id / 4 AS DECIMAL(9, 2)) AS cost, IF(id = 2, double('NaN'), id / 2) AS ratio,
+                     TIMESTAMP '2026-01-02 03:04:05.006' AS at, IF(id = 3, NULL, 'a,b') AS note FROM range({}, {})"""
+    spark.sql(rows.format(0, 2)).write.parquet(str(tmp_path / "base"))
+    changes = spark.sql(rows.format(1, 4)).repartition(5)
+    changes.write.csv(str(tmp_path / "csv"), header=True)
+    changes.write.json(str(tmp_path / "json"))
+    for folder in ("csv", "json"):
+        out = tmp_path / f"{folder}.parquet"
+        dredge("merge", tmp_path / "base", tmp_path / folder, "--key", "id", "-o", out)
+        assert as_text(spark.read.parquet(str(out))) == as_text(spark.sql(rows.format(0, 4)))

@@ -55,7 +55,8 @@ BatchStream read_parquet_part(const Fs& fs, const PartFile& part, const RowOptio
     const auto open = [fs, part, options] {
         const auto file = std::make_shared<ParquetFile>(fs, part.path, part.bytes);
         return with_range_index(read_parquet_file(file, options),
-                                value_in(file->metadata().key_value_metadata(), pandas_key), file->metadata().num_rows());
+                                value_in(file->metadata().key_value_metadata(), pandas_key),
+                                file->metadata().num_rows());
     };
     BatchStream first = open();
     if (is_alone) {

@@ -21,8 +21,8 @@ struct RowOptions {
     std::vector<std::string> keys{};
     /// Of CSV. The default is a comma, or a tab in a ".tsv" file.
     std::optional<char> delimiter{};
-    /// Refuses JSON Lines whose objects differ in their fields, where absent must not pass for null.
-    bool needs_same_fields = false;
+    /// Adds to JSON Lines a column that says which fields each line lacks. A partial merge obeys it, and leaves it out.
+    bool marks_absences = false;
     std::size_t threads = 0;
     /// Told, on any thread, of about how many more bytes have become rows. If it throws, so does the stream.
     std::function<void(std::uint64_t)> on_progress{};

@@ -103,7 +103,7 @@ private:
         return {.like = arrow::schema(columns_),
                 .keys = options_.merge.key,
                 .delimiter = options_.delimiter,
-                .needs_same_fields = options_.merge.partial && !inputs_.empty(),
+                .marks_absences = options_.merge.partial && !inputs_.empty(),
                 .threads = options_.merge.threads,
                 .on_progress = on_progress};
     }

@@ -151,12 +151,27 @@ TEST_CASE("odd values keep their bits and their bounds") {
     const auto column_of = [](const std::shared_ptr<arrow::DataType>& type, const std::string& values) {
         return table_of({arrow::field("v", type)}, "[" + values + "," + values + "," + values + "]");
     };
-    check_written(column_of(arrow::float64(), "[0.0], [-0.0], [NaN], [-Inf]"));
-    check_written(column_of(arrow::float32(), "[NaN]"), false);
+    check_written(column_of(arrow::float64(), "[0.0], [-0.0], [-Inf]"));
     check_written(column_of(arrow::utf8(), R"([""], [null])"));
     check_written(column_of(
         arrow::utf8(), R"(["a prefix, é"], ["a prefix, z"], ["a prefix"], ["a prefix, é and more"], ["a prefiy"])"));
     check_written(column_of(arrow::binary(), "[\"" + std::string(700'000, 'x') + "\"], [\"a\"]"), false);
+}
+
+TEST_CASE("a chunk that holds NaN has no bounds, by which a reader could skip it") {
+    const AnyFs fs(MemoryFs{});
+    const auto inner = arrow::struct_({{"f", arrow::float32()}, {"n", arrow::int32()}});
+    const auto table = table_of({arrow::field("v", arrow::float64()), arrow::field("s", inner)},
+                                "[[1.0, [1.0, 1]], [NaN, [NaN, 2]], [null, null]]");
+    write_parquet(fs, "out", {"rows", table});
+    CHECK(read_parquet(fs, "out").to_table()->Equals(*table, bit_for_bit));
+    const auto reader = detail::ParquetFile(fs, "out", fs.stat("out")->bytes).open_columns();
+    for (int column = 0; column < 3; ++column) {
+        const auto statistics = reader->metadata()->RowGroup(0)->ColumnChunk(column)->encoded_statistics();
+        CHECK(statistics->null_count == 1);
+        CHECK(statistics->has_max == (column == 2));
+        CHECK((reader->GetPageIndexReader()->RowGroup(0)->GetColumnIndex(column) != nullptr) == (column == 2));
+    }
 }
 
 TEST_CASE("a null in a required column is an error") {

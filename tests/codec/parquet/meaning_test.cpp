@@ -271,6 +271,24 @@ TEST_CASE("only the footer's entries that are still true are kept") {
     CHECK_FALSE(files.output_footer().contains(spark_schema));
 }
 
+TEST_CASE("Spark's schema allows the nulls that a merge may add, and pandas' loses its range of labels") {
+    const std::string spark_schema = "org.apache.spark.sql.parquet.row.metadata";
+    const ForeignFiles files;
+    files.put("base", date_node, arrow::date32(), "[]",
+              {{"pandas", R"({"columns": [], "index_columns": [{"kind": "range", "start": 5}]})"}});
+    files.put("new", leaf("added", LogicalType::Date(), Physical::INT32), arrow::date32(), "[]");
+    files.merge();
+    CHECK(files.output_footer() == Entries{{"pandas", R"({"columns":[],"index_columns":[]})"}});
+
+    const auto required =
+        table_of({arrow::field("id", arrow::int64()), arrow::field("v", arrow::date32(), false)}, "[]");
+    const auto footer = detail::metadata_of({{spark_schema, R"({"name":"v","nullable":false})"}});
+    write_parquet(files.fs, "base", {"base", required->ReplaceSchemaMetadata(footer)});
+    files.put("new", date_node, arrow::date32(), "[[1, null]]");
+    files.merge();
+    CHECK(files.output_footer() == Entries{{spark_schema, R"({"name":"v","nullable":true})"}});
+}
+
 TEST_CASE("GeoParquet's entry loses its bounds, gains the new types, and must agree on coordinates") {
     const auto geo = [](const std::string& column) {
         return Entries{{"geo", R"({"columns":{"v":{)" + column + R"(}},"primary_column":"v","version":"1.1.0"})"}};

@@ -7,6 +7,7 @@
 #include <dredge/merge/detail/layout.hpp>
 #include <dredge/merge/policy.hpp>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,7 @@ class Chunk {
 public:
     Chunk(Input input, const Layout& layout) : input_(std::move(input)), layout_(layout) {
         conform();
+        find_absences();
         hash_keys();
         find_deletes();
     }
@@ -70,6 +72,14 @@ public:
 
     /// Null if the column is absent.
     [[nodiscard]] const ColumnView* column(std::size_t i) const { return columns_[i]; }
+
+    /// It has no column if the batch or this row lacks that.
+    [[nodiscard]] Cell cell(std::size_t column, std::int64_t row) const {
+        if (!absences_.empty() && absences_[column] && is_marked(cell(*absences_[column], row), "")) [[unlikely]] {
+            return {nullptr, row};
+        }
+        return {columns_[column], row};
+    }
 
     /// Rethrows what a rule threw, saying which file and key it was about.
     [[noreturn]] void blame(std::int64_t row, const Error& error) const {
@@ -103,6 +113,19 @@ private:
             }
         }
         input_.batch = arrow::RecordBatch::Make(arrow::schema(fields), input_.batch->num_rows(), arrays);
+    }
+
+    void find_absences() {
+        if (input_.role != BatchRole::partial || !layout_.absences || columns_[*layout_.absences] == nullptr) {
+            return;
+        }
+        const arrow::FieldVector& flags = layout_.schema->fields()[*layout_.absences]->type()->fields();
+        for (const ColumnName& column : layout_.columns) {
+            auto& place = absences_.emplace_back();
+            if (const auto flag = find_field(flags, column.name); flag != flags.end()) {
+                place = {column.name, *layout_.absences, {static_cast<std::size_t>(flag - flags.begin())}};
+            }
+        }
     }
 
     void hash_keys() {
@@ -178,6 +201,7 @@ private:
     const Layout& layout_;
     std::vector<ColumnView> views_;
     std::vector<const ColumnView*> columns_;
+    std::vector<std::optional<ColumnName>> absences_;  ///< For each column, its flag; or empty if no row lacks one.
     Keys keys_;
     std::vector<KeyState> lives_;
 };
@@ -190,7 +214,7 @@ struct Version {
     KeyState life = KeyState::live;
 
     [[nodiscard]] Cell cell(std::size_t column) const {
-        return cells != nullptr ? cells[column] : Cell{chunk->column(column), row};
+        return cells != nullptr ? cells[column] : chunk->cell(column, row);
     }
     [[nodiscard]] bool is_delete() const { return life != KeyState::live; }
 };

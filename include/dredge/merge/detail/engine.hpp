@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/detail/meaning/absences.hpp>
 #include <dredge/merge/detail/change_set.hpp>
 #include <dredge/merge/detail/spill.hpp>
 #include <dredge/merge/options.hpp>
@@ -15,6 +16,7 @@ inline Layout make_layout(const std::shared_ptr<arrow::Schema>& schema, const Ru
                           std::string_view file) {
     Layout layout{.schema = schema, .output = schema, .filters_base = options.filter_base && rule.filters()};
     for (const auto& field : schema->fields()) {
+        layout.absences = holds_absences(*field) ? layout.columns.size() : layout.absences;
         layout.columns.push_back({field->name(), layout.columns.size()});
     }
     for (const std::string& name : options.key) {

@@ -76,7 +76,7 @@ inline void require_marker_beside_new_columns(const BatchStream& changes, const 
         return;
     }
     for (const auto& field : changes.schema()->fields()) {
-        if (base.GetFieldIndex(field->name()) < 0) {
+        if (base.GetFieldIndex(field->name()) < 0 && !holds_absences(*field)) {
             throw Error(ErrorKind::invalid_argument, changes.name(),
                         "there is no marker column " + in_quotes(options.deleted_when.front().column) +
                             ", and the base has no column " + in_quotes(field->name()) +
@@ -85,7 +85,8 @@ inline void require_marker_beside_new_columns(const BatchStream& changes, const 
     }
 }
 
-/// The common schema of `inputs`, in two parts: the output, and then the markers that only changes have.
+/// The common schema of `inputs`, in two parts: the output, and then the marks of deletes and absences that
+/// only changes have.
 inline std::pair<std::shared_ptr<arrow::Schema>, arrow::FieldVector> split_off_markers(
     std::span<const BatchStream> inputs, const MergeOptions& options) {
     arrow::FieldVector fields = common_fields(inputs);
@@ -100,7 +101,7 @@ inline std::pair<std::shared_ptr<arrow::Schema>, arrow::FieldVector> split_off_m
         const auto names_it = [&](const DeletedWhen& marker) {
             return folded_name(marker.column) == folded_name(field->name());
         };
-        return std::ranges::none_of(options.deleted_when, names_it);
+        return std::ranges::none_of(options.deleted_when, names_it) && !holds_absences(*field);
     };
     const auto markers =
         std::stable_partition(fields.begin() + inputs.front().schema()->num_fields(), fields.end(), is_output);

@@ -123,7 +123,8 @@ private:
         const Row older_row(layout, older, newer);
         const Row newer_row(layout, newer, older);
         const auto combine_column = [&](const auto& name, const ColumnName& place) {
-            if (layout.is_key(place) || !older_row.has(place) || !newer_row.has(place)) {
+            if (layout.is_key(place) || place.column == layout.absences || !older_row.has(place) ||
+                !newer_row.has(place)) {
                 return;
             }
             try {

@@ -144,6 +144,8 @@ inline BatchStream in_calendar_of(const arrow::Schema& target, const BatchStream
 }
 
 /// `stream`, for an output that can carry no marks.
-inline BatchStream in_gregorian_calendar(const BatchStream& stream) { return in_calendar_of(arrow::Schema({}), stream); }
+inline BatchStream in_gregorian_calendar(const BatchStream& stream) {
+    return in_calendar_of(arrow::Schema({}), stream);
+}
 
 }  // namespace dredge::detail

@@ -136,7 +136,8 @@ public:
             if (kind == EntryKind::unknown) {
                 add_unknown(key, value, file);
             } else if ((kind == EntryKind::of_calendar && is_first_) ||
-                       ((kind == EntryKind::of_exact_columns || kind == EntryKind::of_columns) && described == columns_)) {
+                       ((kind == EntryKind::of_exact_columns || kind == EntryKind::of_columns) &&
+                        described == columns_)) {
                 footer_.emplace(key, value);
             } else if (kind == EntryKind::of_columns && as_nullable(described) == as_nullable(columns_)) {
                 footer_.emplace(key, with_nulls_allowed(value));

@@ -49,7 +49,8 @@ inline BatchStream with_range_index(const BatchStream& rows, std::string_view en
     arrow::FieldVector fields = rows.schema()->fields();
     fields.push_back(arrow::field(name, arrow::int64()));
     const auto schema = arrow::schema(fields, metadata_of(footer));
-    return {rows.name(), schema, [rows, schema, step, label = Wide{*start}]() mutable -> std::shared_ptr<arrow::RecordBatch> {
+    return {rows.name(), schema,
+            [rows, schema, step, label = Wide{*start}]() mutable -> std::shared_ptr<arrow::RecordBatch> {
                 const auto batch = rows.next();
                 if (!batch) {
                     return nullptr;

@@ -97,9 +97,10 @@ private:
                 at = rows.find('"', at + 2);
             }
             if (!is_border(at + 1)) {
-                throw Error(ErrorKind::invalid_argument, file_.path(),
-                            "the field that starts " + in_quotes(rows.substr(opening, at + 2 - opening)) +
-                                " goes on after its closing quote; put a field with quotes in quotes, and double its own");
+                throw Error(
+                    ErrorKind::invalid_argument, file_.path(),
+                    "the field that starts " + in_quotes(rows.substr(opening, at + 2 - opening)) +
+                        " goes on after its closing quote; put a field with quotes in quotes, and double its own");
             }
         }
     }

@@ -64,7 +64,8 @@ inline arrow::Status require_no_overflow(const arrow::StringArray& texts, const 
     const ColumnView column(numbers.data());
     for (std::int64_t row = 0; row < texts.length(); ++row) {
         if (texts.IsValid(row) && std::isinf(column.floating(row)) && std::ranges::any_of(texts.Value(row), is_digit)) {
-            return arrow::Status::Invalid(in_quotes(texts.Value(row)), " is too large for ", numbers.type()->ToString());
+            return arrow::Status::Invalid(in_quotes(texts.Value(row)), " is too large for ",
+                                          numbers.type()->ToString());
         }
     }
     return arrow::Status::OK();
@@ -116,7 +117,8 @@ public:
     }
 
 private:
-    static std::shared_ptr<arrow::Field> guessed(const std::string& name, const std::shared_ptr<arrow::DataType>& type) {
+    static std::shared_ptr<arrow::Field> guessed(const std::string& name,
+                                                 const std::shared_ptr<arrow::DataType>& type) {
         return with_note(arrow::field(name, type), guessed_note, "true");
     }
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <dredge/codec/batch_stream.hpp>
+#include <dredge/codec/detail/text/json_absences.hpp>
 #include <dredge/codec/detail/text/json_survey.hpp>
 #include <dredge/codec/row_options.hpp>
 
 #include <arrow/json/parser.h>
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 namespace dredge::detail {
@@ -24,21 +26,46 @@ inline ArrayResult parse_json(std::string_view text, const JsonField& row) {
     return row.convert(unconverted);
 }
 
-inline BatchStream read_json_file(TextFile file, const RowOptions& options) {
-    const JsonSurvey survey(file, options.needs_same_fields);
-    if (survey.has_lines() && survey.seen()->type()->num_fields() == 0) {
-        throw Error(ErrorKind::invalid_argument, file.path(), "no line has a field");
+/// The batches of a file whose fields are known.
+class JsonBatches {
+public:
+    JsonBatches(const TextFile& file, JsonField row, bool marks_absences) : lines_(file), row_(std::move(row)) {
+        arrow::FieldVector fields = row_.result()->type()->fields();
+        if (marks_absences && !fields.empty()) {
+            fields.push_back(absences_.emplace(fields).field());
+        }
+        schema_ = arrow::schema(fields);
     }
-    const JsonField row(survey.seen(),
+
+    [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+
+    Batch operator()() {
+        return lines_.advance() ? lines_.parsed([&](std::string_view text) { return batch_of(text); }) : nullptr;
+    }
+
+private:
+    arrow::Result<Batch> batch_of(std::string_view text) {
+        ARROW_ASSIGN_OR_RAISE(const auto rows, parse_json(text, row_));
+        arrow::ArrayDataVector columns = rows->data()->child_data;
+        if (absences_) {
+            ARROW_ASSIGN_OR_RAISE(const auto flags, absences_->of(text, rows->length()));
+            columns.push_back(flags->data());
+        }
+        return arrow::RecordBatch::Make(schema_, rows->length(), std::move(columns));
+    }
+
+    JsonLines lines_;
+    JsonField row_;
+    std::optional<JsonAbsences> absences_;
+    std::shared_ptr<arrow::Schema> schema_;
+};
+
+inline BatchStream read_json_file(TextFile file, const RowOptions& options) {
+    const JsonField row(survey_json(file),
                         options.like ? arrow::field("", arrow::struct_(options.like->fields())) : nullptr, file.path());
-    const auto schema = arrow::schema(row.result()->type()->fields());
-    const auto convert = [row, schema](std::string_view text) -> arrow::Result<Batch> {
-        ARROW_ASSIGN_OR_RAISE(const auto rows, parse_json(text, row));
-        return arrow::RecordBatch::Make(schema, rows->length(), rows->data()->child_data);
-    };
     file.report_to(options.on_progress);
-    return {file.path(), schema,
-            [lines = JsonLines(file), convert]() mutable { return lines.advance() ? lines.parsed(convert) : nullptr; }};
+    const JsonBatches batches(file, row, options.marks_absences);
+    return {file.path(), batches.schema(), batches};
 }
 
 }  // namespace dredge::detail

@@ -35,7 +35,8 @@ inline std::shared_ptr<arrow::DataType> seen_type(const std::shared_ptr<arrow::A
     return column->type->id() == arrow::Type::TIMESTAMP ? arrow::utf8() : with_fields(column->type, fields);
 }
 
-/// The way from one JSON field to a column. Numbers and strings are kept as they were written, and then typed as any text is.
+/// The way from one JSON field to a column. Numbers and strings are kept as they were written, and then typed as any
+/// text is.
 class JsonField {
 public:
     /// `seen` is what the file holds there. `model` is the earlier input's field, or null.
@@ -49,7 +50,8 @@ public:
         } else if (type->id() == arrow::Type::LIST && is_plain_list(*wanted)) {
             add_children(wanted->fields(), wanted, file);
         } else if (is_written_for(*type, *wanted)) {
-            parsed_ = seen->WithType(arrow::decimal128(38, 0));  // For this alone, Arrow takes both numbers and strings.
+            parsed_ =
+                seen->WithType(arrow::decimal128(38, 0));  // For this alone, Arrow takes both numbers and strings.
         } else if (type->id() != arrow::Type::NA && !type->Equals(wanted)) {
             throw Error(ErrorKind::invalid_argument, file,
                         "the field " + in_quotes(seen->name()) + " holds " + kind_in_json(*type) +
