@@ -82,6 +82,8 @@ private:
 
     /// To keep the order, later parts must pile up while the first is read. This bounds the pile.
     static constexpr std::uint64_t lookahead_bytes_per_thread = std::uint64_t{48} << 20U;
+    /// With this much waiting, the reader is the slower side. One more part would only cost fresh memory.
+    static constexpr std::uint64_t backlog_bytes_per_thread = std::uint64_t{8} << 20U;
 
     void work() {
         while (true) {
@@ -112,7 +114,10 @@ private:
 
     Part* add_part() {
         std::unique_lock lock(mutex_);
-        has_room_.wait(lock, [&] { return is_stopping_ || is_exhausted_ || parts_.size() < 4 * threads_; });
+        has_room_.wait(lock, [&] {
+            const bool is_wanted = parts_.size() < 4 * threads_ && ready_bytes_ < backlog_bytes_per_thread * threads_;
+            return is_stopping_ || is_exhausted_ || is_wanted;
+        });
         return is_stopping_ || is_exhausted_ ? nullptr : &parts_.emplace_back();
     }
 

@@ -38,25 +38,37 @@ template <class Use>
     return is_same && (cover_with_words(left.size(), compare) ? is_same : left == right);
 }
 
-/// `left < right`.
-[[gnu::always_inline]] constexpr bool text_less(std::string_view left, std::string_view right) {
-    const std::size_t shared = std::min(left.size(), right.size());
-    if (shared < 8 || std::is_constant_evaluated() || std::endian::native != std::endian::little) {
-        return left < right;
-    }
-    // The last word may overlap the one before it.
-    for (std::size_t at = 0;; at = std::min(at + 8, shared - 8)) {
-        std::uint64_t left_word = 0;
-        std::uint64_t right_word = 0;
-        std::memcpy(&left_word, left.data() + at, 8);
-        std::memcpy(&right_word, right.data() + at, 8);
+/// The bytes of a `Word` at `at`, as a number that ranks as they do.
+template <class Word>
+[[gnu::always_inline]] inline std::uint64_t ranked_word(std::string_view text, std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + at, sizeof(Word));
+    return __builtin_bswap64(word);
+}
+
+/// Both have at least a `Word` of bytes. The last word may overlap the one before it.
+template <class Word>
+[[gnu::always_inline]] inline bool less_by_words(std::string_view left, std::string_view right) {
+    const std::size_t last = std::min(left.size(), right.size()) - sizeof(Word);
+    for (std::size_t at = 0;; at = std::min(at + sizeof(Word), last)) {
+        const std::uint64_t left_word = ranked_word<Word>(left, at);
+        const std::uint64_t right_word = ranked_word<Word>(right, at);
         if (left_word != right_word) {
-            return __builtin_bswap64(left_word) < __builtin_bswap64(right_word);
+            return left_word < right_word;
         }
-        if (at + 8 == shared) {
+        if (at == last) {
             return left.size() < right.size();
         }
     }
+}
+
+/// `left < right`.
+[[gnu::always_inline]] constexpr bool text_less(std::string_view left, std::string_view right) {
+    const std::size_t shared = std::min(left.size(), right.size());
+    if (shared < 4 || std::is_constant_evaluated() || std::endian::native != std::endian::little) {
+        return left < right;
+    }
+    return shared >= 8 ? less_by_words<std::uint64_t>(left, right) : less_by_words<std::uint32_t>(left, right);
 }
 
 }  // namespace dredge::detail

@@ -6,6 +6,8 @@
 #include <dredge/fs/detail/table_access.hpp>
 
 #include <algorithm>
+#include <chrono>
+#include <future>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -64,6 +66,7 @@ public:
 
     void commit() {
         const Descriptor file = std::move(file_);
+        finish_flush();
         sync(file, path_);
         if (!publish(file, std::string(base_name(path_)))) {
             throw_system_error("create", path_);
@@ -74,6 +77,7 @@ public:
 
 private:
     static constexpr std::size_t slice_bytes = 2 << 20;
+    static constexpr off_t flush_bytes = 32 << 20;
 
     /// Sets the disk to work on each full slice, so that `commit` has little left to wait for.
     /// A failure here shows in that sync.
@@ -86,6 +90,29 @@ private:
         ::sync_file_range(file_.get(), started_bytes_, unstarted_bytes_, SYNC_FILE_RANGE_WRITE);
 #endif
         started_bytes_ += std::exchange(unstarted_bytes_, 0);
+        start_flush();
+    }
+
+    /// A disk may hold all that it was sent in a cache of its own, so a large file is also synced as it grows.
+    void start_flush() {
+        const bool is_busy = flush_.valid() && flush_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
+        if (is_busy || started_bytes_ - flushed_bytes_ < flush_bytes) {
+            return;
+        }
+        finish_flush();
+        flushed_bytes_ = started_bytes_;
+        if (Descriptor copy(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)); copy.is_open()) {
+            flush_ = std::async([file = std::move(copy), path = path_] { sync(file, path); });
+        }
+    }
+
+    /// The system reports a lost write to one sync only, so after that the file must never be committed.
+    void finish_flush() {
+        if (flush_.valid()) {
+            Descriptor file = std::move(file_);
+            flush_.get();
+            file_ = std::move(file);
+        }
     }
 
     static std::string temporary_name() { return ".dredge-" + random_hex(24) + ".tmp"; }
@@ -121,6 +148,8 @@ private:
     std::string temporary_;
     off_t started_bytes_ = 0;
     off_t unstarted_bytes_ = 0;
+    off_t flushed_bytes_ = 0;
+    std::future<void> flush_;
 };
 
 }  // namespace dredge::detail
