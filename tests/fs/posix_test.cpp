@@ -40,6 +40,21 @@ TEST_CASE("PosixFs keeps a file's time when it moves") {
     CHECK(PosixFs::stat(scratch / "b/c")->modified == Time{Duration{1'000'123}});
 }
 
+TEST_CASE("a large file, which is synced as it grows, appears only when committed" *
+          doctest::test_suite("concurrent")) {
+    const ScratchFolder scratch;
+    const std::string piece(std::size_t{40} << 20U, 'x');
+    PosixFs::create(scratch / "abandoned", WriteMode::replace).write(piece);
+    auto writer = PosixFs::create(scratch / "a", WriteMode::replace);
+    writer.write(piece);
+    auto moved = std::move(writer);
+    moved.write(piece);
+    CHECK(!PosixFs::stat(scratch / "a"));
+    moved.commit();
+    CHECK(PosixFs::stat(scratch / "a")->bytes == 2 * piece.size());
+    CHECK(list_folder(PosixFs{}, scratch.path()).size() == 1);
+}
+
 TEST_CASE("a write that runs out of room cannot be committed, and leaves the old file") {
     const ScratchFolder scratch;
     write_file(PosixFs{}, scratch / "a", "old");
