@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 #include <map>
+#include <memory>
 #include <set>
 
 namespace dredge::test {
@@ -114,6 +115,30 @@ TEST_CASE("a policy that changes the key does not split its versions") {
     const auto folded = fold_by_key<"key">(Merger<rule::Sum<>>{}, std::vector<Keyed<int>>{{5, 1}, {5, 2}, {5, 4}});
     REQUIRE(folded.size() == 1);
     CHECK(folded[0].value == 7);
+}
+
+/// Its key is a view of a block that only it keeps alive.
+struct Pinned {
+    BOOST_HANA_DEFINE_STRUCT(Pinned, (std::shared_ptr<std::string>, block), (std::string_view, key), (int, ts));
+
+    [[nodiscard]] Pinned pre_combine(const Pinned& older) const { return older.ts > ts ? older : *this; }
+};
+
+std::vector<Pinned> pinned(std::initializer_list<int> times) {
+    std::vector<Pinned> records;
+    for (const int ts : times) {
+        const auto block = std::make_shared<std::string>(40, 'k');
+        records.push_back({block, *block, ts});
+    }
+    return records;
+}
+
+TEST_CASE("a key that is a view outlasts the version that it came from") {
+    constexpr Merger<PreCombine<Pinned>> merger;
+    const auto folded = fold_by_key<"key">(merger, pinned({1, 2, 3}));
+    REQUIRE(folded.size() == 1);
+    CHECK(folded[0].ts == 3);
+    CHECK(apply_changes<"key", "key">(merger, pinned({0, 0}), pinned({1, 2})).size() == 2);
 }
 
 TEST_CASE("each row of a repeated base key meets the whole change") {

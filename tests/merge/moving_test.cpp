@@ -57,6 +57,18 @@ TEST_CASE("every merge of two takes move-only records") {
     CHECK(Merger<KeepBoth<CommitTime, "id">>::full_outer_merge(parcel(1, 7), parcel(2, 8)).size() == 2);
 }
 
+TEST_CASE("a rule moves the side that it picks, though only one side's type can be null") {
+    const auto new_box = [] { return NewBox{"a", std::make_unique<int>(8)}; };
+    CHECK(content_of(*summed_parcel.merge(parcel(1, 7), new_box())) == 8);
+    CHECK(content_of(*summed_parcel.merge(new_box(), parcel(1, 7))) == 7);
+    CHECK(content_of(*summed_parcel.merge(new_box(), parcel(1, {}))) == 8);
+    Parcel stored = parcel(1, 7);
+    Merger<PerField<rule::First<"box">>>::merge_into(stored, new_box());
+    CHECK(content_of(stored) == 7);
+    summed_parcel.merge_into(stored, new_box());
+    CHECK(content_of(stored) == 8);
+}
+
 TEST_CASE("every merge of ranges takes move-only records") {
     const auto folded = fold_by_key<"id">(summed_parcel, parcels(parcel(1, 7), parcel(2, 8, "b"), parcel(4, {})));
     CHECK((folded.size() == 2 && folded[0].ts == 5 && content_of(folded[0]) == 7));

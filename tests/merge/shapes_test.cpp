@@ -75,10 +75,21 @@ TEST_CASE("a result that its field cannot hold is an error") {
     CHECK_FALSE(is_storable<bool>(2));
     CHECK_FALSE(is_storable<float>(1e39));
     CHECK_FALSE(is_storable<std::chrono::duration<int>>(std::chrono::seconds{4'000'000'000}));
+    CHECK_FALSE(is_storable<std::optional<std::chrono::duration<int>>>(std::chrono::seconds{4'000'000'000}));
+    CHECK_FALSE(is_storable<std::int64_t>(detail::merging::Int128{INT64_MAX} + 1));
+    CHECK(add_values(std::chrono::seconds{1}, std::chrono::minutes{1}) == std::chrono::seconds{61});
+    CHECK_THROWS_AS((void)add_values(std::chrono::nanoseconds::max(), std::chrono::nanoseconds{1}), Error);
     CHECK_FALSE(is_storable<Op>(256));
     CHECK_FALSE(is_storable<double>(INT64_MAX));
     CHECK(error_of([] { (void)add_values(std::optional<int>(), std::int64_t{5'000'000'002}); }).kind() ==
           ErrorKind::limit_exceeded);
+}
+
+TEST_CASE("in a char, a number is not the digit that spells it") {
+    using ByNumber = Merger<DeleteWhen<DeleteWhen<CommitTime, "value", 1>, "other">>;
+    using ByLetter = Merger<DeleteWhen<CommitTime, "value", '1'>>;
+    CHECK((ByNumber::is_delete(Amount<char>{1}) && !ByNumber::is_delete(Amount<char>{'1'})));
+    CHECK((ByLetter::is_delete(Amount<char>{'1'}) && !ByLetter::is_delete(Amount<char>{1})));
 }
 
 struct WithPayload {
@@ -99,6 +110,8 @@ TEST_CASE("a member that Hana does not describe is kept") {
     CHECK(Merger<CommitTime>::partial_merge<WithPayload>(older, OnlyCount{2})->payload == "old");
     CHECK(merger.partial_merge(Partial<WithPayload>::whole(older), Partial<WithPayload>{}.set<"count">(2))
               ->values.payload == "old");
+    const Partial<WithPayload> winner{{2, "", "new"}, 1};
+    CHECK(Merger<CommitTime>::partial_merge(Partial<WithPayload>{older, 1}, winner)->values.payload == "new");
     CHECK(fold_by_key<"name">(merger, std::vector{older, WithPayload{2, "first", "new"}}).at(0).payload == "new");
 }
 

@@ -198,6 +198,16 @@ struct TimeWithAnOverload : EventTime<"refs"> {
     }
 };
 
+struct OwnSum {
+    static int combine(auto name, const auto& older, const auto& newer) { return older[name] + newer[name]; }
+    static bool can_fold(const auto& /*older*/, const auto& /*newer*/) { return true; }
+};
+
+TEST_CASE("a policy's own claim does not cover a marker that is added to it, and that it may compute") {
+    CHECK(Merger<OwnSum>::can_fold(Inner{1, 1}, Inner{-1, 1}));
+    CHECK_FALSE(Merger<DeleteWhen<OwnSum, "n", 0>>::can_fold(Inner{1, 1}, Inner{-1, 1}));
+}
+
 TEST_CASE("what is known of a built-in rule is not assumed where it does not hold") {
     const Counted one{1, {1, 1}};
     CHECK(Merger<PerField<rule::Sum<"refs">, rule::Sum<"in.n">>>::can_fold(one, one));

@@ -165,12 +165,14 @@ template <class Left, class Right>
             return is_null(left) ? detail::merging::converted<Sum>(right) : Sum(left);
         }
         return Sum(add_values(detail::merging::non_null(left), detail::merging::non_null(right)));
-    } else if constexpr (std::integral<Number>) {
+    } else if constexpr (detail::merging::WholeNumber<Number>) {
         Number sum{};
         if (__builtin_add_overflow(left, right, &sum)) {
             detail::merging::throw_sum_overflow();
         }
         return sum;
+    } else if constexpr (detail::merging::CountsTicks<Number> && requires { left.count(); }) {
+        return Number(add_values(left.count(), detail::merging::converted<Number>(right).count()));
     } else {
         return Number(left + right);
     }

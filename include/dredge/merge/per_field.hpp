@@ -89,20 +89,12 @@ struct PerField {
     /// Deletes spoil it, as does rounding in a sum. `Merger::can_fold` knows where they cannot.
     static constexpr bool associative = false;
 
-    static detail::merging::PerFieldFacts<PerField, Rules...> combine(detail::merging::AskFacts /*question*/);
+    static detail::merging::PerFieldFacts<PerField, rule::LastNonNull<>, Rules...> combine(
+        detail::merging::AskFacts /*question*/);
 
-    static constexpr decltype(auto) combine(const auto& name, const auto& older, const auto& newer) {
-        return apply_first_match<Rules..., rule::LastNonNull<>>(name, older, newer);
-    }
-
-private:
-    template <class Rule, class... Rest, class Name, class Older, class Newer>
-    static constexpr decltype(auto) apply_first_match(const Name& name, const Older& older, const Newer& newer) {
-        if constexpr (sizeof...(Rest) == 0 || detail::merging::lists<typename Rule::Reads, Name>) {
-            return Rule::combine(name, older, newer);
-        } else {
-            return apply_first_match<Rest...>(name, older, newer);
-        }
+    template <class Name>
+    static constexpr decltype(auto) combine(const Name& name, const auto& older, const auto& newer) {
+        return detail::merging::RuleFor<Name, Rules..., rule::LastNonNull<>>::type::combine(name, older, newer);
     }
 };
 

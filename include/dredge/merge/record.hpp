@@ -43,10 +43,15 @@ struct Partial {
     }
 
     template <FieldName Name>
-    constexpr Partial& set(detail::merging::MemberType<Struct, Name> value) {
-        static_assert(!detail::merging::is_dotted<Name>, "a nested struct is present or absent as a whole");
-        get<Name>(values) = std::move(value);
-        present |= std::uint64_t{1} << detail::merging::index_of<Struct, Name>;
+    constexpr Partial& set([[maybe_unused]] typename detail::merging::ArgumentFor<Struct, Name>::type value) {
+        using namespace detail::merging;
+        static_assert(!is_dotted<Name>, "a nested struct is present or absent as a whole");
+        if constexpr (!has_field<Struct, Name>) {
+            NoSuchField<Name, Struct>{};
+        } else {
+            get<Name>(values) = std::move(value);
+            present |= std::uint64_t{1} << index_of<Struct, Name>;
+        }
         return *this;
     }
 };

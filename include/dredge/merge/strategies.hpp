@@ -200,6 +200,8 @@ struct KeepBoth : detail::merging::Extending<Policy> {
 template <MergePolicy Policy, FieldName Name, detail::merging::MarkerValue Marker = "">
 struct DeleteWhen : detail::merging::Extending<Policy> {
     using Reads = detail::merging::UnionOf<detail::merging::Reads<Policy>, Fields<Name>>;
+    using NumberMarkedFields = detail::merging::UnionOf<typename detail::merging::NumberMarked<Policy>::type,
+                                                        std::conditional_t<Marker.is_number, Fields<Name>, Fields<>>>;
     static constexpr DeleteMarker delete_marker{Name.view(), Marker.view()};
     static constexpr auto inner_markers = detail::merging::own_markers<Policy>;
     /// A delete ends what `combine` has gathered, so the grouping matters.

@@ -18,6 +18,15 @@ inline constexpr bool is_optional = false;
 template <class T>
 inline constexpr bool is_optional<std::optional<T>> = true;
 
+__extension__ using Int128 = __int128;
+__extension__ using Uint128 = unsigned __int128;
+
+/// Without GNU extensions, the standard concepts leave out 128-bit integers.
+template <class T>
+concept WholeNumber = std::integral<T> || std::same_as<T, Int128> || std::same_as<T, Uint128>;
+template <class T>
+concept Arithmetic = WholeNumber<T> || std::floating_point<T>;
+
 /// A duration or a time point of <chrono>, in whole ticks.
 template <class T>
 concept CountsTicks = std::integral<typename T::rep> && requires { typename T::period; };
@@ -59,15 +68,15 @@ constexpr To converted(From&& value, std::string_view field = {}) {
         return static_cast<To>(std::forward<From>(value));
     } else if constexpr (is_optional<To> && is_optional<Given>) {
         return value ? converted<To>(*std::forward<From>(value), field) : To();
-    } else if constexpr (is_optional<To> && std::is_arithmetic_v<Given>) {
+    } else if constexpr (is_optional<To> && (Arithmetic<Given> || CountsTicks<Given>)) {
         return To(converted<typename To::value_type>(value, field));
-    } else if constexpr (std::is_arithmetic_v<To> && is_optional<Given>) {
+    } else if constexpr ((Arithmetic<To> || CountsTicks<To>) && is_optional<Given>) {
         if (!value) {
             fail_to_fit(field);
         }
         return converted<To>(*value, field);
     } else {
-        if constexpr (std::is_arithmetic_v<To> && std::is_arithmetic_v<Given>) {
+        if constexpr (Arithmetic<To> && Arithmetic<Given>) {
             if (!fits<To>(value)) {
                 fail_to_fit(field);
             }
@@ -75,7 +84,7 @@ constexpr To converted(From&& value, std::string_view field = {}) {
             if (static_cast<To>(value) != value) {
                 fail_to_fit(field);
             }
-        } else if constexpr (std::is_enum_v<To> && std::is_arithmetic_v<Given>) {
+        } else if constexpr (std::is_enum_v<To> && Arithmetic<Given>) {
             (void)converted<std::underlying_type_t<To>>(value, field);
         }
         return static_cast<To>(std::forward<From>(value));

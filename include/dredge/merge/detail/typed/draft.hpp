@@ -19,8 +19,22 @@ struct Borrowed {
     const T* value;
 };
 
+/// The same, where the two records hold it in different types. One pointer is null.
+template <class Left, class Right>
+struct Either {
+    Borrowed<Left> left;
+    Borrowed<Right> right;
+};
+
+template <class Left, class Right>
+constexpr Either<Left, Right> either(bool is_left, const Left& left, const Right& right) {
+    return {{is_left ? std::addressof(left) : nullptr}, {is_left ? nullptr : std::addressof(right)}};
+}
+
 template <class T>
 inline constexpr bool is_borrowed = false;
+template <class Left, class Right>
+inline constexpr bool is_borrowed<Either<Left, Right>> = true;
 template <class T>
 inline constexpr bool is_borrowed<Borrowed<T>> = true;
 
@@ -43,12 +57,19 @@ constexpr bool lies_in(const Record& record, Borrowed<T> borrowed) {
     }
 }
 
+template <FieldName Name, class Record, class Left, class Right>
+constexpr bool lies_in(const Record& record, Either<Left, Right> borrowed) {
+    return lies_in<Name>(record, borrowed.left) || lies_in<Name>(record, borrowed.right);
+}
+
 template <class Struct, FieldName Name, bool BorrowsNested, class Value>
 constexpr auto drafted(Value&& value) {
     using Member = MemberType<Struct, Name>;
     using Given = std::remove_cvref_t<Value>;
     constexpr bool is_as_stored = std::same_as<Given, Member> || std::same_as<std::optional<Given>, Member>;
-    if constexpr (std::is_lvalue_reference_v<Value> && is_as_stored && (BorrowsNested || !is_dotted<Name>)) {
+    if constexpr (is_borrowed<Given>) {
+        return value;
+    } else if constexpr (std::is_lvalue_reference_v<Value> && is_as_stored && (BorrowsNested || !is_dotted<Name>)) {
         return Borrowed<Given>{std::addressof(value)};
     } else {
         return converted<Member>(std::forward<Value>(value), Name.view());
@@ -180,6 +201,12 @@ private:
             // Rules see constant rows, but the value lies in a record that is not constant.
             return Member(std::move(*const_cast<T*>(borrowed.value)));
         }
+    }
+
+    template <FieldName Name, class First, class Second, class Left, class Right>
+    static constexpr auto take(Either<Left, Right> borrowed, auto& first, auto& second) {
+        return borrowed.left.value != nullptr ? take<Name, First, Second>(borrowed.left, first, second)
+                                              : take<Name, First, Second>(borrowed.right, first, second);
     }
 
     std::tuple<Values...> values_;

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <ranges>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -19,12 +21,20 @@ concept KeepsKeys =
     !MergesStructs<Policy> && (!Combines<Policy, Row, Row, Settings> ||
                                (PicksOwnFields<Policy> && (PicksField<Policy, Row, Settings, Keys> && ...)));
 
+/// A view of text may not outlive the record that it came from.
+template <class T>
+struct Lasting : std::conditional<Text<T>, std::string, T> {};
+template <class T>
+struct Lasting<std::optional<T>> : std::type_identity<std::optional<typename Lasting<T>::type>> {};
+template <class... Parts>
+struct Lasting<std::tuple<Parts...>>
+    : std::type_identity<std::tuple<typename Lasting<std::remove_cvref_t<Parts>>::type...>> {};
+
 /// One record for each key, in order of arrival, into which that key's changes have been folded.
 template <class Policy, class Record, class Settings, FieldName... Keys>
 class FoldedChanges {
     using Key = decltype(key_of<Keys...>(std::declval<const Record&>()));
-    using KeyCopy =
-        std::conditional_t<sizeof...(Keys) == 1, std::remove_cvref_t<Key>, std::tuple<MemberType<Record, Keys>...>>;
+    using KeyCopy = typename Lasting<std::remove_cvref_t<Key>>::type;
     static constexpr bool copies_keys = !KeepsKeys<Policy, StructRow<Policy, Record>, Settings, Keys...>;
     static constexpr bool may_erase = MayErase<Policy, Record, Settings>;
 

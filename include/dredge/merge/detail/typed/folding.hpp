@@ -9,14 +9,19 @@
 namespace dredge::detail::merging {
 
 /// Whether two live records might combine into a delete, as a count that reaches 0 can.
-template <class Policy, class Record, class Settings>
+template <class Policy, class Record, class Settings, bool CountsHudis = true>
 inline constexpr bool computes_a_marker = any_marker<Policy>([]<class Marker>(Marker /*marker*/) {
-    if constexpr (has_field<Record, Marker::name>) {
+    if constexpr (has_field<Record, Marker::name> && (CountsHudis || Marker::is_own)) {
         return !PicksField<Policy, StructRow<Policy, Record>, Settings, Marker::name>;
     } else {
         return false;
     }
 });
+
+/// The same, of a marker that `DeleteWhen` added, and that the inner policy's claims know nothing of.
+template <class Policy, class Record, class Row, class Settings>
+concept ComputesAddedMarker = requires { Policy::inner_markers; } && Combines<Policy, Row, Row, Settings> &&
+                              computes_a_marker<Policy, Record, Settings, false>;
 
 template <class Policy, class Record, class Row, class Settings>
 constexpr bool claims_fold(const Row& older, const Row& newer, const Settings& settings) {
@@ -56,7 +61,8 @@ constexpr bool can_fold(const Record& older, const Record& newer, const Settings
         // Whatever is claimed: without the delete, the newer would be combined with what came before.
         const bool hides_delete =
             Combines<Policy, Row, Row, Settings> && older_row.is_delete() && !newer_row.is_delete();
-        return !hides_delete && claims_fold<Policy, Record>(older_row, newer_row, settings);
+        const bool may_make_delete = ComputesAddedMarker<Policy, Record, Row, Settings> && !newer_row.is_delete();
+        return !hides_delete && !may_make_delete && claims_fold<Policy, Record>(older_row, newer_row, settings);
     }
 }
 

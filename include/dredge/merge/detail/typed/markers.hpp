@@ -23,6 +23,7 @@ template <std::size_t Size>
 struct MarkerValue {
     char letters[Size]{};
     std::size_t length = Size - 1;
+    bool is_number = false;
 
     constexpr MarkerValue(const char (&literal)[Size]) { std::copy_n(literal, Size, letters); }
     constexpr MarkerValue(const FieldName<Size>& name) : MarkerValue(name.letters) {}
@@ -50,6 +51,7 @@ private:
     }
 
     constexpr void append_number(std::integral auto number) {
+        is_number = true;
         const bool is_negative = std::cmp_less(number, 0);
         auto rest = is_negative ? 0 - static_cast<std::uint64_t>(number) : static_cast<std::uint64_t>(number);
         do {
@@ -87,6 +89,13 @@ template <HasDeleteMarker Policy>
 inline constexpr auto own_markers<Policy> =
     joined(inner_markers<Policy>, std::array<DeleteMarker, 1>{Policy::delete_marker});
 
+/// The fields whose markers were given as numbers. In a `char`, the number 1 is not the letter '1'.
+template <class Policy>
+struct NumberMarked : std::type_identity<Fields<>> {};
+template <class Policy>
+    requires requires { typename Policy::NumberMarkedFields; }
+struct NumberMarked<Policy> : std::type_identity<typename Policy::NumberMarkedFields> {};
+
 inline constexpr std::array<DeleteMarker, 2> hudi_markers{{{"_hoodie_is_deleted", ""}, {"_hoodie_operation", "D"}}};
 
 template <class Policy>
@@ -117,6 +126,7 @@ struct MarkerAt {
     static constexpr auto name = name_from<marker.field.size()>(marker.field);
     static constexpr std::string_view text = marker.value.empty() ? "true" : marker.value;
     static constexpr bool is_own = Index >= hudi_markers.size();
+    static constexpr bool is_number = lists<typename NumberMarked<Policy>::type, Field<name>>;
 
     /// What a field of this type holds in a delete. The result is void if it can hold no such thing.
     template <class Type>
@@ -124,7 +134,7 @@ struct MarkerAt {
         constexpr std::optional<std::uint64_t> number = number_in(text);
         if constexpr (std::same_as<Type, bool>) {
             return text != "false" && text != "0";
-        } else if constexpr (std::same_as<Type, char> && text.size() == 1) {
+        } else if constexpr (std::same_as<Type, char> && text.size() == 1 && !(is_number && number.has_value())) {
             return text.front();
         } else if constexpr (Countable<Type> && number.has_value()) {
             using Integer = typename std::conditional_t<std::is_enum_v<Type>, std::underlying_type<Type>,

@@ -3,6 +3,7 @@
 #include <dredge/merge/detail/typed/reflection.hpp>
 
 #include <concepts>
+#include <cstddef>
 #include <ranges>
 #include <tuple>
 #include <type_traits>
@@ -45,7 +46,7 @@ enum class Doubt { trust, refuse };
 /// Looks inside containers and structs, since a vector claims to be copyable whatever it holds.
 template <class T, Doubt InDoubt, class... Outer>
 constexpr bool can_copy() {
-    if constexpr (std::is_trivially_copy_constructible_v<T> || (std::same_as<T, Outer> || ...)) {
+    if constexpr (std::is_nothrow_copy_constructible_v<T> || (std::same_as<T, Outer> || ...)) {
         return true;
     } else if constexpr (!std::is_copy_constructible_v<T>) {
         return false;
@@ -58,6 +59,11 @@ constexpr bool can_copy() {
         return can_copy<typename T::mapped_type, InDoubt, T, Outer...>();
     } else if constexpr (is_optional<T> || requires { typename T::allocator_type; }) {
         return can_copy<typename T::value_type, InDoubt, T, Outer...>();
+    } else if constexpr (TupleLike<T>) {
+        const auto all_parts = []<std::size_t... Index>(std::index_sequence<Index...>) {
+            return (can_copy<std::tuple_element_t<Index, T>, InDoubt, T, Outer...>() && ...);
+        };
+        return all_parts(std::make_index_sequence<std::tuple_size_v<T>>{});
     } else {
         return InDoubt == Doubt::trust;
     }

@@ -15,6 +15,12 @@ template <class Struct, FieldName... Names>
 auto nested_among(Fields<Names...>)
     -> UnionOf<std::conditional_t<is_dotted<Names> && has_field<Struct, Names>, Fields<Names>, Fields<>>...>;
 
+/// Whether a built-in rule picks between a value and its optional, which its `combine` can give only as a copy.
+template <class Policy, class Older, class Newer, FieldName Name>
+concept PicksAmongTypes = has_own_field<Older, Name> && has_own_field<Newer, Name> &&
+                          !std::same_as<MemberType<Older, Name>, MemberType<Newer, Name>> && PicksOwnFields<Policy> &&
+                          !std::is_void_v<typename CombineFacts<Policy>::template Picker<Field<Name>>>;
+
 /// Two versions of a key that a policy reads as rows, and the ways to make one of them.
 ///
 /// `Older` and `Newer` are structs or `Partial`s: plain types if they may be moved from, else constant references.
@@ -137,7 +143,8 @@ private:
         };
         if constexpr (is_partial<Result>) {
             constexpr auto field_count = static_cast<int>(FieldsOf<Reader>::names.size());
-            const bool winner_leads = is_built_by_braces<Reader> || std::countr_one(winner.present) >= field_count;
+            const bool winner_leads = is_built_by_braces<Reader> || std::countr_one(winner.present) >= field_count ||
+                                      std::countr_one(loser.present) < field_count;
             return {winner_leads ? led_by_winner() : led_by_loser(), winner.present | loser.present};
         } else if constexpr (std::same_as<std::remove_cvref_t<Winner>, Result>) {
             return led_by_winner();
@@ -160,6 +167,9 @@ private:
                            ? converted<Member>(combine<Policy>(name, older_row(), newer_row(), settings_), Name.view())
                            : Member(newer_row()[name]);
             }
+        } else if constexpr (PicksAmongTypes<Policy, OlderRecord, NewerRecord, Name>) {
+            using Rule = typename CombineFacts<Policy>::template Picker<Field<Name>>;
+            return either(Rule::keeps_older(name, older_row(), newer_row()), older_row()[name], newer_row()[name]);
         } else if constexpr (has_field<OlderRecord, Name> && has_field<NewerRecord, Name>) {
             return combine<Policy>(name, older_row(), newer_row(), settings_);
         } else {

@@ -86,23 +86,39 @@ concept CallsShouldFlush = requires(const Arguments&... arguments) { Policy::sho
 template <class Policy, class... Arguments>
 concept CallsCanFold = requires(const Arguments&... arguments) { Policy::can_fold(arguments...); };
 
+// These also find a member that lacks `static`, so that calling it is a compile error.
+template <class Policy, class... Arguments>
+concept OffersDecide =
+    CallsDecide<Policy, Arguments...> ||
+    requires(typename Innermost<Policy>::type policy, const Arguments&... arguments) { policy.decide(arguments...); };
+template <class Policy, class... Arguments>
+concept OffersCombine =
+    CallsCombine<Policy, Arguments...> ||
+    requires(typename Innermost<Policy>::type policy, const Arguments&... arguments) { policy.combine(arguments...); };
+template <class Policy, class... Arguments>
+concept OffersShouldFlush = CallsShouldFlush<Policy, Arguments...> ||
+                            requires(typename Innermost<Policy>::type policy, const Arguments&... arguments) {
+                                policy.should_flush(arguments...);
+                            };
+
 // The last call of each finds a member that wants settings which the caller did not give.
 template <class Policy, class Older, class Newer, class Settings>
 concept Decides =
     NamesDecide<Policy> ||
-    (Sealed<Policy> && (CallsDecide<Policy, Older, Newer, Settings> || CallsDecide<Policy, Older, Newer> ||
-                        CallsDecide<Policy, Older, Newer, AnyValue>));
+    (Sealed<Policy> && (OffersDecide<Policy, Older, Newer, Settings> || OffersDecide<Policy, Older, Newer> ||
+                        OffersDecide<Policy, Older, Newer, AnyValue>));
 
 template <class Policy, class Older, class Newer, class Settings>
 concept Combines = NamesCombine<Policy> ||
-                   (Sealed<Policy> && (CallsCombine<Policy, typename Newer::SomeName, Older, Newer, Settings> ||
-                                       CallsCombine<Policy, typename Newer::SomeName, Older, Newer> ||
-                                       CallsCombine<Policy, typename Newer::SomeName, Older, Newer, AnyValue>));
+                   (Sealed<Policy> && (OffersCombine<Policy, typename Newer::SomeName, Older, Newer, Settings> ||
+                                       OffersCombine<Policy, typename Newer::SomeName, Older, Newer> ||
+                                       OffersCombine<Policy, typename Newer::SomeName, Older, Newer, AnyValue>));
 
 template <class Policy, class Row, class Settings>
-concept FiltersFlushes = NamesShouldFlush<Policy> ||
-                         (Sealed<Policy> && (CallsShouldFlush<Policy, Row, Settings> || CallsShouldFlush<Policy, Row> ||
-                                             CallsShouldFlush<Policy, Row, AnyValue>));
+concept FiltersFlushes =
+    NamesShouldFlush<Policy> ||
+    (Sealed<Policy> && (OffersShouldFlush<Policy, Row, Settings> || OffersShouldFlush<Policy, Row> ||
+                        OffersShouldFlush<Policy, Row, AnyValue>));
 
 template <class Policy, class Row, class Settings>
 concept JudgesFolds = NamesCanFold<Policy> ||

@@ -110,6 +110,16 @@ constexpr decltype(auto) member(Struct& record) {
 template <class Struct, FieldName Name>
 using MemberType = std::remove_cvref_t<decltype(member<Name>(std::declval<const Struct&>()))>;
 
+/// What a call takes for the field. For a misspelt one that is anything, so that the name is the only error.
+struct AnyArgument {
+    constexpr AnyArgument(const auto& /*ignored*/) {}
+};
+template <class Struct, FieldName Name>
+struct ArgumentFor : std::type_identity<AnyArgument> {};
+template <class Struct, FieldName Name>
+    requires has_field<Struct, Name>
+struct ArgumentFor<Struct, Name> : std::type_identity<MemberType<Struct, Name>> {};
+
 /// Assigns to a field. Inside a nested struct that is null there is none, and nothing happens; nor
 /// does the null that was read from such a struct reach a field that cannot hold it.
 template <FieldName Name, class Struct, class Value>
@@ -152,13 +162,23 @@ template <class Struct, FieldName... Names>
 inline constexpr bool is_built_by_braces<Struct, Fields<Names...>> =
     !BracesTakeMore<Struct, MemberType<Struct, Names>...>;
 
+/// The most bytes that `Members` and their padding take in `Struct`. An adapted struct may hold them in any order.
+template <class Struct, class... Members>
+inline constexpr std::size_t described_bytes = [] {
+    constexpr bool is_in_order = requires { typename Struct::hana_accessors_impl; };
+    const auto aligned = [](std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; };
+    std::size_t end = std::is_polymorphic_v<Struct> ? sizeof(void*) : 0;
+    ((end = aligned(end, is_in_order ? alignof(Members) : alignof(Struct)) + sizeof(Members)), ...);
+    return aligned(end == 0 ? 1 : end, alignof(Struct));
+}();
+
 /// Whether `Struct` is seen to be larger than its described members can make it, or to take more of them.
 template <class Struct, class Names = FieldsOf<Struct>>
 inline constexpr bool has_hidden_members = false;
 template <class Struct, FieldName... Names>
 inline constexpr bool has_hidden_members<Struct, Fields<Names...>> =
     (std::is_aggregate_v<Struct> && BracesTakeMore<Struct, MemberType<Struct, Names>...>) ||
-    sizeof(Struct) > (0 + ... + (sizeof(MemberType<Struct, Names>) + alignof(Struct) - 1));
+    sizeof(Struct) > described_bytes<Struct, MemberType<Struct, Names>...>;
 
 template <class Struct, class ValueOf, FieldName... Names>
 constexpr Struct build(const ValueOf& value_of, Fields<Names...> /*names*/) {

@@ -16,9 +16,12 @@ struct FieldIsNotANumber;
 template <class Row, FieldName... Names>
 concept AlwaysThere = (std::is_reference_v<decltype(std::declval<const Row&>()[field<Names>])> && ...);
 
-template <class Rule, FieldName... Names>
+template <class Rule, class Chooser, FieldName... Names>
 struct PickingFacts {
     using Owner = Rule;
+    /// The rule whose `keeps_older` decides this field, or void.
+    template <class Name>
+    using Picker = Chooser;
     static constexpr bool covers_every_field = true;
     static constexpr bool picks_own_fields = true;
 
@@ -33,7 +36,7 @@ template <class Rule, FieldName... Names>
 struct Picking {  // NOLINT(bugprone-crtp-constructor-accessibility): rules stay aggregates.
     using Reads = Fields<Names...>;
 
-    static PickingFacts<Picking, Names...> combine(AskFacts /*question*/);
+    static PickingFacts<Picking, Rule, Names...> combine(AskFacts /*question*/);
 
     static constexpr decltype(auto) combine(const auto& name, const auto& older, const auto& newer) {
         return Rule::keeps_older(name, older, newer) ? older[name] : newer[name];
@@ -43,6 +46,8 @@ struct Picking {  // NOLINT(bugprone-crtp-constructor-accessibility): rules stay
 template <class Rule, FieldName... Names>
 struct SumFacts {
     using Owner = Rule;
+    template <class Name>
+    using Picker = void;
     /// As a policy by itself, it adds the fields that it does not name too.
     static constexpr bool covers_every_field = false;
     static constexpr bool picks_own_fields = true;
@@ -68,9 +73,18 @@ private:
     }
 };
 
-template <class Policy, class... Rules>
+/// The first of `Rules` that names the field, or else the last.
+template <class Name, class Rule, class... Rest>
+struct RuleFor
+    : std::conditional_t<lists<typename Rule::Reads, Name>, std::type_identity<Rule>, RuleFor<Name, Rest...>> {};
+template <class Name, class Rule>
+struct RuleFor<Name, Rule> : std::type_identity<Rule> {};
+
+template <class Policy, class Default, class... Rules>
 struct PerFieldFacts {
     using Owner = Policy;
+    template <class Name>
+    using Picker = typename CombineFacts<typename RuleFor<Name, Rules..., Default>::type>::template Picker<Name>;
     static constexpr bool covers_every_field = true;
     static constexpr bool overlaps = has_overlap(UnionOf<typename Rules::Reads...>::names);
     static constexpr bool picks_own_fields = (PicksOwnFields<Rules> && ...);

@@ -27,6 +27,7 @@ template <class Policy>
 struct Unsealed : UnsealedStructs<Policy> {
     using SealedPolicy = Policy;
     using Reads = merging::Reads<Policy>;
+    using NumberMarkedFields = typename NumberMarked<Policy>::type;
     static constexpr std::string_view strategy_id = strategy_id_of<Policy>;
     static constexpr MergeMode merge_mode = merge_mode_of<Policy>;
     static constexpr bool associative = MeansAssociative<Policy>;
