@@ -74,13 +74,15 @@ use_clang() {
     export DREDGE_CLANG_FLAGS DREDGE_CLANG=$DREDGE_LINT_BIN/clang++-22
 }
 
-# Sets $python. Call it before use_toolchain, whose Python may be too new for the engines' wheels.
+# Sets $python, from the user's own Python. The toolchain's is too new for the engines, and is first on PATH
+# under ./dev run. An environment that another Python made is made again.
 use_python() {
-    local prefix=$cache/python recipe=$root/tests/interop/requirements.txt
+    local prefix=$cache/python recipe=$root/tests/interop/requirements.txt base
+    base=$(PATH=${PATH//"$cache/env/bin:"/} command -v python3) || die "this needs python3"
     python=$prefix/bin/python
-    is_installed_from "$prefix" "$recipe" && return
+    is_installed_from "$prefix" "$recipe" && [[ $("$python" --version) == "$("$base" --version)" ]] && return
     say "Installing $recipe into $prefix"
-    python3 -m venv "$prefix"
+    "$base" -m venv --clear "$prefix"
     "$python" -m pip install --quiet --disable-pip-version-check --requirement "$recipe"
     mark_installed_from "$prefix" "$recipe"
 }
