@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/delta/detail/log_name.hpp>
+#include <dredge/delta/detail/log/log_name.hpp>
 
 #include <string>
 #include <string_view>

@@ -1,5 +1,5 @@
-#include <dredge/iceberg/detail/predicate.hpp>
-#include <dredge/iceberg/detail/pruner.hpp>
+#include <dredge/iceberg/detail/filter/predicate.hpp>
+#include <dredge/iceberg/detail/scan/pruner.hpp>
 #include <dredge/iceberg/filter.hpp>
 #include <dredge/iceberg/table.hpp>
 #include <dredge/properties/detail/expression.hpp>

@@ -1,7 +1,7 @@
-#include <dredge/delta/detail/log_name.hpp>
-#include <dredge/delta/detail/table_paths.hpp>
+#include <dredge/delta/detail/log/log_name.hpp>
+#include <dredge/delta/detail/log/table_paths.hpp>
 #include <dredge/hudi/detail/slicing.hpp>
-#include <dredge/iceberg/detail/discovery.hpp>
+#include <dredge/iceberg/detail/metadata/discovery.hpp>
 
 #include "target.hpp"
 

@@ -1,5 +1,5 @@
 #include <dredge/core.hpp>
-#include <dredge/delta/detail/properties.hpp>
+#include <dredge/delta/detail/log/properties.hpp>
 #include <dredge/lake/detail/survey_hudi.hpp>
 #include <dredge/properties/dates.hpp>
 

@@ -2,7 +2,7 @@
 
 #include <dredge/core/apply.hpp>
 #include <dredge/core/detail/random.hpp>
-#include <dredge/delta/detail/checkpoint_content.hpp>
+#include <dredge/delta/detail/checkpoint/content.hpp>
 #include <dredge/delta/detail/owners.hpp>
 
 #include <string>

@@ -2,8 +2,8 @@
 
 #include <dredge/core/apply.hpp>
 #include <dredge/core/time.hpp>
-#include <dredge/delta/detail/commit_times.hpp>
-#include <dredge/delta/detail/log_litter.hpp>
+#include <dredge/delta/detail/cleanup/log_litter.hpp>
+#include <dredge/delta/detail/log/commit_times.hpp>
 #include <dredge/delta/detail/owners.hpp>
 #include <dredge/delta/options.hpp>
 

@@ -2,8 +2,8 @@
 
 #include <dredge/core/apply.hpp>
 #include <dredge/core/clock.hpp>
-#include <dredge/delta/detail/checkpoint_frame.hpp>
-#include <dredge/delta/detail/expiry.hpp>
+#include <dredge/delta/detail/cleanup/checkpoint_frame.hpp>
+#include <dredge/delta/detail/cleanup/expiry.hpp>
 
 #include <cstddef>
 #include <functional>

@@ -2,8 +2,8 @@
 
 #include <dredge/core/time.hpp>
 #include <dredge/delta/actions.hpp>
-#include <dredge/delta/detail/commit_times.hpp>
-#include <dredge/delta/detail/replay.hpp>
+#include <dredge/delta/detail/log/commit_times.hpp>
+#include <dredge/delta/detail/log/replay.hpp>
 
 #include <memory>
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/core/apply.hpp>
-#include <dredge/delta/detail/vacuum_planner.hpp>
+#include <dredge/delta/detail/vacuum/planner.hpp>
 #include <dredge/delta/options.hpp>
 
 #include <optional>

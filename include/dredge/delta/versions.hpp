@@ -1,8 +1,8 @@
 #pragma once
 
-#include <dredge/delta/detail/commit_times.hpp>
-#include <dredge/delta/detail/file_index.hpp>
-#include <dredge/delta/detail/replay.hpp>
+#include <dredge/delta/detail/log/commit_times.hpp>
+#include <dredge/delta/detail/log/file_index.hpp>
+#include <dredge/delta/detail/log/replay.hpp>
 
 #include <optional>
 #include <string>

@@ -2,7 +2,7 @@
 
 #include <dredge/core/apply.hpp>
 #include <dredge/iceberg/catalog.hpp>
-#include <dredge/iceberg/detail/expiry_planner.hpp>
+#include <dredge/iceberg/detail/expiry/planner.hpp>
 #include <dredge/iceberg/options.hpp>
 
 #include <algorithm>

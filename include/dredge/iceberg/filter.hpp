@@ -1,7 +1,7 @@
 #pragma once
 
-#include <dredge/iceberg/detail/expression.hpp>
-#include <dredge/iceberg/detail/sql_parser.hpp>
+#include <dredge/iceberg/detail/filter/expression.hpp>
+#include <dredge/iceberg/detail/filter/sql_parser.hpp>
 #include <dredge/iceberg/value.hpp>
 
 #include <chrono>

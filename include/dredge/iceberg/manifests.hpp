@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/iceberg/detail/in_order.hpp>
-#include <dredge/iceberg/detail/manifest_source.hpp>
+#include <dredge/iceberg/detail/manifests/manifest_source.hpp>
 #include <dredge/iceberg/files.hpp>
 #include <dredge/iceberg/options.hpp>
 #include <dredge/iceberg/table.hpp>

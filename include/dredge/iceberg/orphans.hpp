@@ -2,7 +2,7 @@
 
 #include <dredge/core/apply.hpp>
 #include <dredge/iceberg/catalog.hpp>
-#include <dredge/iceberg/detail/orphan_search.hpp>
+#include <dredge/iceberg/detail/orphans/search.hpp>
 #include <dredge/iceberg/options.hpp>
 
 #include <string_view>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/iceberg/catalog.hpp>
-#include <dredge/iceberg/detail/settings.hpp>
+#include <dredge/iceberg/detail/metadata/settings.hpp>
 
 #include <libdeflate.h>
 

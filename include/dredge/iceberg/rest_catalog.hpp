@@ -2,8 +2,8 @@
 
 #include <dredge/fs/s3_options.hpp>
 #include <dredge/iceberg/catalog.hpp>
-#include <dredge/iceberg/detail/rest_messages.hpp>
-#include <dredge/iceberg/detail/rest_session.hpp>
+#include <dredge/iceberg/detail/rest/messages.hpp>
+#include <dredge/iceberg/detail/rest/session.hpp>
 #include <dredge/iceberg/rest_options.hpp>
 
 #include <memory>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/iceberg/detail/pruner.hpp>
+#include <dredge/iceberg/detail/scan/pruner.hpp>
 #include <dredge/iceberg/filter.hpp>
 #include <dredge/iceberg/manifests.hpp>
 

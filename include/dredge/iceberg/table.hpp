@@ -1,9 +1,9 @@
 #pragma once
 
 #include <dredge/core/file_system.hpp>
-#include <dredge/iceberg/detail/discovery.hpp>
-#include <dredge/iceberg/detail/metadata_json.hpp>
-#include <dredge/iceberg/detail/path_map.hpp>
+#include <dredge/iceberg/detail/metadata/discovery.hpp>
+#include <dredge/iceberg/detail/metadata/metadata_json.hpp>
+#include <dredge/iceberg/detail/metadata/path_map.hpp>
 #include <dredge/iceberg/metadata.hpp>
 
 #include <optional>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/lake/detail/advice.hpp>
+#include <dredge/lake/detail/doctor/advice.hpp>
 #include <dredge/lake/detail/survey.hpp>
 #include <dredge/lake/detail/survey_hudi.hpp>
 #include <dredge/lake/sweep.hpp>

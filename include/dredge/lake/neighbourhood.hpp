@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/lake/detail/lake_view.hpp>
+#include <dredge/lake/detail/sweep/lake_view.hpp>
 #include <dredge/lake/tables.hpp>
 
 #include <memory>

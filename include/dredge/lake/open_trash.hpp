@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/core/apply.hpp>
-#include <dredge/lake/detail/trash_fs.hpp>
+#include <dredge/lake/detail/trash/trash_fs.hpp>
 
 #include <optional>
 #include <string>

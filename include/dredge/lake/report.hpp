@@ -2,7 +2,7 @@
 
 #include <dredge/core/size.hpp>
 #include <dredge/core/time.hpp>
-#include <dredge/lake/detail/report_assets.hpp>
+#include <dredge/lake/detail/doctor/report_assets.hpp>
 #include <dredge/lake/detail/stored_json.hpp>
 #include <dredge/lake/health.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/lake/detail/sweep_run.hpp>
+#include <dredge/lake/detail/sweep/sweep_run.hpp>
 #include <dredge/lake/sweep_options.hpp>
 #include <dredge/lake/tables.hpp>
 #include <dredge/lake/trash.hpp>

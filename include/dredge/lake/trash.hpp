@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/lake/detail/trash_emptier.hpp>
+#include <dredge/lake/detail/trash/emptier.hpp>
 #include <dredge/lake/open_trash.hpp>
 
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/delta/actions.hpp>
-#include <dredge/delta/detail/log_name.hpp>
+#include <dredge/delta/detail/log/log_name.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <dredge/delta/detail/properties.hpp>
-#include <dredge/delta/detail/replay.hpp>
+#include <dredge/delta/detail/log/properties.hpp>
+#include <dredge/delta/detail/log/replay.hpp>
 #include <dredge/table/detail/ownership.hpp>
 #include <dredge/table/surroundings.hpp>
 

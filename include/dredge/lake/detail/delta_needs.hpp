@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/delta/detail/logged_files.hpp>
+#include <dredge/delta/detail/log/logged_files.hpp>
 #include <dredge/fs/any.hpp>
 #include <dredge/lake/detail/contain.hpp>
 #include <dredge/table/detail/needs.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <dredge/core/detail/walk.hpp>
-#include <dredge/iceberg/detail/write_folders.hpp>
-#include <dredge/lake/detail/trash_layout.hpp>
+#include <dredge/iceberg/detail/reach/write_folders.hpp>
+#include <dredge/lake/detail/trash/layout.hpp>
 #include <dredge/lake/table.hpp>
 
 #include <mutex>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <dredge/fs/any.hpp>
-#include <dredge/iceberg/detail/retention.hpp>
-#include <dredge/iceberg/detail/snapshot_walk.hpp>
-#include <dredge/iceberg/detail/write_folders.hpp>
+#include <dredge/iceberg/detail/expiry/retention.hpp>
+#include <dredge/iceberg/detail/reach/snapshot_walk.hpp>
+#include <dredge/iceberg/detail/reach/write_folders.hpp>
 #include <dredge/lake/detail/contain.hpp>
 #include <dredge/table/detail/needs.hpp>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <dredge/delta/detail/data_folders.hpp>
+#include <dredge/delta/detail/vacuum/data_folders.hpp>
 #include <dredge/delta/snapshot.hpp>
 #include <dredge/delta/versions.hpp>
-#include <dredge/iceberg/detail/live_files.hpp>
+#include <dredge/iceberg/detail/reach/live_files.hpp>
 #include <dredge/lake/health.hpp>
 #include <dredge/lake/tables.hpp>
 

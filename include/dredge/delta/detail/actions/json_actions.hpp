@@ -1,0 +1,186 @@
+#pragma once
+
+#include <dredge/delta/detail/actions/action_batch.hpp>
+
+#include <simdjson.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace dredge::delta::detail {
+
+/// The member `name` of a JSON object. Nothing if it is absent or null.
+inline std::optional<simdjson::dom::element> member(simdjson::dom::element object, std::string_view name) {
+    simdjson::dom::element value;
+    if (object.at_key(name).get(value) != simdjson::SUCCESS || value.is_null()) {
+        return std::nullopt;
+    }
+    return value;
+}
+
+/// A typed member. Throws simdjson's error if it is there with another type.
+template <class T>
+std::optional<T> member_as(simdjson::dom::element object, std::string_view name) {
+    const auto value = member(object, name);
+    return value ? std::optional<T>(value->get<T>().value()) : std::nullopt;
+}
+
+/// Calls `visit(row, line, element)` for each line of JSON in `content`, and returns their number.
+/// A line that does not parse, or that has a member of the wrong type, is `corrupt`.
+template <class Visit>
+std::uint32_t for_each_json_line(std::string content, std::string_view path, Visit visit) {
+    const std::size_t length = content.size();
+    content.append(simdjson::SIMDJSON_PADDING, ' ');
+    std::string_view rest(content.data(), length);
+    take_prefix(rest, "\xEF\xBB\xBF");
+    simdjson::dom::parser parser;
+    std::uint32_t visited = 0;
+    for (std::uint32_t row = 0; !rest.empty(); ++row) {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+        if (trim(line).empty()) {
+            continue;
+        }
+        try {
+            visit(row, trim(line), parser.parse(line.data(), line.size(), false).value());
+        } catch (const simdjson::simdjson_error& error) {
+            throw Error(ErrorKind::corrupt, path,
+                        "line " + std::to_string(row + 1) + " is not a Delta action: " + error.what());
+        }
+        ++visited;
+    }
+    return visited;
+}
+
+/// Adds actions in their JSON form to a batch. Unknown actions and fields are ignored.
+class JsonActionReader {
+public:
+    explicit JsonActionReader(ActionBatch& batch) : batch_(&batch) {}
+
+    void operator()(std::uint32_t row, std::string_view line, simdjson::dom::element element) const {
+        const simdjson::dom::object actions = element;
+        for (const auto [name, action] : actions) {
+            if (action.is_null()) {
+                continue;
+            }
+            if (name == "add") {
+                read_file_action(action, FileRole::add, row);
+            } else if (name == "remove") {
+                read_file_action(action, FileRole::remove, row);
+            } else if (name == "cdc") {
+                read_file_action(action, FileRole::change_data, row);
+            } else {
+                read_other(name, action, line);
+            }
+        }
+    }
+
+private:
+    using Element = simdjson::dom::element;
+
+    template <class T>
+    [[nodiscard]] T required(Element action, std::string_view name) const {
+        const auto value = member_as<T>(action, name);
+        if (!value) {
+            batch_->fail("an action lacks its " + in_quotes(name));
+        }
+        return *value;
+    }
+
+    static std::optional<Time> time_member(Element action, std::string_view name) {
+        const auto milliseconds = member_as<std::int64_t>(action, name);
+        return milliseconds ? std::optional(Time{Duration{*milliseconds}}) : std::nullopt;
+    }
+
+    static std::vector<std::string> text_list(Element action, std::string_view name) {
+        std::vector<std::string> items;
+        if (const auto list = member_as<simdjson::dom::array>(action, name)) {
+            for (const Element item : *list) {
+                items.emplace_back(item.get_string().value());
+            }
+        }
+        return items;
+    }
+
+    void read_file_action(Element action, FileRole role, std::uint32_t row) const {
+        FileAction file;
+        file.row = row;
+        file.role = role;
+        file.path = batch_->text.keep(required<std::string_view>(action, "path"));
+        file.bytes =
+            static_cast<std::uint64_t>(std::max<std::int64_t>(0, member_as<std::int64_t>(action, "size").value_or(0)));
+        file.modified =
+            time_member(action, role == FileRole::remove ? "deletionTimestamp" : "modificationTime").value_or(Time{});
+        if (const auto vector = member(action, "deletionVector")) {
+            file.deletion_vector = batch_->keep_vector(required<std::string_view>(*vector, "storageType"),
+                                                       required<std::string_view>(*vector, "pathOrInlineDv"),
+                                                       member_as<std::int64_t>(*vector, "offset"),
+                                                       member_as<std::int64_t>(*vector, "cardinality").value_or(0));
+        }
+        batch_->files.push_back(file);
+    }
+
+    void read_other(std::string_view name, Element action, std::string_view line) const {
+        TableActions& table = batch_->table;
+        if (name == "commitInfo") {
+            batch_->in_commit_timestamp = time_member(action, "inCommitTimestamp");
+        } else if (name == "protocol") {
+            table.protocol = {read_protocol(action), std::string(line)};
+        } else if (name == "metaData") {
+            table.metadata = {read_metadata(action), std::string(line)};
+        } else if (name == "txn") {
+            const std::string application(required<std::string_view>(action, "appId"));
+            table.transactions[application] = {time_member(action, "lastUpdated"), std::string(line)};
+        } else if (name == "domainMetadata") {
+            const std::string domain(required<std::string_view>(action, "domain"));
+            table.domains[domain] = {member_as<bool>(action, "removed").value_or(false), std::string(line)};
+        } else if (name == "sidecar") {
+            // Sidecars always lie in the table's own folder, whatever the rest of the path says.
+            const std::string path = percent_decode(required<std::string_view>(action, "path"));
+            batch_->sidecars.emplace_back(base_name(path));
+        } else if (name == "checkpointMetadata") {
+            batch_->checkpoint_version = required<std::int64_t>(action, "version");
+        } else if (name.size() == 3 && member(action, "path") && member(action, "modificationTime")) {
+            // Passed over as an unknown action, its file would look like an orphan.
+            batch_->fail("the action " + in_quotes(name) + " is an 'add' whose name is damaged");
+        }
+    }
+
+    [[nodiscard]] Protocol read_protocol(Element action) const {
+        return {.min_reader_version = required<std::int64_t>(action, "minReaderVersion"),
+                .min_writer_version = required<std::int64_t>(action, "minWriterVersion"),
+                .reader_features = text_list(action, "readerFeatures"),
+                .writer_features = text_list(action, "writerFeatures")};
+    }
+
+    static Metadata read_metadata(Element action) {
+        const auto text = [&](std::string_view name) {
+            return std::string(member_as<std::string_view>(action, name).value_or(""));
+        };
+        Metadata metadata{text("id"), text("name"), text("schemaString"), text_list(action, "partitionColumns")};
+        if (const auto properties = member_as<simdjson::dom::object>(action, "configuration")) {
+            for (const auto [key, value] : *properties) {
+                if (!value.is_null()) {
+                    metadata.properties.emplace(
+                        key, value.is_string() ? std::string(value.get_string().value()) : simdjson::minify(value));
+                }
+            }
+        }
+        return metadata;
+    }
+
+    ActionBatch* batch_;
+};
+
+/// Parses a commit or a JSON checkpoint.
+inline ActionBatch read_json_actions(std::string content, std::string_view path) {
+    ActionBatch batch;
+    batch.source = path;
+    if (for_each_json_line(std::move(content), path, JsonActionReader(batch)) == 0) {
+        batch.fail("the file is empty");
+    }
+    return batch;
+}
+
+}  // namespace dredge::delta::detail

@@ -1,0 +1,265 @@
+#pragma once
+
+#include <dredge/core/detail/parallel.hpp>
+#include <dredge/delta/detail/actions/parquet_actions.hpp>
+#include <dredge/delta/detail/cleanup/expiry.hpp>
+#include <dredge/delta/detail/log/checkpoint_evidence.hpp>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace dredge::delta::detail {
+
+/// One listing of a table's `_delta_log`.
+class LogListing {
+public:
+    LogListing(std::string_view table, std::vector<FileInfo> entries) : table_(table) {
+        files_.reserve(entries.size());
+        for (FileInfo& entry : entries) {
+            const LogFile& file = files_.emplace_back(std::move(entry));
+            if (file.is(LogKind::commit)) {
+                commits_.push_back(&file);
+            } else if (file.is(LogKind::checksum)) {
+                checksums_.push_back(&file);
+            }
+        }
+        checkpoints_ = complete_checkpoints(files_);
+        if (commits_.empty() && checkpoints_.empty()) {
+            throw_not_a_table(table);
+        }
+    }
+    LogListing(const LogListing&) = delete;
+    LogListing& operator=(const LogListing&) = delete;
+    ~LogListing() = default;
+
+    [[nodiscard]] const std::string& table() const { return table_; }
+    [[nodiscard]] std::string path_of(std::string_view name) const { return join_path(table_, in_log(name)); }
+
+    /// Every entry, in name order.
+    [[nodiscard]] const std::vector<LogFile>& files() const { return files_; }
+    [[nodiscard]] const std::vector<const LogFile*>& commits() const { return commits_; }
+    [[nodiscard]] const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
+
+    [[nodiscard]] std::int64_t latest_version() const {
+        return std::max(commits_.empty() ? 0 : commits_.back()->parsed.version,
+                        checkpoints_.empty() ? 0 : checkpoints_.back().version);
+    }
+
+    /// The commits from `first` to `last`, both included, as far as they exist.
+    [[nodiscard]] std::span<const LogFile* const> commits_between(std::int64_t first, std::int64_t last) const {
+        const auto begin = std::ranges::lower_bound(commits_, first, {}, version_of);
+        return {begin, std::ranges::upper_bound(begin, commits_.end(), last, {}, version_of)};
+    }
+
+    [[nodiscard]] const LogFile* commit(std::int64_t version) const {
+        const auto found = commits_between(version, version);
+        return found.empty() ? nullptr : found.front();
+    }
+
+    /// The highest version from `first` to `last` whose commit is absent.
+    [[nodiscard]] std::optional<std::int64_t> last_gap(std::int64_t first, std::int64_t last) const {
+        auto commits = commits_between(first, last);
+        for (; !commits.empty() && commits.back()->parsed.version == last; --last) {
+            commits = commits.first(commits.size() - 1);
+        }
+        return last >= first ? std::optional(last) : std::nullopt;
+    }
+
+    /// The newest version checksum from `first` to `last`; null if there is none.
+    [[nodiscard]] const LogFile* newest_checksum(std::int64_t first, std::int64_t last) const {
+        const auto after = std::ranges::upper_bound(checksums_, last, {}, version_of);
+        return after == checksums_.begin() || version_of(after[-1]) < first ? nullptr : after[-1];
+    }
+
+    [[nodiscard]] std::span<const Checkpoint> checkpoints_at(std::int64_t version) const {
+        return std::ranges::equal_range(checkpoints_, version, {}, &Checkpoint::version);
+    }
+
+private:
+    static std::int64_t version_of(const LogFile* file) { return file->parsed.version; }
+
+    std::string table_;
+    std::vector<LogFile> files_;
+    std::vector<const LogFile*> commits_;
+    std::vector<const LogFile*> checksums_;
+    std::vector<Checkpoint> checkpoints_;
+};
+
+/// A checkpoint that has been read, sidecars included.
+struct CheckpointActions {
+    std::vector<ActionBatch> batches;
+    TableActions table;
+    std::vector<std::string> sidecars;
+
+    [[nodiscard]] Totals totals() const {
+        Totals live;
+        live.add(batches);
+        return live;
+    }
+};
+
+/// Lists a table's log once, and reads its files. `_last_checkpoint` is never needed for that.
+template <FileSystem Fs>
+class Log : public LogListing {
+public:
+    Log(const Fs& fs, std::string_view table, std::size_t threads)
+        : LogListing(table, list_folder(fs, join_path(table, delta_mark))), fs_(fs), threads_(threads) {}
+
+    [[nodiscard]] const Fs& fs() const { return fs_; }
+    [[nodiscard]] std::size_t threads() const { return threads_; }
+
+    [[nodiscard]] ActionBatch read_json(const FileInfo& file) const {
+        const std::string path = path_of(file.name);
+        return read_json_actions(read_file(fs_, path), path);
+    }
+
+    /// Throws an error for which `is_damage` holds if the checkpoint cannot be relied on.
+    /// `alongside` is other work for the same threads, whose errors it must keep to itself.
+    [[nodiscard]] CheckpointActions read_checkpoint(const Checkpoint& checkpoint, Reading reading,
+                                                    std::span<const std::function<void()>> alongside = {}) const {
+        CheckpointActions result;
+        read_files(checkpoint.parts, reading, alongside, result);
+        const std::string path = path_of(checkpoint.parts.front().name);
+        for (const ActionBatch& batch : result.batches) {
+            result.table.apply(batch.table);
+            result.sidecars.insert(result.sidecars.end(), batch.sidecars.begin(), batch.sidecars.end());
+            if (batch.checkpoint_version.value_or(checkpoint.version) != checkpoint.version) {
+                batch.fail("the checkpoint says that it is of version " + std::to_string(*batch.checkpoint_version));
+            }
+        }
+        if (!result.table.protocol || !result.table.metadata) {
+            throw Error(ErrorKind::corrupt, path, "the checkpoint lacks the table's protocol or metadata");
+        }
+        const bool is_uuid_named = checkpoint.parts.size() == 1 && !path.ends_with(".checkpoint.parquet") &&
+                                   parse_log_name(base_name(path)).parts == 0;
+        if (is_uuid_named && std::ranges::none_of(result.batches, [](const ActionBatch& batch) {
+                return batch.checkpoint_version.has_value();
+            })) {
+            throw Error(ErrorKind::corrupt, path, "the V2 checkpoint lacks its checkpointMetadata");
+        }
+        if (reading != Reading::table_only) {
+            read_files(find_sidecars(result.sidecars), reading, {}, result);
+            check_against_hint(checkpoint, result);
+        }
+        return result;
+    }
+
+    /// Why the checkpoint cannot be relied on, or nothing if every page of it reads.
+    [[nodiscard]] std::optional<std::string> damage_in(const Checkpoint& checkpoint) const {
+        try {
+            check_against_version(checkpoint, read_checkpoint(checkpoint, Reading::every_page));
+            return std::nullopt;
+        } catch (const Error& error) {
+            if (!is_damage(error)) {
+                throw;
+            }
+            return error.what();
+        }
+    }
+
+    [[nodiscard]] Evidence read_hint() const { return read_evidence(fs_, path_of(hint_name)); }
+    [[nodiscard]] Evidence read_checksum(const LogFile& file) const { return read_evidence(fs_, path_of(file.name)); }
+
+private:
+    /// JSON cut at the end of a line still parses, so only other files can tell that it is short.
+    void check_against_hint(const Checkpoint& checkpoint, const CheckpointActions& actions) const {
+        const FileInfo& file = checkpoint.parts.front();
+        const Evidence hint = read_hint();
+        const bool lacks_files = hint.version == checkpoint.version && hint.live_files > actions.totals().files;
+        if (lacks_files || (hint.v2_name == file.name && hint.v2_bytes > file.bytes)) {
+            throw Error(ErrorKind::corrupt, path_of(file.name), "the checkpoint holds less than _last_checkpoint says");
+        }
+    }
+
+    /// A checkpoint has the files that its version's checksum counts, and at least as many as its commit adds.
+    void check_against_version(const Checkpoint& checkpoint, const CheckpointActions& actions) const {
+        const std::string path = path_of(checkpoint.parts.front().name);
+        const Totals totals = actions.totals();
+        if (const LogFile* checksum = newest_checksum(checkpoint.version, checkpoint.version);
+            checksum != nullptr && read_checksum(*checksum).contradiction(totals)) {
+            throw Error(ErrorKind::corrupt, path, "the checkpoint has other files than " + checksum->name + " says");
+        }
+        const LogFile* own_commit = commit(checkpoint.version);
+        const ActionBatch committed = own_commit == nullptr ? ActionBatch{} : read_json(*own_commit);
+        if (std::cmp_greater(std::ranges::count(committed.files, FileRole::add, &FileAction::role), totals.files)) {
+            throw Error(ErrorKind::corrupt, path, "the checkpoint has fewer files than its own commit adds");
+        }
+    }
+
+    /// Otherwise a column whose name is damaged would read as a table with fewer files.
+    static void require_an_action_in_each_row(const ParquetFile& file, std::span<const ActionBatch> batches) {
+        std::uint64_t actions = 0;
+        for (const ActionBatch& batch : batches) {
+            actions += batch.source == file.path() ? batch.files.size() + batch.other_rows : 0;
+        }
+        if (std::cmp_less(actions, file.metadata().num_rows())) {
+            throw Error(ErrorKind::corrupt, file.path(), "some of its rows hold no action that Delta defines");
+        }
+    }
+
+    [[nodiscard]] std::vector<FileInfo> find_sidecars(const std::vector<std::string>& names) const {
+        std::vector<FileInfo> found(names.size());
+        parallel_for(names.size(), threads_, [&](std::size_t i) {
+            const std::string name = join_path(sidecar_folder, names[i]);
+            const auto info = stays_inside(name) ? fs_.stat(path_of(name)) : std::nullopt;
+            if (!info) {
+                throw Error(ErrorKind::not_found, path_of(name), "a checkpoint needs this sidecar, and it is missing");
+            }
+            found[i] = {.name = name, .bytes = info->bytes};
+        });
+        return found;
+    }
+
+    void read_files(std::span<const FileInfo> parts, Reading reading, std::span<const std::function<void()>> alongside,
+                    CheckpointActions& result) const {
+        std::vector<std::optional<ParquetFile>> opened(parts.size());
+        parallel_for(parts.size(), threads_, [&](std::size_t i) {
+            if (!parts[i].name.ends_with(".json")) {
+                opened[i].emplace(fs_, path_of(parts[i].name), parts[i].bytes);
+            }
+        });
+        std::vector<std::function<ActionBatch()>> tasks;
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            if (!opened[i]) {
+                tasks.emplace_back([this, &part = parts[i]] { return read_json(part); });
+            }
+            for (int group = 0; opened[i] && group < opened[i]->metadata().num_row_groups(); ++group) {
+                for (const RowGroupPart part : parts_to_read(reading)) {
+                    tasks.emplace_back(
+                        [&file = *opened[i], group, part] { return read_parquet_actions(file, group, part); });
+                }
+            }
+        }
+        const std::size_t first = result.batches.size();
+        result.batches.resize(first + tasks.size());
+        parallel_for(tasks.size() + alongside.size(), threads_, [&](std::size_t i) {
+            if (i < tasks.size()) {
+                result.batches[first + i] = tasks[i]();
+            } else {
+                alongside[i - tasks.size()]();
+            }
+        });
+        for (const std::optional<ParquetFile>& file : opened) {
+            if (file && reading != Reading::table_only) {
+                require_an_action_in_each_row(*file, std::span(result.batches).subspan(first));
+            }
+        }
+    }
+
+    static std::vector<RowGroupPart> parts_to_read(Reading reading) {
+        using enum RowGroupPart;
+        if (reading == Reading::table_only) {
+            return {RowGroupPart::table};
+        }
+        return reading == Reading::files ? std::vector{adds, removes, RowGroupPart::table}
+                                         : std::vector{every_page, adds, removes, RowGroupPart::table};
+    }
+
+    Fs fs_;
+    std::size_t threads_;
+};
+
+}  // namespace dredge::delta::detail

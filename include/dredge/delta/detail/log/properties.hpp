@@ -1,0 +1,130 @@
+#pragma once
+
+#include <dredge/core/duration.hpp>
+#include <dredge/core/plan.hpp>
+#include <dredge/delta/actions.hpp>
+#include <dredge/delta/detail/log/log_name.hpp>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace dredge::delta::detail {
+
+/// Reads an interval as Spark does: an optional "interval", then signed pairs such as "1 week -2 days".
+inline Duration parse_interval(std::string_view text) {
+    DurationSum sum(text);
+    const std::string lowered = lower_case(trim(text));
+    std::string_view rest = lowered;
+    take_prefix(rest, "interval");
+    do {
+        take_while(rest, is_space);
+        const auto number = sum.take_number(rest);
+        if (take_while(rest, is_space).empty()) {
+            sum.fail("write a number, a space and a unit, as in '30 days'");
+        }
+        const std::string_view word = take_while(rest, [](char letter) { return !is_space(letter); });
+        const bool has_no_fixed_length = word == "month" || word == "months" || word == "year" || word == "years";
+        if (has_no_fixed_length && number.whole == 0 && !number.billionths) {
+            continue;
+        }
+        const DurationUnit& unit = sum.unit(word, false);
+        if (number.billionths && unit.name != "second") {
+            sum.fail("only seconds take a fraction");
+        }
+        sum.add(number, unit);
+    } while (!rest.empty());
+    return sum.total();
+}
+
+/// A retention in force, and the line that tells the user where it came from.
+struct Retention {
+    Duration length;
+    Setting setting;
+};
+
+inline Retention retention_from(Duration length, std::string origin) {
+    return {length, {"retention", format_duration(length), std::move(origin)}};
+}
+
+/// Typed access to a table's properties. A value that cannot be read is refused, never defaulted.
+class Properties {
+public:
+    Properties(std::string_view table, const Metadata& metadata) : table_(table), metadata_(&metadata) {}
+
+    /// Spark takes names in any case, and other writers store them as typed.
+    [[nodiscard]] std::optional<std::string_view> text(std::string_view name) const {
+        if (const auto exact = metadata_->properties.find(name); exact != metadata_->properties.end()) {
+            return exact->second;
+        }
+        for (const auto& [key, value] : metadata_->properties) {
+            if (std::ranges::equal(key, name, {}, to_lower, to_lower)) {
+                return value;
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::optional<bool> flag(std::string_view name) const {
+        const auto value = text(name);
+        if (!value) {
+            return std::nullopt;
+        }
+        const std::string word = lower_case(trim(*value));
+        if (word != "true" && word != "false") {
+            refuse(name, in_quotes(*value) + " is neither true nor false");
+        }
+        return word == "true";
+    }
+
+    [[nodiscard]] std::optional<std::int64_t> number(std::string_view name) const {
+        const auto value = text(name);
+        const auto parsed = value ? parse_integer<std::int64_t>(trim(*value)) : std::nullopt;
+        if (value && !parsed) {
+            refuse(name, in_quotes(*value) + " is not a whole number");
+        }
+        return parsed;
+    }
+
+    [[nodiscard]] std::optional<Duration> interval(std::string_view name) const {
+        const auto value = text(name);
+        try {
+            return value ? std::optional(parse_interval(*value)) : std::nullopt;
+        } catch (const Error& error) {
+            refuse(name, error.message());
+        }
+    }
+
+    [[nodiscard]] Retention log_retention() const {
+        return retention("delta.logRetentionDuration", std::chrono::days{30});
+    }
+
+    [[nodiscard]] Retention file_retention() const {
+        return retention("delta.deletedFileRetentionDuration", std::chrono::days{7});
+    }
+
+    /// The first version whose time is its in-commit timestamp, if the table uses them.
+    [[nodiscard]] std::optional<std::int64_t> first_stamped_version() const {
+        if (!flag("delta.enableInCommitTimestamps")
+                 .value_or(flag("delta.enableInCommitTimestamps-preview").value_or(false))) {
+            return std::nullopt;
+        }
+        const auto preview = number("delta.inCommitTimestampEnablementVersion-preview");
+        return number("delta.inCommitTimestampEnablementVersion").value_or(preview.value_or(0));
+    }
+
+    [[noreturn]] void refuse(std::string_view name, const std::string& cause) const {
+        throw Error(ErrorKind::refused, table_, "correct the table property " + std::string(name) + ": " + cause);
+    }
+
+private:
+    [[nodiscard]] Retention retention(const std::string& name, Duration fallback) const {
+        const auto length = interval(name);
+        return retention_from(length.value_or(fallback), (length ? "table property " : "Delta's default for ") + name);
+    }
+
+    std::string_view table_;
+    const Metadata* metadata_;
+};
+
+}  // namespace dredge::delta::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <dredge/core/path.hpp>
+#include <dredge/delta/detail/actions/action_batch.hpp>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace dredge::delta::detail {
+
+/// The UUID that 20 characters of Z85 encode, in its usual spelling.
+inline std::optional<std::string> z85_uuid(std::string_view text) {
+    constexpr std::string_view alphabet =
+        "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+    constexpr std::string_view hex = "0123456789abcdef";
+    if (text.size() != 20 || text.find_first_not_of(alphabet) != std::string_view::npos) {
+        return std::nullopt;
+    }
+    std::string uuid;
+    for (; !text.empty(); text.remove_prefix(5)) {
+        std::uint64_t word = 0;
+        for (const char letter : text.substr(0, 5)) {
+            word = word * alphabet.size() + alphabet.find(letter);
+        }
+        if (word > UINT32_MAX) {
+            return std::nullopt;
+        }
+        for (unsigned shift = 32; shift != 0; shift -= 4) {
+            uuid += hex[(word >> (shift - 4)) & 0xFU];
+        }
+    }
+    for (const std::size_t position : {8, 13, 18, 23}) {
+        uuid.insert(position, "-");
+    }
+    return uuid;
+}
+
+enum class Place : std::uint8_t {
+    inside,      ///< The path is relative to the table.
+    same_store,  ///< The path is whole, and the table's file system serves it.
+    elsewhere,   ///< The path is in a store that the user did not name, and is never opened.
+};
+
+struct PlacedPath {
+    std::string_view path;
+    Place place = Place::inside;
+};
+
+/// Turns the URIs in a log into the names that a listing gives. Results last as long as both this
+/// and the logged text do.
+class TablePaths {
+public:
+    explicit TablePaths(std::string_view table) : table_(table), root_(parse_uri(table)) {}
+
+    PlacedPath of_data(std::string_view logged) {
+        if (logged.find('%') == std::string_view::npos && scheme_of(logged).empty() && stays_inside(logged)) {
+            return {logged};
+        }
+        return place(parse_uri(percent_decode(logged)));
+    }
+
+    /// Nothing for a vector that is stored in the log itself.
+    std::optional<PlacedPath> of_vector(const DataFile& file) {
+        const DeletionVector* vector = file.deletion_vector;
+        if (vector == nullptr || vector->storage_type == 'i') {
+            return std::nullopt;
+        }
+        const std::string_view text = vector->path_or_inline;
+        if (vector->storage_type == 'p') {
+            return of_data(text);
+        }
+        const std::string_view folder = text.substr(0, text.size() - std::min<std::size_t>(text.size(), 20));
+        const auto uuid = z85_uuid(text.substr(folder.size()));
+        if (!uuid) {
+            throw Error(
+                ErrorKind::corrupt, table_,
+                "the deletion vector of " + in_quotes(file.path) + " has the malformed name " + in_quotes(text));
+        }
+        return place({.path = normal_path(join_path(folder, "deletion_vector_" + *uuid + ".bin"))});
+    }
+
+private:
+    PlacedPath place(Uri uri) {
+        if (uri.scheme.empty()) {
+            if (stays_inside(uri.path)) {
+                return {text_.keep(uri.path)};
+            }
+            uri = {root_.scheme, root_.authority,
+                   uri.path.starts_with('/') ? uri.path : normal_path(join_path(root_.path, uri.path))};
+        }
+        const std::string store = uri.scheme.empty() ? "" : uri.scheme + "://" + uri.authority;
+        if (uri.scheme != root_.scheme || uri.authority != root_.authority) {
+            return {text_.keep(store + uri.path), Place::elsewhere};
+        }
+        std::string_view below = uri.path;
+        if (take_prefix(below, root_.path == "/" ? "" : root_.path) && take_prefix(below, "/") && stays_inside(below)) {
+            return {text_.keep(below)};
+        }
+        return {text_.keep(store + uri.path), Place::same_store};
+    }
+
+    std::string table_;
+    Uri root_;
+    TextArena text_;
+};
+
+}  // namespace dredge::delta::detail

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <dredge/core/detail/parallel.hpp>
+#include <dredge/core/plan.hpp>
+#include <dredge/iceberg/detail/reach/folders.hpp>
+#include <dredge/iceberg/detail/reach/snapshot_walk.hpp>
+#include <dredge/table/detail/file_kinds.hpp>
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace dredge::iceberg::detail {
+
+/// The files that only expired snapshots reach. A listing of their folders turns them into a plan:
+/// it gives true sizes, and shows what is already gone, behind a link or inside another table.
+class DoomedFiles {
+public:
+    /// `base` is the table's folder, or else one outside it, whose files get whole paths in the plan.
+    DoomedFiles(std::string_view base, bool is_outside) : base_(base), is_outside_(is_outside) {}
+
+    /// `path` is relative to the base.
+    void add(std::string_view path, Role role) {
+        folder_at(parent_path(path)).files.push_back({std::string(path), role});
+    }
+
+    template <FileSystem Fs>
+    void add_to(Plan& plan, const Fs& fs, std::size_t threads) && {
+        std::vector<Folders::value_type*> order;
+        order.reserve(folders_.size());
+        for (auto& folder : folders_) {
+            order.push_back(&folder);
+        }
+        parallel_for(order.size(), threads, [&](std::size_t i) { look_at(fs, order[i]->first, order[i]->second); });
+        plan.stages.resize(stage_of(Role::metadata) + 1);
+        for (auto& [path, folder] : folders_) {
+            if (path.empty() && folder.other_root && !is_outside_) {
+                refuse_other_root(base_, path, *folder.other_root);
+            }
+            const char* obstacle = obstacle_above(path);
+            for (File& file : folder.files) {
+                if (file.kind && (obstacle != nullptr || file.kind == FileKind::link)) {
+                    hold(plan.held, obstacle != nullptr ? obstacle : behind_link, file.bytes);
+                } else if (file.kind == FileKind::file) {
+                    plan_file(path, file, plan.stages[stage_of(file.role)]);
+                }
+            }
+        }
+    }
+
+private:
+    static constexpr const char* behind_link = "expired, but reached through a symbolic link";
+
+    struct File {
+        std::string path;
+        Role role;
+        std::optional<FileKind> kind{};  ///< Nothing if it is not there.
+        std::uint64_t bytes = 0;
+        std::optional<std::uint64_t> companion_bytes{};
+    };
+
+    struct Folder {
+        std::vector<File> files{};
+        std::vector<std::string> links{};
+        std::optional<RootKind> other_root{};
+    };
+
+    using Folders = std::map<std::string, Folder, std::less<>>;
+
+    /// A file goes before whatever names it, so that a second run can find what a first one left.
+    static constexpr std::size_t stage_of(Role role) {
+        return static_cast<std::size_t>(std::max(role, Role::statistics)) - static_cast<std::size_t>(Role::statistics);
+    }
+
+    static constexpr const char* reason_for(Role role) {
+        constexpr std::array reasons{
+            "data file of expired snapshots",       "delete file of expired snapshots",
+            "statistics of an expired snapshot",    "manifest of expired snapshots",
+            "manifest list of an expired snapshot", "metadata file that left the metadata log"};
+        return reasons.at(static_cast<std::size_t>(role));
+    }
+
+    void plan_file(std::string_view folder, File& file, Stage& stage) const {
+        const auto as_planned = [&](std::string path) {
+            return is_outside_ ? join_path(base_, path) : std::move(path);
+        };
+        if (file.companion_bytes) {
+            stage.push_back({as_planned(join_path(folder, companion_name(base_name(file.path)))), *file.companion_bytes,
+                             std::string(companion_reason)});
+        }
+        stage.push_back({as_planned(std::move(file.path)), file.bytes, reason_for(file.role)});
+    }
+
+    /// Adds the folders above it too.
+    Folder& folder_at(std::string_view path) {
+        if (const auto found = folders_.find(path); found != folders_.end()) {
+            return found->second;
+        }
+        for (std::string_view above = path; !above.empty();) {
+            above = parent_path(above);
+            folders_.try_emplace(std::string(above));
+        }
+        return folders_[std::string(path)];
+    }
+
+    /// The listing and the files are both in order, so one pass matches them.
+    template <FileSystem Fs>
+    void look_at(const Fs& fs, std::string_view path, Folder& folder) const {
+        std::ranges::sort(folder.files, {}, &File::path);
+        const auto name_of = [&](const File& file) {
+            return std::string_view(file.path).substr(path.empty() ? 0 : path.size() + 1);
+        };
+        auto next = folder.files.begin();
+        const bool is_own_root = path.empty() && !is_outside_;
+        folder.other_root = list_table_folder(fs, join_path(base_, path), is_own_root, [&](const FileInfo& entry) {
+            if (entry.kind == FileKind::link) {
+                folder.links.push_back(entry.name);
+            }
+            if (const auto owner = companion_owner(entry.name); !owner.empty() && entry.kind == FileKind::file) {
+                for (File& file : std::ranges::equal_range(folder.files, owner, {}, name_of)) {
+                    file.companion_bytes = entry.bytes;
+                }
+            }
+            while (entry.kind != FileKind::folder && next != folder.files.end() && name_of(*next) <= entry.name) {
+                if (name_of(*next) == entry.name) {
+                    next->kind = entry.kind;
+                    next->bytes = entry.bytes;
+                }
+                ++next;
+            }
+        });
+    }
+
+    [[nodiscard]] const char* obstacle_above(std::string_view path) const {
+        for (;; path = parent_path(path)) {
+            if (folders_.find(path)->second.other_root) {
+                return "expired, but inside another table's folder";
+            }
+            if (path.empty()) {
+                return nullptr;
+            }
+            if (std::ranges::count(folders_.find(parent_path(path))->second.links, base_name(path)) != 0) {
+                return behind_link;
+            }
+        }
+    }
+
+    std::string base_;
+    bool is_outside_;
+    Folders folders_;
+};
+
+}  // namespace dredge::iceberg::detail

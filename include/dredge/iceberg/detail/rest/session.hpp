@@ -1,0 +1,284 @@
+#pragma once
+
+#include <dredge/iceberg/detail/metadata/json_fields.hpp>
+#include <dredge/iceberg/rest_options.hpp>
+
+#include <httplib.h>
+#include <pthread.h>
+
+#include <csignal>
+#include <ctime>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+// HTTP for the REST catalog: authentication, retries, and keeping secrets out of errors.
+namespace dredge::iceberg::detail {
+
+inline std::string percent_encode(std::string_view text) {
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    std::string encoded;
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if (is_letter(letter) || is_digit(letter) || letter == '-' || letter == '_' || letter == '.' || letter == '~') {
+            encoded += letter;
+        } else {
+            encoded += {'%', digits[byte >> 4U], digits[byte & 0xFU]};
+        }
+    }
+    return encoded;
+}
+
+constexpr bool is_visible_ascii(std::string_view text) {
+    return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter < '\x7f'; });
+}
+
+struct HttpUrl {
+    std::string origin;  ///< Scheme, host and port.
+    std::string path;
+
+    /// The message does not quote a bad URL, which may hold a password.
+    static HttpUrl parse(std::string_view text) {
+        const std::string scheme = lower_case(scheme_of(text));
+        std::string_view rest = without_final_slashes(text).substr(scheme.size());
+        const bool is_http = (scheme == "http" || scheme == "https") && take_prefix(rest, "://");
+        const std::string_view host = take_while(rest, [](char letter) { return letter != '/'; });
+        if (!is_http || host.empty() || text.find_first_of("@?#") != std::string_view::npos ||
+            !is_visible_ascii(text)) {
+            throw Error(ErrorKind::invalid_argument, "",
+                        "a catalog's URL is like https://host:8181/path, with no user, password or query");
+        }
+        return {scheme + "://" + std::string(host), std::string(rest)};
+    }
+
+    [[nodiscard]] std::string text() const { return origin + path; }
+};
+
+struct Reply {
+    int status = 0;    ///< 0 if none came.
+    std::string body;  ///< Without a reply, what went wrong.
+    bool is_final = false;
+    std::chrono::seconds retry_after{};  ///< The pause that the server asks for.
+
+    [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+    /// The request then had no effect, so it is safe to send it again with another token.
+    [[nodiscard]] bool is_unauthenticated() const { return status == 401 || status == 419; }
+    [[nodiscard]] bool may_be_transient() const {
+        return (status == 0 && !is_final) || status == 408 || status == 429 || status >= 500;
+    }
+};
+
+/// Keeps a write to a closed connection on this thread from ending the process. httplib's client does not.
+class SigpipeGuard {
+public:
+    SigpipeGuard() {
+        ::sigemptyset(&pipe_);
+        ::sigaddset(&pipe_, SIGPIPE);
+        ::pthread_sigmask(SIG_BLOCK, &pipe_, &before_);
+    }
+    SigpipeGuard(const SigpipeGuard&) = delete;
+    SigpipeGuard& operator=(const SigpipeGuard&) = delete;
+
+    ~SigpipeGuard() {
+        if (::sigismember(&before_, SIGPIPE) == 0) {
+            const timespec no_wait{};
+            ::sigtimedwait(&pipe_, nullptr, &no_wait);
+            ::pthread_sigmask(SIG_UNBLOCK, &pipe_, nullptr);
+        }
+    }
+
+private:
+    sigset_t pipe_{};
+    sigset_t before_{};
+};
+
+inline ssize_t write_without_expect(httplib::Stream& stream, const httplib::Headers& headers) {
+    std::string text;
+    for (const auto& [name, value] : headers) {
+        text += name == "Expect" ? "" : name + ": " + value + "\r\n";
+    }
+    return stream.write(text + "\r\n");
+}
+
+/// Safe to use from several threads. Redirects are not followed, so a token reaches no other host.
+class RestSession {
+public:
+    static constexpr std::size_t max_reply_bytes = std::size_t{1} << 30U;
+
+    explicit RestSession(RestOptions options)
+        : options_(std::move(options)),
+          oauth_(options_.oauth_url.empty() ? HttpUrl::parse(HttpUrl::parse(options_.url).text() + "/v1/oauth/tokens")
+                                            : HttpUrl::parse(options_.oauth_url)) {
+        const std::string secret = options_.credential.substr(options_.credential.find(':') + 1);
+        secrets_ = {secret, percent_encode(secret)};
+        set_token(options_.token);
+    }
+
+    /// Retries what may pass, and throws on any reply but a success.
+    Json get(const HttpUrl& url) {
+        const Reply reply = with_retries([&] { return authorized(url, nullptr); });
+        if (!reply.ok()) {
+            fail(reply.status == 404 ? ErrorKind::not_found : ErrorKind::io, url, reply);
+        }
+        return parse_json_document(reply.body, url.text(), "the catalog's reply");
+    }
+
+    /// Tries `table_token` first, if the catalog gave one with the table.
+    Reply post_once(const HttpUrl& url, const Json& body, std::string_view table_token) {
+        const std::string text = body.dump();
+        if (!table_token.empty()) {
+            if (Reply reply = send_as(keep_secret(table_token), url, &text); !reply.is_unauthenticated()) {
+                return reply;
+            }
+        }
+        return authorized(url, &text);
+    }
+
+    [[noreturn]] void fail(ErrorKind kind, const HttpUrl& url, const Reply& reply) {
+        std::string message =
+            reply.status == 0 ? "no reply: " + reply.body : "the server answered " + std::to_string(reply.status);
+        if (const std::string said = scrubbed(server_message(reply)); !said.empty()) {
+            message += ": " + in_quotes(said);
+        }
+        if (reply.status == 401 || reply.status == 403) {
+            message += "; check the catalog's token or credential";
+        }
+        throw Error(kind, url.text(), message);
+    }
+
+private:
+    /// Only the field meant for people is shown: the rest of a body may echo the request.
+    static std::string server_message(const Reply& reply) {
+        constexpr std::size_t longest = 1 << 20;
+        const Json body = reply.body.size() > longest ? Json() : Json::parse(reply.body, nullptr, false);
+        if (!body.is_object() || !body.contains("error")) {
+            return "";
+        }
+        const Json& error = body["error"];
+        const Json& message = error.is_object() && error.contains("message") ? error["message"] : error;
+        return message.is_string() ? message.get<std::string>() : "";
+    }
+
+    std::string scrubbed(std::string text) {
+        const std::scoped_lock lock(mutex_);
+        for (const std::string& secret : secrets_) {
+            for (auto at = text.find(secret); !secret.empty() && at != std::string::npos;
+                 at = text.find(secret, at + 3)) {
+                text.replace(at, secret.size(), "***");
+            }
+        }
+        return text;
+    }
+
+    template <class Send>
+    Reply with_retries(Send send) const {
+        Reply reply = send();
+        for (int attempt = 1; attempt < options_.max_attempts && reply.may_be_transient(); ++attempt) {
+            const Duration asked = std::min<Duration>(reply.retry_after, options_.timeout);
+            std::this_thread::sleep_for(std::max(asked, Duration{50 << std::min(attempt, 8)}));
+            reply = send();
+        }
+        return reply;
+    }
+
+    Reply send_as(const std::string& bearer, const HttpUrl& url, const std::string* body) const {
+        httplib::Headers headers{{"Accept", "application/json"}, {"X-Iceberg-Access-Delegation", "vended-credentials"}};
+        if (!bearer.empty()) {
+            headers.emplace("Authorization", "Bearer " + bearer);
+        }
+        return send(url, std::move(headers), body, "application/json");
+    }
+
+    Reply authorized(const HttpUrl& url, const std::string* body) {
+        const bool can_renew = options_.token.empty() && !options_.credential.empty();
+        if (can_renew && token().empty()) {
+            renew_token();
+        }
+        Reply reply = send_as(token(), url, body);
+        if (can_renew && reply.is_unauthenticated()) {
+            renew_token();
+            reply = send_as(token(), url, body);
+        }
+        return reply;
+    }
+
+    void renew_token() {
+        const std::string& credential = options_.credential;
+        const auto colon = credential.find(':');
+        const std::string form =
+            "grant_type=client_credentials&scope=" + percent_encode(options_.oauth_scope) +
+            (colon == std::string::npos ? "" : "&client_id=" + percent_encode(credential.substr(0, colon))) +
+            "&client_secret=" + percent_encode(credential.substr(colon + 1));
+        const Reply reply = with_retries([&] { return send(oauth_, {}, &form, "application/x-www-form-urlencoded"); });
+        if (!reply.ok()) {
+            fail(ErrorKind::io, oauth_, reply);
+        }
+        const std::string url = oauth_.text();
+        const Json granted = parse_json_document(reply.body, url, "the token server's reply");
+        set_token(Fields(granted, url).text("access_token"));
+    }
+
+    std::string token() {
+        const std::scoped_lock lock(mutex_);
+        return token_;
+    }
+
+    void set_token(std::string_view token) {
+        std::string kept = keep_secret(token);
+        const std::scoped_lock lock(mutex_);
+        token_ = std::move(kept);
+    }
+
+    /// The token as it is sent. From now on it is scrubbed from messages.
+    std::string keep_secret(std::string_view token) {
+        token = trim(token);
+        if (!is_visible_ascii(token)) {
+            throw Error(ErrorKind::invalid_argument, "", "the catalog's token holds a space or a control character");
+        }
+        const std::scoped_lock lock(mutex_);
+        return secrets_.emplace_back(token);
+    }
+
+    /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
+    Reply send(const HttpUrl& url, httplib::Headers headers, const std::string* body, const char* type) const {
+        const SigpipeGuard guard;
+        httplib::Client client(url.origin);
+        if (!client.is_valid()) {
+            throw Error(ErrorKind::invalid_argument, url.origin, "the port is not a number from 1 to 65535");
+        }
+        // With a body of 1 KiB, httplib waits for "100 Continue" unless there is an Expect header. Over
+        // TLS 1.3 it takes a session ticket for that reply, and a server that sends none never gets the body.
+        headers.emplace("Expect", "");
+        client.set_header_writer(write_without_expect);
+        client.set_path_encode(false);
+        client.set_payload_max_length(max_reply_bytes);
+        client.set_connection_timeout(std::min<Duration>(options_.timeout, std::chrono::seconds{10}));
+        client.set_read_timeout(options_.timeout);
+        client.set_write_timeout(options_.timeout);
+        client.enable_server_certificate_verification(true);
+        if (!options_.ca_file.empty()) {
+            client.set_ca_cert_path(options_.ca_file);
+        }
+        auto result = body == nullptr ? client.Get(url.path, headers) : client.Post(url.path, headers, *body, type);
+        if (result) {
+            const auto pause = parse_integer<std::uint32_t>(result->get_header_value("Retry-After"));
+            return {result->status, std::move(result->body), false, std::chrono::seconds{pause.value_or(0)}};
+        }
+        const httplib::Error error = result.error();
+        const bool is_distrust = error == httplib::Error::SSLServerVerification ||
+                                 error == httplib::Error::SSLLoadingCerts ||
+                                 error == httplib::Error::SSLServerHostnameVerification;
+        return {0, httplib::to_string(error) + (is_distrust ? "; name the certificates to trust with --ca-file" : ""),
+                is_distrust};
+    }
+
+    RestOptions options_;
+    HttpUrl oauth_;
+    std::mutex mutex_;
+    std::string token_;
+    std::vector<std::string> secrets_;
+};
+
+}  // namespace dredge::iceberg::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <dredge/core/detail/parallel.hpp>
+#include <dredge/core/detail/random.hpp>
+#include <dredge/fs/any.hpp>
+#include <dredge/lake/detail/trash/layout.hpp>
+
+#include <memory>
+#include <mutex>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace dredge::lake::detail {
+
+inline Json start_journal(Time now) {
+    Json journal = journal_format.start();
+    journal.update({{"time_ms", now.time_since_epoch().count()}, {"files", Json::array()}});
+    return journal;
+}
+
+inline void write_journal(const AnyFs& fs, std::string_view table, std::string_view run, const Json& journal) {
+    write_file(fs, join_path(table, run_folder(run) + "/journal-" + random_hex(8) + ".json"), stored_text(journal),
+               WriteMode::if_absent);
+}
+
+/// A file system whose deletes are moves into the trash of their root.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): it is only ever used as itself.
+class TrashFs : public AnyFs {
+public:
+    TrashFs(AnyFs inner, std::string_view table, std::string_view run, Time now)
+        : AnyFs(std::move(inner)), table_(table), run_(run), now_(now) {}
+
+    [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
+        const std::string run = run_at(root);
+        if (run != run_) {
+            record_place(root, run);
+        }
+        // Each move waits for a disk or a network, so a long batch overlaps them.
+        const std::size_t moves_in_flight = paths.size() < 64 ? 1 : 8;
+        std::vector<Removal> results(paths.size());
+        parallel_for(paths.size(), moves_in_flight, [&](std::size_t i) {
+            try {
+                move(root, paths[i], trashed_path(run, paths[i]));
+            } catch (const Error& error) {
+                const bool is_gone = error.kind() == ErrorKind::not_found;
+                results[i] = {is_gone ? Removal::Outcome::missing : Removal::Outcome::failed, error.message()};
+            }
+        });
+        return results;
+    }
+
+    [[nodiscard]] bool bring_back(std::string_view root, std::string_view path) const {
+        try {
+            move(root, trashed_path(run_at(root), path), path);
+            return true;
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::not_found && error.kind() != ErrorKind::already_exists) {
+                throw;
+            }
+            return false;
+        }
+    }
+
+private:
+    struct RecordedPlaces {
+        std::mutex mutex;
+        std::set<std::string, std::less<>> folders;
+    };
+
+    /// Tables can share a folder outside their own, so there each has a part of the run to itself.
+    [[nodiscard]] std::string run_at(std::string_view root) const {
+        const std::string table = normal_location(table_);
+        return normal_location(root) == table ? run_ : run_ + "-" + std::to_string(std::hash<std::string>{}(table));
+    }
+
+    /// Before any file moves there, so that the table's own trash leads to all of the run.
+    void record_place(std::string_view folder, const std::string& run) const {
+        const std::scoped_lock lock(places_->mutex);
+        if (!places_->folders.contains(folder)) {
+            Json journal = start_journal(now_);
+            journal["place"] = {{"folder", folder}, {"run", run}};
+            write_journal(static_cast<const AnyFs&>(*this), table_, run_, journal);
+            places_->folders.emplace(folder);
+        }
+    }
+
+    std::string table_;
+    std::string run_;
+    Time now_;
+    std::shared_ptr<RecordedPlaces> places_ = std::make_shared<RecordedPlaces>();
+};
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+}  // namespace dredge::lake::detail
