@@ -1,11 +1,13 @@
 #pragma once
 
-// Errors, clocks, the file system concept, and plans. Needs only the standard library.
+// Errors, clocks, threads, the file system concept, and plans. Needs only the standard library.
 #include <dredge/core/apply.hpp>
 #include <dredge/core/apply_options.hpp>
+#include <dredge/core/backoff.hpp>
 #include <dredge/core/clock.hpp>
 #include <dredge/core/duration.hpp>
 #include <dredge/core/error.hpp>
+#include <dredge/core/executor.hpp>
 #include <dredge/core/file_system.hpp>
 #include <dredge/core/path.hpp>
 #include <dredge/core/plan.hpp>

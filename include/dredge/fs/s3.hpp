@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/backoff.hpp>
 #include <dredge/core/file_system.hpp>
 #include <dredge/fs/detail/s3_buckets.hpp>
 #include <dredge/fs/detail/s3_client.hpp>
@@ -16,7 +17,6 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -28,7 +28,8 @@ public:
     explicit S3Fs(const S3Options& options = {})
         : client_(detail::make_s3_client(options)),
           part_bytes_(options.part_bytes),
-          max_attempts_(options.max_attempts) {
+          max_attempts_(options.max_attempts),
+          clock_(options.clock) {
         if (part_bytes_ < min_part_bytes || part_bytes_ > detail::S3Writer::max_part_bytes) {
             throw Error(ErrorKind::invalid_argument, "", "S3 needs upload parts of at least 5 MiB, and at most 5 GiB");
         }
@@ -257,7 +258,9 @@ private:
             }
         }
         for (int attempt = 0; attempt < std::max(max_attempts_, 1) && !waiting.empty(); ++attempt) {
-            std::this_thread::sleep_for(Duration{attempt == 0 ? 0 : 50 << std::min(attempt, 8)});
+            if (attempt != 0) {
+                Backoff{}.wait(clock_, attempt - 1);
+            }
             waiting = send_deletes(target.bucket, waiting);
         }
     }
@@ -309,6 +312,7 @@ private:
     std::shared_ptr<detail::SeenBuckets> buckets_ = std::make_shared<detail::SeenBuckets>();
     std::size_t part_bytes_;
     int max_attempts_;
+    AnyClock clock_;
 };
 
 }  // namespace dredge

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dredge/core/clock.hpp>
+
 #include <cstddef>
 #include <string>
 
@@ -17,6 +19,8 @@ struct S3Options {
     int max_attempts = 6;
     /// A larger file is uploaded in parts, which S3 wants to be at least 5 MiB.
     std::size_t part_bytes = std::size_t{16} << 20U;
+    /// Sleeps before the failed keys of a batch delete are sent again. The SDK sleeps between whole requests.
+    AnyClock clock{};
 };
 
 }  // namespace dredge

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/iceberg/detail/in_order.hpp>
+#include <dredge/core/detail/in_order.hpp>
 #include <dredge/iceberg/detail/manifests/manifest_source.hpp>
 #include <dredge/iceberg/files.hpp>
 #include <dredge/iceberg/options.hpp>

@@ -24,6 +24,7 @@ struct RestOptions {
     Duration timeout = std::chrono::seconds{60};
     /// Tries for a request that changes nothing. A commit is never sent twice.
     int max_attempts = 4;
+    AnyClock clock{};  ///< Sleeps between those tries.
 };
 
 }  // namespace dredge::iceberg

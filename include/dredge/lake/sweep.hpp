@@ -49,7 +49,7 @@ template <Clock C>
         throw Error(ErrorKind::invalid_argument, "", "the plans are not those of these tables");
     }
     check_limits(plans, options);
-    return detail::SweepRun(tables, plans, detail::any_clock(clock), options).run();
+    return detail::SweepRun(tables, plans, AnyClock(clock), options).run();
 }
 
 }  // namespace dredge::lake

@@ -124,7 +124,7 @@ namespace detail {
 
 inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::size_t threads) {
     std::vector<Table> tables(source.names.size());
-    parallel_for(tables.size(), threads, [&](std::size_t i) {
+    parallel_waits(tables.size(), threads, [&](std::size_t i) {
         Table& table = tables[i];
         table = {.format = RootKind::iceberg, .name = source.names[i], .in_catalog = true};
         table.open = [open = source.open, name = table.name] { return open(name); };

@@ -151,7 +151,7 @@ private:
 
     void restore(const Stage& files) {
         std::mutex mutex;
-        parallel_for(files.size(), options_->threads, [&](std::size_t i) {
+        parallel_requests(contents_.table, files.size(), options_->threads, [&](std::size_t i) {
             const PlannedFile& file = files[i];
             try {
                 const bool is_stopped = options_->stop.stop_requested();

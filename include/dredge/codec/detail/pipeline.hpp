@@ -7,10 +7,16 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <exception>
+#include <functional>
+#include <future>
 #include <list>
+#include <memory>
 #include <mutex>
-#include <thread>
+#include <utility>
 #include <vector>
 
 // Joins streams of batches, working ahead of the reader on several threads.
@@ -34,8 +40,8 @@ enum class PartOrder { kept, any };
 
 class Pipeline {
 public:
-    Pipeline(PartCursor next_part, std::size_t threads, PartOrder order)
-        : next_part_(std::move(next_part)), threads_(threads), order_(order) {}
+    Pipeline(PartCursor next_part, Executor executor, Executor::Team team, PartOrder order)
+        : next_part_(std::move(next_part)), executor_(std::move(executor)), team_(std::move(team)), order_(order) {}
     Pipeline(const Pipeline&) = delete;
     Pipeline& operator=(const Pipeline&) = delete;
 
@@ -47,7 +53,7 @@ public:
 
     Batch next() {
         while (workers_.size() < threads_) {
-            workers_.emplace_back([this] { work(); });
+            workers_.push_back(team_.start([this] { work(); }));
         }
         std::unique_lock lock(mutex_);
         while (!(is_exhausted_ && parts_.empty())) {
@@ -60,10 +66,10 @@ public:
             }
             has_room_.notify_all();
             if (!part->ready.empty()) {
-                auto [batch, bytes] = std::move(part->ready.front());
+                Ready first = std::move(part->ready.front());
                 part->ready.pop_front();
-                ready_bytes_ -= bytes;
-                return batch;
+                ready_bytes_ -= first.bytes;
+                return std::move(first.batch);
             }
             if (part->failure) {
                 std::rethrow_exception(part->failure);
@@ -74,8 +80,14 @@ public:
     }
 
 private:
+    struct Ready {
+        Batch batch;
+        std::uint64_t bytes;
+        Executor::Reservation memory;
+    };
+
     struct Part {
-        std::deque<std::pair<Batch, std::uint64_t>> ready;
+        std::deque<Ready> ready;
         std::exception_ptr failure;
         bool is_done = false;
     };
@@ -116,7 +128,7 @@ private:
         std::unique_lock lock(mutex_);
         has_room_.wait(lock, [&] {
             const bool is_wanted = parts_.size() < 4 * threads_ && ready_bytes_ < backlog_bytes_per_thread * threads_;
-            return is_stopping_ || is_exhausted_ || is_wanted;
+            return is_stopping_ || is_exhausted_ || parts_.empty() || (is_wanted && executor_.has_spare_memory());
         });
         return is_stopping_ || is_exhausted_ ? nullptr : &parts_.emplace_back();
     }
@@ -128,19 +140,23 @@ private:
         }
         const std::uint64_t bytes = bytes_of(*batch);
         std::unique_lock lock(mutex_);
-        part.ready.emplace_back(std::move(batch), bytes);
+        part.ready.push_back({std::move(batch), bytes, executor_.reserve(bytes)});
         ready_bytes_ += bytes;
         has_news_.notify_one();
         has_room_.wait(lock, [&] {
             const bool is_being_read = order_ == PartOrder::any || &part == &parts_.front();
-            return is_stopping_ ||
-                   (is_being_read ? part.ready.size() < 4 : ready_bytes_ < lookahead_bytes_per_thread * threads_);
+            const bool is_wanted =
+                is_being_read ? part.ready.size() < 4 : ready_bytes_ < lookahead_bytes_per_thread * threads_;
+            const bool is_awaited = is_being_read && part.ready.empty();
+            return is_stopping_ || is_awaited || (is_wanted && executor_.has_spare_memory());
         });
         return !is_stopping_;
     }
 
     PartCursor next_part_;
-    std::size_t threads_;
+    Executor executor_;
+    Executor::Team team_;
+    std::size_t threads_ = team_.size();
     PartOrder order_;
     std::mutex turn_mutex_;  ///< Held while a part is taken, so that `parts_` is in their order.
     std::mutex mutex_;
@@ -150,17 +166,10 @@ private:
     std::uint64_t ready_bytes_ = 0;
     bool is_exhausted_ = false;
     bool is_stopping_ = false;
-    std::vector<std::jthread> workers_;  ///< Last, so that they are joined before the rest goes.
+    std::vector<std::future<void>> workers_;  ///< Last, so that they are joined before the rest goes.
 };
 
-/// The batches of every part. Nothing is done before the first is asked for, and with one thread
-/// nothing is done ahead.
-inline BatchCursor concatenate(PartCursor next_part, std::size_t threads = 1, PartOrder order = PartOrder::kept) {
-    if (thread_count(threads) > 1) {
-        return [pipeline = std::make_shared<Pipeline>(std::move(next_part), thread_count(threads), order)] {
-            return pipeline->next();
-        };
-    }
+inline BatchCursor one_after_another(PartCursor next_part) {
     return [next_part = std::move(next_part), part = BatchCursor()]() mutable -> Batch {
         while (part || (part = next_part())) {
             if (Batch batch = part()) {
@@ -180,6 +189,26 @@ inline BatchCursor lazily(std::function<BatchCursor()> open) {
         }
         return cursor();
     };
+}
+
+/// The batches of every part. Nothing is done before the first is asked for, and with one thread
+/// nothing is done ahead. The threads are given back after the last.
+inline BatchCursor concatenate(PartCursor next_part, std::size_t threads = 1, PartOrder order = PartOrder::kept) {
+    return lazily([next_part = std::move(next_part), threads, order]() mutable -> BatchCursor {
+        const Executor executor = Executor::current(threads);
+        Executor::Team team = executor.team(Work::computing, threads != 0 ? threads : executor.limit(Work::computing));
+        if (team.size() == 1) {
+            return one_after_another(std::move(next_part));
+        }
+        return
+            [pipeline = std::make_shared<Pipeline>(std::move(next_part), executor, std::move(team), order)]() mutable {
+                Batch batch = pipeline ? pipeline->next() : nullptr;
+                if (!batch) {
+                    pipeline.reset();
+                }
+                return batch;
+            };
+    });
 }
 
 /// A cursor over the one batch that `make()` gives.

@@ -1,51 +1,33 @@
 #pragma once
 
-#include <algorithm>
-#include <atomic>
+#include <dredge/core/executor.hpp>
+#include <dredge/core/path.hpp>
+
 #include <cstddef>
-#include <exception>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include <functional>
+#include <string_view>
 
 namespace dredge::detail {
 
-/// Every `threads` option takes 0 to mean one thread for each core.
-inline std::size_t thread_count(std::size_t requested) {
-    return requested != 0 ? requested : std::max(1U, std::thread::hardware_concurrency());
+/// `Executor::for_each` on the current executor, for work that computes, on at most `threads` threads.
+template <class Each>
+void parallel_for(std::size_t count, std::size_t threads, Each each) {
+    Executor::current(threads).for_each(Work::computing, count, std::ref(each), threads);
 }
 
-/// Calls `work(i)` for each i below `count`, starting them in order on up to `threads` threads.
-/// After an exception no more start, and the one with the lowest i is rethrown once all have ended.
-template <class Work>
-void parallel_for(std::size_t count, std::size_t threads, Work work) {
-    std::atomic<std::size_t> next{0};
-    std::mutex failure_mutex;
-    std::exception_ptr failure;
-    std::size_t failed_at = count;
-    const auto drain = [&] {
-        for (std::size_t i = next++; i < count; i = next++) {
-            try {
-                work(i);
-            } catch (...) {
-                next = count;
-                const std::scoped_lock lock(failure_mutex);
-                if (i < failed_at) {
-                    failed_at = i;
-                    failure = std::current_exception();
-                }
-            }
-        }
-    };
-    {
-        std::vector<std::jthread> helpers;
-        for (std::size_t started = 1; started < count && started < thread_count(threads); ++started) {
-            helpers.emplace_back(drain);
-        }
-        drain();
-    }
-    if (failure) {
-        std::rethrow_exception(failure);
+/// The same for work that waits. Unless `threads` is 1, only the limit on requests bounds it.
+template <class Each>
+void parallel_waits(std::size_t count, std::size_t threads, Each each) {
+    Executor::current(threads).for_each(Work::waiting, count, std::ref(each), threads == 1 ? 1 : 0);
+}
+
+/// For requests to the store that holds `path`. Those to a disk keep a core busy.
+template <class Each>
+void parallel_requests(std::string_view path, std::size_t count, std::size_t threads, Each each) {
+    if (scheme_of(path).empty()) {
+        parallel_for(count, threads, std::ref(each));
+    } else {
+        parallel_waits(count, threads, std::ref(each));
     }
 }
 

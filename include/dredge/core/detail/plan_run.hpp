@@ -13,7 +13,7 @@
 
 namespace dredge::detail {
 
-/// The most keys that S3 deletes in one request.
+/// The most keys that an object store deletes in one request.
 inline constexpr std::size_t delete_batch_files = 1000;
 
 /// Deletes a plan's files in rounds, with a look at the table on both sides of each.
@@ -70,7 +70,7 @@ private:
             files = files.first(files.size() - spared.size());
         }
         std::vector<Batch> batches = batches_of(files);
-        parallel_for(batches.size(), options_->threads, [&](std::size_t i) { remove(batches[i]); });
+        parallel_requests(receipt_.root, batches.size(), options_->threads, [&](std::size_t i) { remove(batches[i]); });
         auto file = files.begin();
         for (Batch& batch : batches) {
             halted_ = halted_ || batch.is_miscounted;

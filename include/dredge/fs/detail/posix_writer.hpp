@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/random.hpp>
+#include <dredge/core/executor.hpp>
 #include <dredge/core/file_system.hpp>
 #include <dredge/fs/detail/descriptor.hpp>
 #include <dredge/fs/detail/table_access.hpp>
@@ -101,8 +102,9 @@ private:
         }
         finish_flush();
         flushed_bytes_ = started_bytes_;
-        if (Descriptor copy(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)); copy.is_open()) {
-            flush_ = std::async([file = std::move(copy), path = path_] { sync(file, path); });
+        const Executor::Team team = Executor::current().team(Work::waiting, 2);
+        if (Descriptor copy(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)); copy.is_open() && team.size() > 1) {
+            flush_ = team.start([team, file = std::move(copy), path = path_] { sync(file, path); });
         }
     }
 

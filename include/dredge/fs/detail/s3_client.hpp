@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/backoff.hpp>
 #include <dredge/core/error.hpp>
 #include <dredge/core/path.hpp>
 #include <dredge/fs/s3_options.hpp>
@@ -83,7 +84,7 @@ auto result_of(Outcome&& outcome, std::string_view action, std::string_view path
 /// Also retries a write that raced, and goes by the status where the SDK does not know the error's name.
 class S3Retries : public Aws::Client::DefaultRetryStrategy {
 public:
-    explicit S3Retries(int max_attempts) : DefaultRetryStrategy(max_attempts - 1, first_pause_ms) {}
+    explicit S3Retries(int max_attempts) : DefaultRetryStrategy(max_attempts - 1) {}
 
     [[nodiscard]] bool ShouldRetry(const Aws::Client::AWSError<Aws::Client::CoreErrors>& error,
                                    long retries) const override {
@@ -91,8 +92,10 @@ public:
         return may_pass ? retries + 1 < GetMaxAttempts() : DefaultRetryStrategy::ShouldRetry(error, retries);
     }
 
-private:
-    static constexpr long first_pause_ms = 50;
+    [[nodiscard]] long CalculateDelayBeforeNextRetry(const Aws::Client::AWSError<Aws::Client::CoreErrors>& /*error*/,
+                                                     long retries) const override {
+        return Backoff{}.pause(retries).count();
+    }
 };
 
 inline std::string first_variable(std::initializer_list<const char*> names) {

@@ -14,16 +14,6 @@
 
 namespace dredge::lake::detail {
 
-/// Any `Clock`, so that the jobs of every format are compiled once.
-struct AnyClock {
-    std::function<Time()> now;
-};
-
-template <Clock C>
-AnyClock any_clock(const C& clock) {
-    return {[clock] { return Time{clock.now()}; }};
-}
-
 using SurroundingsFor = std::function<Surroundings(Job)>;
 
 /// Runs single jobs on one table.

@@ -61,7 +61,7 @@ std::vector<RootKind> probe_root(const Fs& fs, std::string_view folder, std::spa
                                  std::size_t threads) {
     std::vector<char> is_there(kinds.size());
     // Requests to a disk are over before a thread has started.
-    parallel_for(kinds.size(), threads == 1 || scheme_of(folder).empty() ? 1 : kinds.size(), [&](std::size_t i) {
+    parallel_waits(kinds.size(), scheme_of(folder).empty() ? 1 : threads, [&](std::size_t i) {
         is_there[i] = bears_mark(fs, folder, *std::ranges::find(root_marks, kinds[i], &RootMark::kind)) ? 1 : 0;
     });
     std::vector<RootKind> found;

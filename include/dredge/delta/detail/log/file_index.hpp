@@ -91,7 +91,7 @@ public:
             }
         });
         const std::vector<std::pair<std::string_view, Place>> folders(places.begin(), places.end());
-        parallel_for(folders.size(), threads, [&](std::size_t i) {
+        parallel_requests(table_, folders.size(), threads, [&](std::size_t i) {
             const auto [folder, place] = folders[i];
             fs.list(join_path(place == Place::inside ? table_ : "", folder), "", [&, folder = folder](FileInfo&& info) {
                 if (LoggedFile* file = info.kind == FileKind::folder ? nullptr : find(join_path(folder, info.name))) {

@@ -202,7 +202,7 @@ private:
 
     [[nodiscard]] std::vector<FileInfo> find_sidecars(const std::vector<std::string>& names) const {
         std::vector<FileInfo> found(names.size());
-        parallel_for(names.size(), threads_, [&](std::size_t i) {
+        parallel_requests(table(), names.size(), threads_, [&](std::size_t i) {
             const std::string name = join_path(sidecar_folder, names[i]);
             const auto info = stays_inside(name) ? fs_.stat(path_of(name)) : std::nullopt;
             if (!info) {

@@ -32,7 +32,8 @@ public:
         for (auto& folder : folders_) {
             order.push_back(&folder);
         }
-        parallel_for(order.size(), threads, [&](std::size_t i) { look_at(fs, order[i]->first, order[i]->second); });
+        parallel_requests(base_, order.size(), threads,
+                          [&](std::size_t i) { look_at(fs, order[i]->first, order[i]->second); });
         plan.stages.resize(stage_of(Role::metadata) + 1);
         for (auto& [path, folder] : folders_) {
             if (path.empty() && folder.other_root && !is_outside_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/walk.hpp>
 #include <dredge/iceberg/detail/reach/file_kinds.hpp>
 #include <dredge/iceberg/detail/reach/folders.hpp>
 #include <dredge/iceberg/detail/reach/live_files.hpp>
@@ -55,17 +56,13 @@ public:
     [[nodiscard]] ListedTree run() const {
         ListedTree tree;
         std::mutex mutex;
-        std::vector<std::string> next_level{""};
-        while (!next_level.empty()) {
-            const std::vector<std::string> level = std::exchange(next_level, {});
-            parallel_for(level.size(), rules_->options->read.threads, [&](std::size_t i) {
-                std::vector<std::string> folders;
-                ListedTree found = list_one(level[i], folders);
-                const std::scoped_lock lock(mutex);
-                tree.add(std::move(found));
-                std::ranges::move(folders, std::back_inserter(next_level));
-            });
-        }
+        walk_folders(base_, rules_->options->read.threads, [&](const std::string& folder) {
+            std::vector<std::string> folders;
+            ListedTree found = list_one(folder, folders);
+            const std::scoped_lock lock(mutex);
+            tree.add(std::move(found));
+            return folders;
+        });
         return tree;
     }
 
@@ -85,7 +82,7 @@ private:
             const std::string_view owner = is_hidden ? companion_owner(entry.name) : "";
             const KeySet::Key key = key_of(owner.empty() ? entry.name : owner);
             if (entry.kind == FileKind::folder && !is_hidden) {
-                folders.push_back(join_path(folder, entry.name));
+                folders.push_back(entry.name);
             } else if (entry.kind == FileKind::file && !is_hidden && rules_->live->is_reached(key)) {
                 ++found.reached;
             } else if (entry.kind != FileKind::file || !rules_->live->contains(key)) {

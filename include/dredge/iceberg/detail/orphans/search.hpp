@@ -171,7 +171,7 @@ private:
 
     void require_no_other_table(const Table& now) const {
         const auto current = catalog_serial(base_name(now.metadata_file()));
-        parallel_for(found_.stray_metadata.size(), read_.threads, [&](std::size_t i) {
+        parallel_requests(now.root(), found_.stray_metadata.size(), read_.threads, [&](std::size_t i) {
             const std::string path = join_path(now.root(), found_.stray_metadata[i]);
             const std::string uuid = table_uuid_in(*fs_, path);
             if (!uuid.empty() && uuid != now.metadata().uuid) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/backoff.hpp>
 #include <dredge/iceberg/detail/metadata/json_fields.hpp>
 #include <dredge/iceberg/rest_options.hpp>
 
@@ -11,7 +12,6 @@
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <vector>
 
 // HTTP for the REST catalog: authentication, retries, and keeping secrets out of errors.
@@ -177,7 +177,7 @@ private:
         Reply reply = send();
         for (int attempt = 1; attempt < options_.max_attempts && reply.may_be_transient(); ++attempt) {
             const Duration asked = std::min<Duration>(reply.retry_after, options_.timeout);
-            std::this_thread::sleep_for(std::max(asked, Duration{50 << std::min(attempt, 8)}));
+            Backoff{.first = Duration{100}}.wait(options_.clock, attempt - 1, asked);
             reply = send();
         }
         return reply;

@@ -88,7 +88,7 @@ private:
         }
         // With no retention, the new checkpoint expires at once and frees the log in this same sweep.
         const AnyFs rehearsal{RehearsalFs(fs, now_)};
-        const AnyClock clock = any_clock(ManualClock(now_));
+        const AnyClock clock = AnyClock(ManualClock(now_));
         delta::write_checkpoint(rehearsal, clock, plan_.path, {threads_});
         add(Job::cleanup, delta::plan_cleanup(rehearsal, clock, plan_.path, options));
     }

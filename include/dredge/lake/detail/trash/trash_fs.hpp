@@ -37,10 +37,10 @@ public:
         if (run != run_) {
             record_place(root, run);
         }
-        // Each move waits for a disk or a network, so a long batch overlaps them.
-        const std::size_t moves_in_flight = paths.size() < 64 ? 1 : 8;
+        // Each move waits for a sync or a reply. On a disk, a few are over before threads have started.
+        const bool is_quick = paths.size() < 64 && scheme_of(root).empty();
         std::vector<Removal> results(paths.size());
-        parallel_for(paths.size(), moves_in_flight, [&](std::size_t i) {
+        parallel_waits(paths.size(), is_quick ? 1 : 0, [&](std::size_t i) {
             try {
                 move(root, paths[i], trashed_path(run, paths[i]));
             } catch (const Error& error) {

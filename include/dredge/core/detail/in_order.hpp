@@ -1,15 +1,15 @@
 #pragma once
 
 #include <dredge/core/detail/parallel.hpp>
-#include <dredge/iceberg/detail/common.hpp>
 
 #include <condition_variable>
+#include <cstddef>
 #include <map>
 #include <mutex>
 #include <type_traits>
 #include <utility>
 
-namespace dredge::iceberg::detail {
+namespace dredge::detail {
 
 /// Runs `produce(i)` in parallel, and `consume(i, result)` one at a time in order of i, on any of the
 /// threads. Only a few results for each thread wait at once.
@@ -46,4 +46,4 @@ void parallel_in_order(std::size_t count, std::size_t threads, Produce produce, 
     });
 }
 
-}  // namespace dredge::iceberg::detail
+}  // namespace dredge::detail
