@@ -53,8 +53,7 @@ void show_files(const Console& console, Stages stages) {
         for (const PlannedFile& file : stage) {
             const bool has_room =
                 by_reason.size() < most_reasons || std::ranges::count(by_reason, file.reason, &Held::reason) != 0;
-            detail::hold(by_reason, has_room ? std::string_view(file.reason) : "other reasons; see --verbose",
-                         file.bytes);
+            detail::hold(by_reason, {.text = has_room ? file.reason : "other reasons; see --verbose"}, file.bytes);
             if (console.verbose) {
                 rows.push_back({file.path, format_bytes(file.bytes), file.reason});
             }

@@ -11,8 +11,10 @@
 #include <dredge/core/file_system.hpp>
 #include <dredge/core/path.hpp>
 #include <dredge/core/plan.hpp>
+#include <dredge/core/reason.hpp>
 #include <dredge/core/roots.hpp>
 #include <dredge/core/schedule.hpp>
 #include <dredge/core/size.hpp>
+#include <dredge/core/spelling.hpp>
 #include <dredge/core/time.hpp>
 #include <dredge/core/version.hpp>

@@ -132,11 +132,11 @@ TEST_CASE("when bringing a file back fails, it is lost only if it is not there")
 TEST_CASE("apply refuses a guess, and the approval of another table") {
     const MemoryFs fs;
     Plan plan = plan_of(fs, "/lake/b", {"_delta_log/0.json"});
-    plan.table_id = "new";
+    plan.base.table_id = "new";
     Plan approved = plan;
     SUBCASE("a guess") { plan.is_guess = true; }
     SUBCASE("another root") { approved.root = "/lake/a"; }
-    SUBCASE("an earlier table at the same root") { approved.table_id = "old"; }
+    SUBCASE("an earlier table at the same root") { approved.base.table_id = "old"; }
     CHECK(error_of([&] { return dredge::apply(fs, plan, {.approved = &approved}); }).kind() == ErrorKind::refused);
     CHECK(fs.paths().size() == 1);
 }
@@ -145,7 +145,7 @@ TEST_CASE("an approval holds under another spelling of the root, and without an 
     const MemoryFs fs;
     Plan plan = plan_of(fs, "/lake/b", {"a"});
     Plan approved = plan;
-    plan.table_id = "new";
+    plan.base.table_id = "new";
     approved.root = "file:///lake//b/";
     CHECK(dredge::apply(fs, plan, {.approved = &approved}).removed.size() == 1);
 }

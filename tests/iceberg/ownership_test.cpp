@@ -205,7 +205,7 @@ TEST_CASE("another table's approval is refused before the commit") {
     lake.overwrite_daily(2);
     Plan approved = lake.expiry_plan();
     SUBCASE("by its root") { approved.root = "/w/other"; }
-    SUBCASE("by its id") { approved.table_id = "dropped"; }
+    SUBCASE("by its id") { approved.base.table_id = "dropped"; }
     CHECK(error_of([&] { return lake.expire({}, {.approved = &approved}); }).kind() == ErrorKind::refused);
     CHECK(lake.catalog.commits() == 0);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/reason.hpp>
 #include <dredge/core/roots.hpp>
 
 #include <cstddef>
@@ -15,8 +16,12 @@ struct PlannedFile {
     std::string path;  ///< Relative to the plan's root; whole if it lies in one of the plan's `places`.
     std::uint64_t bytes = 0;
     std::string reason{};
+    ReasonCode code{};
 
-    bool operator==(const PlannedFile&) const = default;
+    /// The sentence stands for the code, so a file that was given none can still be equal.
+    bool operator==(const PlannedFile& other) const {
+        return path == other.path && bytes == other.bytes && reason == other.reason;
+    }
 };
 
 /// Files that may go in any order.
@@ -27,6 +32,7 @@ struct Held {
     std::string reason;
     std::uint64_t files = 0;
     std::uint64_t bytes = 0;
+    ReasonCode code{};
 };
 
 /// A setting that shaped a plan, and where its value came from.
@@ -34,6 +40,16 @@ struct Setting {
     std::string name;
     std::string value;
     std::string origin;
+};
+
+/// With `Findings::version`, the state of the table from which a plan was made.
+struct BaseState {
+    /// Tells the table from another that later takes its place. Empty if it has no id.
+    std::string table_id{};
+    /// Of an Iceberg table. After an expiry, the expired snapshots still read from it while their files last.
+    std::string metadata_file{};
+
+    bool operator==(const BaseState&) const = default;
 };
 
 /// What a plan and its receipt both tell.
@@ -50,6 +66,7 @@ struct Findings {
     std::vector<std::string> notices{};
     /// The table's current state could only be guessed, so its cleaner refuses to act.
     bool is_guess = false;
+    BaseState base{};
 };
 
 /// What a cleaner would delete. Making one changes nothing; `apply` carries it out.
@@ -58,14 +75,14 @@ struct Plan : Findings {
     std::vector<Stage> stages{};
     /// A later commit could revive these files, so `apply` insists on a `Guard`.
     bool needs_guard = false;
-    /// Tells the table from another that later takes its place. Empty if it has no id.
-    std::string table_id{};
     /// The folders outside the root in which planned files lie.
     std::vector<std::string> places{};
     /// A planned file without which the others must not go; empty if there is none.
     std::string prerequisite{};
     /// How long after their removal a vacuum keeps files. Other jobs have none.
     std::optional<Duration> retention{};
+    /// The Iceberg branches and tags that an expiry drops.
+    std::vector<std::string> refs_lost{};
 
     [[nodiscard]] std::size_t file_count() const {
         std::size_t count = 0;
@@ -116,11 +133,15 @@ struct Receipt : Findings {
 
 namespace detail {
 
+inline PlannedFile planned_file(std::string path, std::uint64_t bytes, Reason reason) {
+    return {std::move(path), bytes, std::move(reason.text), reason.code};
+}
+
 /// Counts files under `reason`, adding the entry if it is new.
-inline void hold(std::vector<Held>& held, std::string_view reason, std::uint64_t bytes, std::uint64_t files = 1) {
-    auto entry = std::ranges::find(held, reason, &Held::reason);
+inline void hold(std::vector<Held>& held, const Reason& reason, std::uint64_t bytes, std::uint64_t files = 1) {
+    auto entry = std::ranges::find(held, reason.text, &Held::reason);
     if (entry == held.end()) {
-        entry = held.insert(entry, {.reason = std::string(reason)});
+        entry = held.insert(entry, {.reason = reason.text, .code = reason.code});
     }
     entry->files += files;
     entry->bytes += bytes;
@@ -128,16 +149,20 @@ inline void hold(std::vector<Held>& held, std::string_view reason, std::uint64_t
 
 inline void hold_each(std::vector<Held>& held, const std::vector<Held>& more) {
     for (const Held& group : more) {
-        hold(held, group.reason, group.bytes, group.files);
+        hold(held, {group.code, group.reason}, group.bytes, group.files);
     }
 }
+
+inline Reason stopped_reason() { return {"stopped"_code, "not tried: the run was stopped"}; }
+inline Reason earlier_failure_reason() { return {"earlier_failure"_code, "not tried: an earlier step failed"}; }
+inline Reason unapproved_reason() { return {"not_approved"_code, "not in the approved plan"}; }
 
 /// Takes out of the plan, and counts as held, each file for which `reason_for(path)` is not empty.
 template <class ReasonFor>
 void hold_back(Plan& plan, ReasonFor reason_for) {
     for (Stage& stage : plan.stages) {
         std::erase_if(stage, [&](const PlannedFile& file) {
-            const auto reason = reason_for(file.path);
+            const Reason reason = reason_for(file.path);
             if (!reason.empty()) {
                 hold(plan.held, reason, file.bytes);
             }

@@ -52,53 +52,59 @@ public:
     }
 
     /// Why the expired files from `first_kept` on stay.
-    [[nodiscard]] std::string explain(std::int64_t first_kept) const {
+    [[nodiscard]] Reason explain(std::int64_t first_kept) const {
         if (obstacle_) {
             return *obstacle_;
         }
         const auto next = std::ranges::upper_bound(log_->checkpoints(), first_kept, {}, &Checkpoint::version);
         if (next == log_->checkpoints().end()) {
-            return "expired, but no later checkpoint replaces them; see 'dredge delta checkpoint'";
+            return {"no_checkpoint"_code,
+                    "expired, but no later checkpoint replaces them; see function `write_checkpoint`"};
         }
-        return "expired, but needed until checkpoint " + std::to_string(next->version) +
-               " and every file before it expire";
+        return {"checkpoint_not_expired"_code, "expired, but needed until checkpoint " + std::to_string(next->version) +
+                                                   " and every file before it expire"};
     }
 
 private:
     static constexpr std::string_view protection_property = "delta.requireCheckpointProtectionBeforeVersion";
 
-    [[nodiscard]] std::optional<std::string> objection_to(std::int64_t version) const {
+    [[nodiscard]] std::optional<Reason> objection_to(std::int64_t version) const {
         const std::string checkpoint = "checkpoint " + std::to_string(version);
         if (version < protected_before_) {
-            return std::string(protection_property) + " keeps them until a checkpoint at " +
-                   std::to_string(protected_before_) + " or later expires";
+            return Reason{"checkpoint_protection"_code, std::string(protection_property) +
+                                                            " keeps them until a checkpoint at " +
+                                                            std::to_string(protected_before_) + " or later expires"};
         }
         if (version > first_fresh_) {
-            return "the last day of commits stays, because a slow writer could take a freed number and lose its "
-                   "commit; 'dredge delta cleanup --force' lifts this";
+            return Reason{"writer_grace"_code,
+                          "the last day of commits stays, because a slow writer could take a freed number and lose its "
+                          "commit; option `force` lifts this"};
         }
         if (const auto gap = log_->last_gap(version + 1, log_->latest_version())) {
-            return "commit " + std::to_string(*gap) + " is missing, so the log after " + checkpoint + " is broken";
+            return Reason{"broken_log"_code, "commit " + std::to_string(*gap) + " is missing, so the log after " +
+                                                 checkpoint + " is broken"};
         }
         for (const LogFile* commit : log_->commits_between(version + 1, log_->latest_version())) {
             if (commit->bytes == 0) {
-                return "commit " + std::to_string(commit->parsed.version) + " is empty, so the log after " +
-                       checkpoint + " is broken";
+                return Reason{"broken_log"_code, "commit " + std::to_string(commit->parsed.version) +
+                                                     " is empty, so the log after " + checkpoint + " is broken"};
             }
         }
         // Time travel to the cutoff must land on this version or a later one.
         if (const auto commits = log_->commits_between(0, version); !commits.empty()) {
             const LogFile& commit = *commits.back();
             if (!is_expired(commit, cutoff_)) {
-                return "the commit of " + checkpoint + " is within the retention";
+                return Reason{"checkpoint_not_expired"_code,
+                              "the commit of " + checkpoint + " is within the retention"};
             }
             if (times_.is_stamped(commit.parsed.version) && times_.read(*log_, commit) > cutoff_) {
-                return "the in-commit timestamp of " + checkpoint + " is within the retention";
+                return Reason{"checkpoint_not_expired"_code,
+                              "the in-commit timestamp of " + checkpoint + " is within the retention"};
             }
         }
         for (const Checkpoint& twin : log_->checkpoints_at(version)) {
             if (const auto damage = log_->damage_in(twin)) {
-                return checkpoint + " is damaged: " + *damage;
+                return Reason{"damaged_checkpoint"_code, checkpoint + " is damaged: " + *damage};
             }
         }
         return std::nullopt;
@@ -109,7 +115,7 @@ private:
     CommitTimes times_;
     std::int64_t protected_before_ = 0;
     std::int64_t first_fresh_ = 0;
-    std::optional<std::string> obstacle_;
+    std::optional<Reason> obstacle_;
 };
 
 /// The versions before `first_kept` that the log can rebuild now, judging by its file names.
@@ -128,9 +134,10 @@ inline std::vector<std::int64_t> replayable_before(const LogListing& log, std::i
 }
 
 /// Counts the commits and checkpoints that stay, under the reason for each.
-inline void hold_remaining(const LogListing& log, std::int64_t first_kept, Time cutoff,
-                           const std::string& why_expired_stay, Plan& plan) {
-    const std::string why_young_stay = "within the retention, which reaches back to " + format_time(cutoff);
+inline void hold_remaining(const LogListing& log, std::int64_t first_kept, Time cutoff, const Reason& why_expired_stay,
+                           Plan& plan) {
+    const Reason why_young_stay{"within_retention"_code,
+                                "within the retention, which reaches back to " + format_time(cutoff)};
     for (const LogFile& file : log.files()) {
         if ((file.is(LogKind::commit) || file.is(LogKind::checkpoint)) && file.parsed.version >= first_kept) {
             hold(plan.held, is_expired(file, cutoff) ? why_expired_stay : why_young_stay, file.bytes);
@@ -159,9 +166,10 @@ Plan plan_cleanup(const Log<Fs>& log, const Replay& latest, const std::vector<Fi
     Plan plan = start_plan(log, latest, options.surroundings);
     const Properties properties(log.table(), latest.metadata());
     const Time cutoff = cleanup_cutoff(properties, options, now, plan);
-    const std::string obstacle = properties.flag("delta.enableExpiredLogCleanup").value_or(true)
-                                     ? options.surroundings.why_kept(delta_mark)
-                                     : "the table property delta.enableExpiredLogCleanup is false";
+    const Reason obstacle =
+        properties.flag("delta.enableExpiredLogCleanup").value_or(true)
+            ? options.surroundings.why_kept(delta_mark)
+            : Reason{"cleanup_disabled"_code, "the table property delta.enableExpiredLogCleanup is false"};
     if (!obstacle.empty()) {
         hold_remaining(log, 0, Time::max(), obstacle, plan);
         return plan;
@@ -188,7 +196,7 @@ inline void require_safe_retention(std::string_view table, const CleanupOptions&
     if (options.retention && *options.retention < detail::writer_grace && !options.force) {
         throw Error(ErrorKind::refused, table,
                     "with a log retention under 24 hours, a slow writer could take a freed version number and lose "
-                    "its commit; add --force if nothing is writing");
+                    "its commit; add option `force` if nothing is writing");
     }
 }
 

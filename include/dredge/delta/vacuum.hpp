@@ -21,7 +21,7 @@ inline Time vacuum_cutoff(const Replay& latest, const VacuumOptions& options, Ti
         throw Error(ErrorKind::refused, plan.root,
                     "a retention of " + retention.setting.value + " is below the table's " + tables.setting.value +
                         " (" + tables.setting.origin +
-                        "); add --force if no reader or writer can still need those files");
+                        "); add option `force` if no reader or writer can still need those files");
     }
     if (retention.length < std::chrono::hours{1} && !options.log_only) {
         plan.notices.emplace_back(

@@ -74,8 +74,7 @@ private:
         // attempt the last plan stands if the rules still allow it; its guard reads the new commits.
         if (attempt >= 2 && planned_->plan.root == base.root() && is_part_of(expiry_, retention.expiry)) {
             expiry_.time = now;
-            planned_->plan.version = base.metadata().current_snapshot_id;
-            planned_->plan.settings.front() = metadata_file_setting(base);
+            base_plan_on(base, planned_->plan);
             return;
         }
         planned_ = ExpiryPlanner<Fs>(*fs_, base, retention, *options_, std::move(empty)).run();

@@ -13,7 +13,7 @@ namespace dredge::iceberg {
 struct ReadOptions {
     std::size_t threads = 0;  ///< 0 is one for each core.
     /// Whether a manifest list with fewer files than its snapshot's summary counts as cut short.
-    /// Turn it off only for a table whose summaries are known to be wrong.
+    /// Turn it off only for a table whose summaries are known to be wrong. Jobs and messages call that `ignore_totals`.
     bool check_totals = true;
 };
 

@@ -110,7 +110,7 @@ Table open_metadata_file(const Fs& fs, std::string_view path) {
     }
     return {std::move(metadata), std::move(root), std::string(path),
             "a file that was named need not be the newest; name the table's folder, or NAMESPACE.TABLE with "
-            "--catalog URL"};
+            "option `catalog`"};
 }
 
 template <FileSystem Fs>

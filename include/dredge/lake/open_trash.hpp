@@ -25,8 +25,7 @@ inline Json journal_for(const AnyFs& fs, const Plan& plan, Time now) {
         journal["retention_ms"] = plan.retention->count();
     }
     if (plan.kind == RootKind::iceberg && !plan.versions_lost.empty()) {
-        const auto setting = std::ranges::find(plan.settings, "metadata file", &Setting::name);
-        journal["metadata_file"] = setting == plan.settings.end() ? "" : setting->value;
+        journal["metadata_file"] = plan.base.metadata_file;
     }
     std::optional<std::vector<FileInfo>> log;
     for (const Stage& stage : plan.stages) {

@@ -62,7 +62,7 @@ inline Json job_to_json(const JobPlan& job) {
             {"force", settings.force},
             {"log_only", settings.log_only},
             {"unknown_files", settings.unknown_files},
-            {"table_id", job.plan.table_id},
+            {"table_id", job.plan.base.table_id},
             {"bytes", job.plan.bytes()},
             {"versions_lost", ids_to_json(job.plan.versions_lost)},
             {"files", std::move(files)}};
@@ -90,7 +90,7 @@ inline JobPlan job_from_json(const Json& json, const std::string& table) {
     job.settings.log_only = json.at("log_only").get<bool>();
     job.settings.unknown_files = json.value("unknown_files", false);
     job.plan.root = table;
-    job.plan.table_id = json.value("table_id", "");
+    job.plan.base.table_id = json.value("table_id", "");
     job.plan.kind = format_of(job.job);
     job.plan.versions_lost = ids_from_json(json.at("versions_lost"));
     job.plan.needs_guard = true;  // It approves a new plan, and is not itself to be applied.

@@ -29,10 +29,12 @@ inline void check_limits(std::span<const TablePlan> plans, const SweepOptions& o
         files += plan.file_count();
         bytes += plan.bytes();
     }
-    if (files > options.max_files.value_or(files) || bytes > options.max_bytes.value_or(bytes)) {
+    const bool has_too_many = files > options.max_files.value_or(files);
+    if (has_too_many || bytes > options.max_bytes.value_or(bytes)) {
+        const std::string limit = has_too_many ? "option `max_files`" : "option `max_bytes`";
         throw Error(ErrorKind::refused, "",
                     "the plan deletes " + detail::counted(files, "file") + " and " + detail::counted(bytes, "byte") +
-                        ", which is more than --max-delete allows; nothing was changed");
+                        ", which is more than " + limit + " allows; nothing was changed");
     }
 }
 

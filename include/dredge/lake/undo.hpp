@@ -58,13 +58,13 @@ private:
                 discard(contents_.table, {{contents_.locate(outdated.path).in_trash}});
             }
         }
-        const std::string_view objection = objection_to_log(stages[2]);
+        const Reason objection = objection_to_log(stages[2]);
         restore(stages[0]);
         for (const Stage& stage : std::span(stages).subspan(1)) {
             if (!objection.empty()) {
                 hold_all(stage, objection);
             } else if (!receipt_.failed.empty()) {
-                hold_all(stage, "not tried: an earlier step failed");
+                hold_all(stage, earlier_failure_reason());
             } else {
                 restore(stage);
             }
@@ -89,14 +89,15 @@ private:
     }
 
     /// Why the run's Delta log files must stay in the trash; empty if they may go back.
-    [[nodiscard]] std::string_view objection_to_log(const Stage& commits) const {
+    [[nodiscard]] Reason objection_to_log(const Stage& commits) const {
         if (belongs_to_another_log()) {
-            return "log files of an earlier table at this path";
+            return {"other_table"_code, "log files of an earlier table at this path"};
         }
         if (!options_->reset_commit_times &&
             std::ranges::any_of(commits, [&](const PlannedFile& commit) { return would_lose_its_time(commit); })) {
-            return "log files whose commit times this store cannot restore, so that time travel by date would answer "
-                   "wrongly; add --reset-commit-times to restore them anyway";
+            return {"commit_times"_code,
+                    "log files whose commit times this store cannot restore, so that time travel by date would answer "
+                    "wrongly; add option `reset_commit_times` to restore them anyway"};
         }
         return {};
     }
@@ -143,7 +144,7 @@ private:
         return !action.contains(stamp) || !action[stamp].is_number();
     }
 
-    void hold_all(const Stage& files, std::string_view reason) {
+    void hold_all(const Stage& files, const Reason& reason) {
         for (const PlannedFile& file : files) {
             hold(receipt_.held, reason, file.bytes);
         }
@@ -160,7 +161,8 @@ private:
                 if (is_back) {
                     receipt_.restored.push_back(file);
                 } else {
-                    hold(receipt_.held, is_stopped ? "not tried: the run was stopped" : "another file now has the name",
+                    hold(receipt_.held,
+                         is_stopped ? stopped_reason() : Reason{"name_taken"_code, "another file now has the name"},
                          file.bytes);
                 }
             } catch (const Error& error) {
@@ -221,7 +223,7 @@ private:
     }
     if (receipts.empty()) {
         throw Error(ErrorKind::not_found, "",
-                    "no table here has run " + detail::in_quotes(run) + " in its trash; see 'dredge trash ls'");
+                    "no table here has run " + detail::in_quotes(run) + " in its trash; see function `list_trash`");
     }
     return receipts;
 }

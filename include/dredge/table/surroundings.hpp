@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dredge/core/reason.hpp>
+
 #include <functional>
 #include <string>
 #include <string_view>
@@ -18,8 +20,8 @@ struct Surroundings {
     /// Added to the plan's.
     std::vector<std::string> notices{};
 
-    [[nodiscard]] std::string why_kept(std::string_view path) const {
-        return reason_to_keep ? reason_to_keep(path) : std::string();
+    [[nodiscard]] Reason why_kept(std::string_view path) const {
+        return {"needed_by_other_table"_code, reason_to_keep ? reason_to_keep(path) : std::string()};
     }
 };
 

@@ -12,10 +12,10 @@ inline void require_approval_for(std::string_view root, std::string_view table_i
     if (!approved.root.empty() && normal_location(approved.root) != normal_location(root)) {
         throw Error(ErrorKind::refused, root, "the approved plan is for another table, " + in_quotes(approved.root));
     }
-    if (!approved.table_id.empty() && !table_id.empty() && approved.table_id != table_id) {
+    if (!approved.base.table_id.empty() && !table_id.empty() && approved.base.table_id != table_id) {
         throw Error(ErrorKind::refused, root,
                     "the approved plan is for an earlier table at this path, with the id " +
-                        in_quotes(approved.table_id) + "; make a new plan");
+                        in_quotes(approved.base.table_id) + "; make a new plan");
     }
 }
 
@@ -31,16 +31,15 @@ inline std::unordered_set<std::string_view> paths_in(const Plan& plan) {
 }
 
 inline void keep_only_approved(Plan& plan, const Plan& approved) {
-    require_approval_for(plan.root, plan.table_id, approved);
+    require_approval_for(plan.root, plan.base.table_id, approved);
     const std::unordered_set<std::string_view> paths = paths_in(approved);
     if (!plan.prerequisite.empty() && !paths.contains(plan.prerequisite)) {
-        const std::string reason = plan.prerequisite + " must go first, and is not in the approved plan";
-        hold_back(plan, [&](std::string_view /*path*/) -> std::string_view { return reason; });
+        hold_back(plan, [&](std::string_view /*path*/) -> Reason {
+            return {"not_approved"_code, plan.prerequisite + " must go first, and is not in the approved plan"};
+        });
         plan.versions_lost.clear();
     }
-    hold_back(plan, [&](std::string_view path) -> std::string_view {
-        return paths.contains(path) ? "" : "not in the approved plan";
-    });
+    hold_back(plan, [&](std::string_view path) { return paths.contains(path) ? Reason{} : unapproved_reason(); });
 }
 
 }  // namespace dredge::detail

@@ -58,15 +58,14 @@ private:
     void run_round(std::span<PlannedFile> files) {
         halted_ = halted_ || !may_go_on();
         if (halted_) {
-            hold_all(files,
-                     receipt_.cancelled ? "not tried: the run was stopped" : "not tried: an earlier step failed");
+            hold_all(files, receipt_.cancelled ? stopped_reason() : earlier_failure_reason());
             return;
         }
         handled_ += files.size();
         if (!wanted_.empty()) {
             const auto spared = std::ranges::stable_partition(
                 files, [&](const PlannedFile& file) { return !wanted_.contains(file.path); });
-            hold_all(spared, "a commit made after the plan refers to them");
+            hold_all(spared, {"needed_by_new_commit"_code, "a commit made after the plan refers to them"});
             files = files.first(files.size() - spared.size());
         }
         std::vector<Batch> batches = batches_of(files);
@@ -148,7 +147,7 @@ private:
         }
     }
 
-    void hold_all(std::span<const PlannedFile> files, std::string_view reason) {
+    void hold_all(std::span<const PlannedFile> files, const Reason& reason) {
         for (const PlannedFile& file : files) {
             hold(receipt_.held, reason, file.bytes);
         }

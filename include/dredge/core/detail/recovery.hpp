@@ -22,7 +22,8 @@ public:
         std::erase_if(receipt_->removed, [&](const PlannedFile& file) {
             const bool is_saved = is_needed(file.path) && save(file.path);
             if (is_saved) {
-                hold(receipt_->held, "brought back from the trash: a commit made during the run needs them",
+                hold(receipt_->held,
+                     {"brought_back"_code, "brought back from the trash: a commit made during the run needs them"},
                      file.bytes);
             }
             return is_saved;

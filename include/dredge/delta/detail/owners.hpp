@@ -55,7 +55,7 @@ Plan start_plan(const Log<Fs>& log, const Replay& latest, const Surroundings& su
     Plan plan;
     plan.root = log.table();
     plan.version = latest.version;
-    plan.table_id = latest.metadata().id;
+    plan.base.table_id = latest.metadata().id;
     plan.notices = latest.notices;
     std::ranges::move(require_changeable(log, latest), std::back_inserter(plan.notices));
     std::ranges::copy(surroundings.notices, std::back_inserter(plan.notices));

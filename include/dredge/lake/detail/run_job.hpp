@@ -51,7 +51,7 @@ public:
         }
         require_approval_for(path_, table.metadata().uuid, approved.plan);
         Plan journalled = approved.plan;
-        journalled.settings = {{"metadata file", table.metadata_file(), ""}};
+        journalled.base.metadata_file = table.metadata_file();
         const AnyFs fs = table.is_guess() ? access_.fs : deleting_through(journalled, trash_run);
         if (approved.job == Job::expire) {
             return iceberg::expire_snapshots(fs, clock_, access_.catalog, access_.name, expiry_options(settings),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/text.hpp>
+#include <dredge/core/reason.hpp>
 
 #include <algorithm>
 #include <string>
@@ -9,8 +10,9 @@
 // Names that the writers of more than one format give their files.
 namespace dredge::detail {
 
-inline constexpr std::string_view companion_reason = "Hadoop checksum of a deleted file";
-inline constexpr std::string_view temporary_reason = "abandoned temporary file";
+inline Reason companion_reason() { return {"checksum_of_deleted_file"_code, "Hadoop checksum of a deleted file"}; }
+inline Reason temporary_reason() { return {"abandoned_temporary"_code, "abandoned temporary file"}; }
+inline Reason link_reason() { return {"symbolic_link"_code, "symbolic links, which are never followed"}; }
 
 /// Engines pass over such names, and so does a search for orphans.
 constexpr bool is_hidden_name(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }

@@ -65,7 +65,7 @@ public:
         static_cast<Findings&>(receipt_) = findings();
         for (Stage& stage : stages()) {
             for (PlannedFile& file : stage) {
-                reasons_.emplace(std::move(file.path), std::move(file.reason));
+                reasons_.emplace(std::move(file.path), Reason{file.code, std::move(file.reason)});
             }
         }
         // Whatever frees space goes before whatever needs some.
@@ -104,7 +104,10 @@ private:
                 {"recall expiry", format_duration(settings_.recall_expiry), "the volume's settings"});
         }
         for (const Pack& pack : orphans_.doubtful) {
-            dredge::detail::hold(findings.held, "not in the index, but may be an object that is missing", pack.stored);
+            dredge::detail::hold(
+                findings.held,
+                {"possible_missing_object"_code, "not in the index, but may be an object that is missing"},
+                pack.stored);
         }
         note_doubt(orphans_, findings);
         if (choice_.is_partial) {
@@ -120,22 +123,25 @@ private:
         }
     }
 
+    static Reason queued_reason() { return {"queued"_code, "queued by an earlier run"}; }
+
     [[nodiscard]] std::vector<Stage> stages() const {
         std::vector<Stage> stages(2);
-        const auto add = [&](Stage& stage, const Pack& pack, const char* reason) {
-            stage.push_back({storage_->relative_path(Place::tier, pack.name), pack.stored, reason});
+        const auto add = [&](Stage& stage, const Pack& pack, const Reason& reason) {
+            stage.push_back({storage_->relative_path(Place::tier, pack.name), pack.stored, reason.text, reason.code});
         };
         for (const Pack& pack : queued_) {
-            add(stages[0], pack, "queued by an earlier run");
+            add(stages[0], pack, queued_reason());
         }
         for (const auto& [name, pack] : orphans_.files) {
-            add(stages[0], pack, "left by a job that did not finish");
+            add(stages[0], pack, {"unfinished_job"_code, "left by a job that did not finish"});
         }
         for (const Pack& pack : choice_.dead) {
-            add(stages[0], pack, "holds no live data");
+            add(stages[0], pack, {"dead_object"_code, "holds no live data"});
         }
         for (const Candidate& candidate : choice_.partly_dead) {
-            add(stages[1], candidate.pack, "partly dead; its live data moves to a new object");
+            add(stages[1], candidate.pack,
+                {"coalesced_object"_code, "partly dead; its live data moves to a new object"});
         }
         return stages;
     }
@@ -264,8 +270,8 @@ private:
         Receipt done = storage_->drain(Place::tier, when, job.threads);
         count += done.removed.size();
         for (PlannedFile& file : done.removed) {
-            file.reason = reasons_.try_emplace(file.path, "queued by an earlier run").first->second;
-            receipt_.removed.push_back(std::move(file));
+            const Reason& reason = reasons_.try_emplace(file.path, queued_reason()).first->second;
+            receipt_.removed.push_back({std::move(file.path), file.bytes, reason.text, reason.code});
         }
         stuck_ = !done.failed.empty();
         receipt_.failed.insert(receipt_.failed.end(), done.failed.begin(), done.failed.end());
@@ -279,7 +285,7 @@ private:
     Orphans orphans_;
     std::vector<Pack> queued_;
     Choice choice_;
-    std::unordered_map<std::string, std::string> reasons_;
+    std::unordered_map<std::string, Reason> reasons_;
     CompactionReceipt receipt_;
     std::uint64_t written_bytes_ = 0;
     bool stuck_ = false;

@@ -43,10 +43,11 @@ public:
     Choice choose(Sql& sql, Time now) && {
         survey(sql, time_before(now, options_->min_object_age));
         if (stale_ * 100 < threshold_ * total_) {
-            dredge::detail::hold(choice_.held,
-                                 "only " + std::to_string(stale_ * 100 / total_) +
-                                     "% of the offloaded data is stale, which is below the threshold",
-                                 stale_, stale_objects_);
+            dredge::detail::hold(
+                choice_.held,
+                {"below_threshold"_code, "only " + std::to_string(stale_ * 100 / total_) +
+                                             "% of the offloaded data is stale, which is below the threshold"},
+                stale_, stale_objects_);
             return std::move(choice_);
         }
         std::ranges::sort(candidates_, Candidate::is_better);
@@ -103,10 +104,13 @@ private:
 
     void consider(Candidate& candidate, bool exceeds) {
         if (!exceeds || stale_ * 100 < threshold_ * total_) {
-            dredge::detail::hold(choice_.held, "partly dead, but the stale share that remains is within the threshold",
-                                 candidate.stale());
+            dredge::detail::hold(
+                choice_.held,
+                {"below_threshold"_code, "partly dead, but the stale share that remains is within the threshold"},
+                candidate.stale());
         } else if (candidate.live > options_->max_rewrite_bytes - moved_) {
-            dredge::detail::hold(choice_.held, "partly dead, but over the rewrite budget", candidate.stale());
+            dredge::detail::hold(choice_.held, {"over_budget"_code, "partly dead, but over the rewrite budget"},
+                                 candidate.stale());
             is_over_budget_ = true;
         } else {
             moved_ += candidate.live;
@@ -126,7 +130,7 @@ private:
     std::uint64_t stale_ = 0;
     std::uint64_t stale_objects_ = 0;
     std::uint64_t moved_ = 0;
-    Held young_{.reason = "partly dead, but younger than the minimum object age"};
+    Held young_{.reason = "partly dead, but younger than the minimum object age", .code = "too_young"_code};
     std::vector<Candidate> candidates_;
     bool dropped_candidates_ = false;
     bool is_over_budget_ = false;

@@ -63,9 +63,10 @@ inline std::vector<Stage> superseded_files(std::span<const LogFile> log, std::in
             continue;
         }
         if (file.is(LogKind::commit) || file.is(LogKind::staged_commit)) {
-            stages[commit_stage].push_back({in_log(file.name), file.bytes, "expired commit"});
+            stages[commit_stage].push_back({in_log(file.name), file.bytes, "expired commit", "expired_commit"_code});
         } else if (file.is(LogKind::checkpoint)) {
-            stages[checkpoint_stage].push_back({in_log(file.name), file.bytes, "expired checkpoint"});
+            stages[checkpoint_stage].push_back(
+                {in_log(file.name), file.bytes, "expired checkpoint", "expired_checkpoint"_code});
         }
     }
     return stages;

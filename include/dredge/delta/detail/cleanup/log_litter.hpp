@@ -43,7 +43,7 @@ public:
         for (const FileInfo& file : staged) {
             const LogName name = parse_log_name(file.name);
             if (name.kind == LogKind::staged_commit && name.version <= first_kept_ && is_expired(file, cutoff)) {
-                add(commit_stage, staged_folder, file, "expired staged commit");
+                add(commit_stage, staged_folder, file, {"expired_staged_commit"_code, "expired staged commit"});
             }
         }
         add_sidecars(sidecars, settled);
@@ -63,9 +63,10 @@ public:
 private:
     static constexpr std::string_view staged_folder = "_staged_commits";
 
-    void add(std::size_t stage, std::string_view folder, const FileInfo& file, std::string_view reason) {
+    void add(std::size_t stage, std::string_view folder, const FileInfo& file, Reason reason) {
         if (file.kind == FileKind::file) {
-            plan_->stages[stage].push_back({in_log(join_path(folder, file.name)), file.bytes, std::string(reason)});
+            plan_->stages[stage].push_back(
+                planned_file(in_log(join_path(folder, file.name)), file.bytes, std::move(reason)));
         }
     }
 
@@ -73,12 +74,12 @@ private:
         for (const LogFile& file : log_->files()) {
             const std::int64_t version = file.parsed.version;
             if (file.is(LogKind::checksum) && version < first_kept_) {
-                add(commit_stage, "", file, "expired version checksum");
+                add(commit_stage, "", file, {"expired_checksum"_code, "expired version checksum"});
             } else if (file.is(LogKind::compacted) && first_kept_ != 0 && version <= first_kept_ &&
                        is_expired(file, cutoff)) {
-                add(commit_stage, "", file, "expired compacted log");
+                add(commit_stage, "", file, {"expired_compacted_log"_code, "expired compacted log"});
             } else if (is_temporary_name(file.name) && is_expired(file, settled)) {
-                add(commit_stage, "", file, temporary_reason);
+                add(commit_stage, "", file, temporary_reason());
             }
         }
     }
@@ -96,9 +97,9 @@ private:
         }
         plan_->stages.emplace(plan_->stages.begin());
         plan_->prerequisite = in_log(hint_name);
-        add(0, "", *hint, "hint that names an expired checkpoint");
+        add(0, "", *hint, {"stale_hint"_code, "hint that names an expired checkpoint"});
         if (const LogFile* companion = listed(companion_name(hint_name))) {
-            add(0, "", *companion, companion_reason);
+            add(0, "", *companion, companion_reason());
         }
     }
 
@@ -108,19 +109,22 @@ private:
             if (file.name.ends_with(".parquet") && !file.name.starts_with('.')) {
                 candidates.push_back(&file);
             } else if (is_own_temporary(file.name) && is_expired(file, settled)) {
-                add(sidecar_stage, sidecar_folder, file, temporary_reason);
+                add(sidecar_stage, sidecar_folder, file, temporary_reason());
             }
         }
         const auto referenced = candidates.empty() ? std::nullopt : referenced_sidecars();
         for (const FileInfo* file : candidates) {
             if (!referenced) {
-                hold(plan_->held, "sidecars that a damaged checkpoint may refer to", file->bytes);
+                hold(plan_->held, {"damaged_checkpoint"_code, "sidecars that a damaged checkpoint may refer to"},
+                     file->bytes);
             } else if (referenced->contains(file->name)) {
                 continue;
             } else if (is_expired(*file, settled)) {
-                add(sidecar_stage, sidecar_folder, *file, "sidecar of no remaining checkpoint");
+                add(sidecar_stage, sidecar_folder, *file,
+                    {"unreferenced_sidecar"_code, "sidecar of no remaining checkpoint"});
             } else {
-                hold(plan_->held, "unreferenced sidecars within the retention or under a day old", file->bytes);
+                hold(plan_->held, {"too_young"_code, "unreferenced sidecars within the retention or under a day old"},
+                     file->bytes);
             }
         }
     }
@@ -161,7 +165,7 @@ private:
                 (name.kind != LogKind::other && name.version < first_kept_) || is_expired(file, settled);
             const bool is_stray = is_past && !std::ranges::binary_search(files, owner, {}, &FileInfo::name);
             if (is_stray || going.contains(in_log(join_path(folder, owner)))) {
-                add(companion_stage, folder, file, companion_reason);
+                add(companion_stage, folder, file, companion_reason());
             }
         }
     }

@@ -83,7 +83,7 @@ private:
         // Companions go first: a log-only vacuum would never find one that is left without its file.
         plan_.stages.resize(2);
         for (Candidate& candidate : candidates) {
-            if (const std::string reason = reason_to_hold(candidate); !reason.empty()) {
+            if (const Reason reason = reason_to_hold(candidate); !reason.empty()) {
                 hold(plan_.held, reason, candidate.file.bytes);
                 continue;
             }
@@ -97,25 +97,26 @@ private:
         }
     }
 
-    [[nodiscard]] std::string reason_to_hold(const Candidate& candidate) const {
+    [[nodiscard]] Reason reason_to_hold(const Candidate& candidate) const {
         const std::string& path = candidate.file.path;
         if (files_->unreadable_pending_commit()) {
-            return "a damaged commit in _delta_log/.tmp may add them";
+            return {"pending_commit"_code, "a damaged commit in _delta_log/.tmp may add them"};
         }
         if (!revived_.empty() && revived_.contains(path)) {
-            return "a commit made during the listing refers to them";
+            return {"needed_by_new_commit"_code, "a commit made during the listing refers to them"};
         }
         if (!unplaced_names_.empty()) {
             const std::string name = lower_case(base_name(path));
             if (unplaced_names_.contains(name) || unplaced_names_.contains(percent_decode(name))) {
-                return "named like a file that the table needs and that was not found here";
+                return {"possible_alias"_code, "named like a file that the table needs and that was not found here"};
             }
         }
         const bool may_be_missing = path.ends_with(".bin")
                                         ? lacks_a_vector_  // The log has no size for a vector's file.
                                         : missing_sizes_.contains(candidate.file.bytes);
         if (may_be_missing) {
-            return "may be a missing file of the latest version, whose path in the log is damaged";
+            return {"possible_damaged_path"_code,
+                    "may be a missing file of the latest version, whose path in the log is damaged"};
         }
         return options_->surroundings.why_kept(path);
     }
@@ -138,7 +139,7 @@ private:
         }
         if (missing_live_ != 0) {
             plan_.notices.push_back("The latest version needs " + counted(missing_live_, "missing file") +
-                                    "; see 'dredge delta versions'.");
+                                    "; see function `check_versions`.");
         }
         if (options_->log_only && log_->last_gap(0, latest_->version)) {
             plan_.notices.emplace_back(

@@ -127,46 +127,50 @@ private:
         if (is_needed) {
             hold(folder.found.held, why_needed(*logged), entry.bytes);
         } else {
-            propose(folder, entry, {{std::move(path), entry.bytes, reason_for(logged, folder.path)}, logged});
+            propose(folder, entry,
+                    {planned_file(std::move(path), entry.bytes, reason_for(logged, folder.path)), logged});
         }
     }
 
     void judge_orphan(Folder& folder, const FileInfo& entry, std::string path) {
-        const auto propose_as = [&](std::string_view reason) {
-            propose(folder, entry, {{std::move(path), entry.bytes, std::string(reason)}});
+        const auto propose_as = [&](Reason reason) {
+            propose(folder, entry, {planned_file(std::move(path), entry.bytes, std::move(reason))});
         };
         if (is_hidden_name(entry.name)) {
             const std::string owner(companion_owner(entry.name));
             if (is_own_temporary(entry.name)) {
-                propose_as(temporary_reason);
+                propose_as(temporary_reason());
             } else if (!owner.empty() && folder.find(owner) == nullptr && takes_data(folder)) {
-                propose_as(companion_reason);
+                propose_as(companion_reason());
             }
         } else if (is_index_in_use(path)) {
             return;
         } else if (looks_like_table_data(entry.name) && takes_data(folder)) {
             propose_as(reason_for(nullptr, folder.path));
         } else if (options_->unknown_files) {
-            propose_as("of unknown kind, and in no version of the log");
+            propose_as({"orphan_of_unknown_kind"_code, "of unknown kind, and in no version of the log"});
         } else {
-            hold(folder.found.held, "not Delta data files, or not where its writers put them; see --unknown-files",
+            hold(folder.found.held,
+                 {"unknown_kind"_code,
+                  "not Delta data files, or not where its writers put them; see option `unknown_files`"},
                  entry.bytes);
         }
     }
 
     void propose(Folder& folder, const FileInfo& entry, Candidate candidate) const {
         if (entry.kind == FileKind::link) {
-            hold(folder.found.held, "symbolic links, which are never followed", entry.bytes);
+            hold(folder.found.held, link_reason(), entry.bytes);
             return;
         }
         if (entry.modified >= cutoff_) {
-            hold(folder.found.held, "not in the table, but written within the retention", entry.bytes);
+            hold(folder.found.held, {"too_young"_code, "not in the table, but written within the retention"},
+                 entry.bytes);
             return;
         }
         const FileInfo* companion = folder.find(companion_name(entry.name));
         if (companion != nullptr && companion->kind == FileKind::file) {
-            candidate.companion = {join_path(folder.path, companion->name), companion->bytes,
-                                   std::string(companion_reason)};
+            candidate.companion =
+                planned_file(join_path(folder.path, companion->name), companion->bytes, companion_reason());
         }
         folder.found.candidates.push_back(std::move(candidate));
     }
@@ -192,23 +196,24 @@ private:
         return logged_folders_;
     }
 
-    static std::string_view why_needed(const LoggedFile& file) {
+    static Reason why_needed(const LoggedFile& file) {
         switch (file.unsettled) {
-            case Unsettled::pending: return "added by a commit that waits in _delta_log/.tmp";
-            case Unsettled::late: return "added by a commit that came too late to be in the table";
-            default: return "removed from the table within the retention";
+            case Unsettled::pending: return {"pending_commit"_code, "added by a commit that waits in _delta_log/.tmp"};
+            case Unsettled::late:
+                return {"late_commit"_code, "added by a commit that came too late to be in the table"};
+            default: return {"within_retention"_code, "removed from the table within the retention"};
         }
     }
 
-    static std::string reason_for(const LoggedFile* logged, std::string_view folder) {
+    static Reason reason_for(const LoggedFile* logged, std::string_view folder) {
         if (folder.starts_with(change_data_folder) || (logged != nullptr && logged->is_change_data)) {
-            return "change data older than the retention";
+            return {"expired_change_data"_code, "change data older than the retention"};
         }
         if (logged == nullptr) {
-            return "in no version of the log";
+            return {"orphan"_code, "in no version of the log"};
         }
-        return logged->is_vector ? "deletion vector replaced before the retention"
-                                 : "removed from the table before the retention";
+        return logged->is_vector ? Reason{"replaced_vector"_code, "deletion vector replaced before the retention"}
+                                 : Reason{"removed_data"_code, "removed from the table before the retention"};
     }
 
     const Log<Fs>* log_;

@@ -39,10 +39,10 @@ public:
             if (path.empty() && folder.other_root && !is_outside_) {
                 refuse_other_root(base_, path, *folder.other_root);
             }
-            const char* obstacle = obstacle_above(path);
+            const std::optional<Reason> obstacle = obstacle_above(path);
             for (File& file : folder.files) {
-                if (file.kind && (obstacle != nullptr || file.kind == FileKind::link)) {
-                    hold(plan.held, obstacle != nullptr ? obstacle : behind_link, file.bytes);
+                if (file.kind && (obstacle || file.kind == FileKind::link)) {
+                    hold(plan.held, obstacle.value_or(behind_link()), file.bytes);
                 } else if (file.kind == FileKind::file) {
                     plan_file(path, file, plan.stages[stage_of(file.role)]);
                 }
@@ -51,7 +51,7 @@ public:
     }
 
 private:
-    static constexpr const char* behind_link = "expired, but reached through a symbolic link";
+    static Reason behind_link() { return {"symbolic_link"_code, "expired, but reached through a symbolic link"}; }
 
     struct File {
         std::string path;
@@ -74,12 +74,15 @@ private:
         return static_cast<std::size_t>(std::max(role, Role::statistics)) - static_cast<std::size_t>(Role::statistics);
     }
 
-    static constexpr const char* reason_for(Role role) {
-        constexpr std::array reasons{
-            "data file of expired snapshots",       "delete file of expired snapshots",
-            "statistics of an expired snapshot",    "manifest of expired snapshots",
-            "manifest list of an expired snapshot", "metadata file that left the metadata log"};
-        return reasons.at(static_cast<std::size_t>(role));
+    static Reason reason_for(Role role) {
+        switch (role) {
+            case Role::data: return {"expired_data"_code, "data file of expired snapshots"};
+            case Role::deletes: return {"expired_deletes"_code, "delete file of expired snapshots"};
+            case Role::statistics: return {"expired_statistics"_code, "statistics of an expired snapshot"};
+            case Role::manifest: return {"expired_manifest"_code, "manifest of expired snapshots"};
+            case Role::manifest_list: return {"expired_manifest_list"_code, "manifest list of an expired snapshot"};
+            default: return {"expired_metadata"_code, "metadata file that left the metadata log"};
+        }
     }
 
     void plan_file(std::string_view folder, File& file, Stage& stage) const {
@@ -87,10 +90,10 @@ private:
             return is_outside_ ? join_path(base_, path) : std::move(path);
         };
         if (file.companion_bytes) {
-            stage.push_back({as_planned(join_path(folder, companion_name(base_name(file.path)))), *file.companion_bytes,
-                             std::string(companion_reason)});
+            stage.push_back(planned_file(as_planned(join_path(folder, companion_name(base_name(file.path)))),
+                                         *file.companion_bytes, companion_reason()));
         }
-        stage.push_back({as_planned(std::move(file.path)), file.bytes, reason_for(file.role)});
+        stage.push_back(planned_file(as_planned(std::move(file.path)), file.bytes, reason_for(file.role)));
     }
 
     /// Adds the folders above it too.
@@ -133,16 +136,16 @@ private:
         });
     }
 
-    [[nodiscard]] const char* obstacle_above(std::string_view path) const {
+    [[nodiscard]] std::optional<Reason> obstacle_above(std::string_view path) const {
         for (;; path = parent_path(path)) {
             if (folders_.find(path)->second.other_root) {
-                return "expired, but inside another table's folder";
+                return Reason{"inside_other_table"_code, "expired, but inside another table's folder"};
             }
             if (path.empty()) {
-                return nullptr;
+                return std::nullopt;
             }
             if (std::ranges::count(folders_.find(parent_path(path))->second.links, base_name(path)) != 0) {
-                return behind_link;
+                return behind_link();
             }
         }
     }

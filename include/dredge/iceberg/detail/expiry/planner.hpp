@@ -56,6 +56,7 @@ public:
 private:
     void describe() {
         plan_.versions_lost = retention_->expiry.snapshot_ids;
+        plan_.refs_lost = retention_->expiry.refs;
         plan_.settings.insert(plan_.settings.end(), retention_->settings.begin(), retention_->settings.end());
         plan_.settings.push_back(
             {"old metadata files", deletes_old_metadata_.value_or(false) ? "deleted" : "kept",
@@ -69,7 +70,7 @@ private:
         }
         live_.add_snapshots(*fs_, *table_, retention_->kept, [&](const Reference& file) {
             near_misses_.add_live(file.path, file.bytes);
-            if (const std::string& reason = retention_->reasons[file.snapshot]; !reason.empty()) {
+            if (const Reason& reason = retention_->reasons[file.snapshot]; !reason.empty()) {
                 hold(plan_.held, reason, file.bytes);
             }
         });
@@ -124,14 +125,18 @@ private:
         }
         const std::string* outside_folder = file.is_inside ? nullptr : reach_.folder_of(file.path);
         if (!file.is_inside && outside_folder == nullptr) {
-            hold(plan_.held, "expired, but outside the table's folder", file.bytes);
+            hold(plan_.held, {"outside_named_places"_code, "expired, but outside the table's folder"}, file.bytes);
             has_files_out_of_reach_ = true;
         } else if (live_.may_be_alias(file.path)) {
-            hold(plan_.held, "expired, but a live file elsewhere has the same name", file.bytes);
-        } else if (const std::string reason = surroundings_->why_kept(file.path); !reason.empty()) {
+            hold(plan_.held, {"possible_alias"_code, "expired, but a live file elsewhere has the same name"},
+                 file.bytes);
+        } else if (const Reason reason = surroundings_->why_kept(file.path); !reason.empty()) {
             hold(plan_.held, reason, file.bytes);
         } else if (const std::string missing = missing_near_miss(file); !missing.empty()) {
-            hold(plan_.held, "expired, but may be a live file whose path in its manifest is damaged", file.bytes);
+            hold(
+                plan_.held,
+                {"possible_damaged_path"_code, "expired, but may be a live file whose path in its manifest is damaged"},
+                file.bytes);
             plan_.notices.push_back("The live file " + in_quotes(missing) + " is missing, and is probably " +
                                     in_quotes(file.path) + " with a flipped bit.");
         } else if (outside_folder != nullptr) {

@@ -14,14 +14,12 @@
 // Which snapshots and refs an expiry keeps. It reads no files.
 namespace dredge::iceberg::detail {
 
-inline constexpr const char* expired_ref_setting = "expired ref";
-
 struct Retention {
     Expiry expiry{};
     /// The current snapshot first, then in the order of the rules that keep them.
     std::vector<const Snapshot*> kept{};
     /// What keeps each; empty for the current snapshot.
-    std::vector<std::string> reasons{};
+    std::vector<Reason> reasons{};
     std::vector<Setting> settings{};
     std::vector<std::string> notices{};
 };
@@ -35,7 +33,7 @@ public:
           approved_(approved) {
         if (options.keep_last.value_or(1) < 1 || options.older_than.value_or(Duration{}) < Duration{}) {
             throw Error(ErrorKind::invalid_argument, "",
-                        "--keep-last must be at least 1, and --older-than not negative");
+                        "option `keep_last` must be at least 1, and option `older_than` not negative");
         }
         const auto requested_age = options.older_than ? std::optional{options.older_than->count()} : std::nullopt;
         max_age_ = resolve(table, requested_age, "max-snapshot-age-ms", Duration{std::chrono::days{5}}.count());
@@ -67,7 +65,7 @@ public:
             "snapshots on no branch, newer than " + shown_age(max_age_) + " (" + max_age_.origin + ")";
         for (const Snapshot& snapshot : metadata_->snapshots) {
             if (!on_a_ref_.contains(snapshot.id) && is_within(snapshot, max_age_)) {
-                keep(snapshot, staged);
+                keep(snapshot, {"within_retention"_code, staged});
             }
         }
         expire_the_rest();
@@ -117,15 +115,13 @@ private:
         }
         result_.expiry.refs.push_back(name);
         const std::string why = "older than " + shown_age(max_age) + "; " + max_age.origin;
-        result_.settings.push_back({expired_ref_setting, name, head != nullptr ? why : "its snapshot does not exist"});
+        result_.settings.push_back({"expired ref", name, head != nullptr ? why : "its snapshot does not exist"});
         return true;
     }
 
     [[nodiscard]] bool may_drop(const std::string& name, const Ref& ref) const {
         return approved_ == nullptr || approved_ids_.contains(ref.snapshot_id) ||
-               std::ranges::any_of(approved_->settings, [&](const Setting& setting) {
-                   return setting.name == expired_ref_setting && setting.value == name;
-               });
+               std::ranges::count(approved_->refs_lost, name) != 0;
     }
 
     void keep_ref(const std::string& name, const Ref& ref) {
@@ -136,7 +132,7 @@ private:
                 "snapshot " + std::to_string(ref.snapshot_id) + " cannot expire while " + label + " points at it");
         }
         const Snapshot* head = find(ref.snapshot_id);
-        keep(*head, name == "main" ? "" : label);
+        keep(*head, name == "main" ? Reason{} : Reason{"kept_by_ref"_code, label});
         on_a_ref_.insert(head->id);
         if (!ref.is_branch) {
             return;
@@ -154,12 +150,13 @@ private:
             on_a_ref_.insert(head->id);
             is_kept = is_kept && (depth < count.value || is_within(*head, age));
             if (is_kept) {
-                keep(*head, depth < count.value ? by_count : by_age);
+                keep(*head, depth < count.value ? Reason{"kept_by_count"_code, by_count}
+                                                : Reason{"within_retention"_code, by_age});
             }
         }
     }
 
-    void keep(const Snapshot& snapshot, const std::string& reason) {
+    void keep(const Snapshot& snapshot, const Reason& reason) {
         if (!named_.contains(snapshot.id) && kept_ids_.insert(snapshot.id).second) {
             result_.kept.push_back(&snapshot);
             result_.reasons.push_back(reason);
@@ -175,7 +172,7 @@ private:
                 result_.expiry.snapshot_ids.push_back(snapshot.id);
             } else {
                 result_.kept.push_back(&snapshot);
-                result_.reasons.emplace_back("not in the approved plan");
+                result_.reasons.push_back(unapproved_reason());
             }
         }
         for (const std::int64_t id : named_) {

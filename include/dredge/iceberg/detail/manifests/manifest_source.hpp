@@ -129,7 +129,7 @@ private:
             throw Error(ErrorKind::corrupt, path,
                         "it seems cut short: snapshot " + std::to_string(snapshot.id) + " has " +
                             std::to_string(*found) + " of the " + std::to_string(expected) +
-                            " files in its summary; if the summary is what is wrong, use --ignore-totals");
+                            " files in its summary; if the summary is what is wrong, use option `ignore_totals`");
         }
     }
 

@@ -114,7 +114,7 @@ inline Candidates current_candidates(const MetadataNames& names) {
                            is_hinted ? hinted + 1 : equals.end());
         found.doubt =
             "the names of its metadata files show that a catalog owns the table, and only the catalog knows which is "
-            "current; name the table as NAMESPACE.TABLE with --catalog URL";
+            "current; name the table as NAMESPACE.TABLE with option `catalog`";
     };
     if (!names.serials.empty()) {
         add_hinted_or_all(names.serials.rbegin()->second);

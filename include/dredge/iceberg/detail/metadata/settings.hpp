@@ -61,8 +61,12 @@ inline void require_certain(const Table& table) {
     }
 }
 
-inline Setting metadata_file_setting(const Table& table) {
-    return {"metadata file", table.metadata_file(), table.is_guess() ? "guess" : "current"};
+/// Makes `table` the state that the plan starts from.
+inline void base_plan_on(const Table& table, Plan& plan) {
+    plan.version = table.metadata().current_snapshot_id;
+    plan.base = {.table_id = table.metadata().uuid, .metadata_file = table.metadata_file()};
+    plan.settings.resize(std::max<std::size_t>(plan.settings.size(), 1));
+    plan.settings.front() = {"metadata file", table.metadata_file(), table.is_guess() ? "guess" : "current"};
 }
 
 /// A plan with no files yet. Throws `refused` unless the table's files are its own to delete.
@@ -74,11 +78,10 @@ Plan start_plan(const Fs& fs, const Table& table, const Surroundings& surroundin
     for (const std::vector<std::string>& more : {table.notices(), surroundings.notices}) {
         plan.notices.insert(plan.notices.end(), more.begin(), more.end());
     }
-    plan.table_id = table.metadata().uuid;
+
     plan.root = table.root();
     plan.kind = RootKind::iceberg;
-    plan.version = table.metadata().current_snapshot_id;
-    plan.settings = {metadata_file_setting(table)};
+    base_plan_on(table, plan);
     plan.is_guess = table.is_guess();
     plan.needs_guard = true;
     return plan;

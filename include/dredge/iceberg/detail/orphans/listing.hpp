@@ -101,45 +101,46 @@ private:
 
     void judge(const std::string& prefix, const FileInfo& entry, const Strangers& strangers, ListedTree& found) const {
         const std::string path = prefix + entry.name;
-        std::string_view reason = "unreferenced";
+        Reason reason{"orphan"_code, "unreferenced"};
         if (is_hidden_name(entry.name)) {
             const std::string_view owner = companion_owner(entry.name);
             const bool is_stray = !owner.empty() && !strangers.contains(owner) && rules_->layout.includes(path);
             if (entry.kind != FileKind::file || (!is_stray && !is_own_temporary(entry.name))) {
                 return;
             }
-            reason = is_stray ? companion_reason : temporary_reason;
+            reason = is_stray ? companion_reason() : temporary_reason();
         } else if (entry.kind == FileKind::file && is_iceberg_metadata_name(entry.name)) {
             found.stray_metadata.push_back(path);
         }
-        if (const std::string kept = reason_to_hold(path, entry); !kept.empty()) {
+        if (const Reason kept = reason_to_hold(path, entry); !kept.empty()) {
             hold(found.held, kept, entry.kind == FileKind::file ? entry.bytes : 0);
             return;
         }
-        Orphan& orphan = found.orphans.emplace_back(Orphan{{path, entry.bytes, std::string(reason)}});
+        Orphan& orphan = found.orphans.emplace_back(Orphan{planned_file(path, entry.bytes, std::move(reason))});
         const auto companion = strangers.find(companion_name(entry.name));
         if (companion != strangers.end() && companion->second.kind == FileKind::file) {
-            orphan.companion = {prefix + companion->first, companion->second.bytes, std::string(companion_reason)};
+            orphan.companion = planned_file(prefix + companion->first, companion->second.bytes, companion_reason());
         }
     }
 
-    [[nodiscard]] std::string reason_to_hold(const std::string& path, const FileInfo& entry) const {
+    [[nodiscard]] Reason reason_to_hold(const std::string& path, const FileInfo& entry) const {
         if (entry.kind == FileKind::link) {
-            return "symbolic links, which are never followed";
+            return link_reason();
         }
         if (rules_->live->may_be_alias(path)) {
-            return "unreferenced, but a live file elsewhere has the same name";
+            return {"possible_alias"_code, "unreferenced, but a live file elsewhere has the same name"};
         }
-        if (std::string reason = rules_->options->surroundings.why_kept(path); !reason.empty()) {
+        if (Reason reason = rules_->options->surroundings.why_kept(path); !reason.empty()) {
             return reason;
         }
         if (is_outside_ && path.find(rules_->own_mark) == std::string::npos) {
-            return "in a shared data folder, under another table's name";
+            return {"shared_folder"_code, "in a shared data folder, under another table's name"};
         }
         if (!is_hidden_name(entry.name) && !rules_->layout.could_have_made(path) && !rules_->options->unknown_files) {
-            return "not Iceberg files, or not where its writers put them; see --unknown-files";
+            return {"unknown_kind"_code,
+                    "not Iceberg files, or not where its writers put them; see option `unknown_files`"};
         }
-        return entry.modified > rules_->cutoff ? rules_->too_young : "";
+        return entry.modified > rules_->cutoff ? Reason{"too_young"_code, rules_->too_young} : Reason{};
     }
 
     const Fs* fs_;

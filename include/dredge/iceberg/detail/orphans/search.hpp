@@ -47,12 +47,12 @@ public:
           rules_{&live_, &options, WriteLayout(table), {}, {}} {
         const Duration age = options.older_than.value_or(std::chrono::days{3});
         if (age < Duration{}) {
-            throw Error(ErrorKind::invalid_argument, "", "--older-than cannot be negative");
+            throw Error(ErrorKind::invalid_argument, "", "option `older_than` cannot be negative");
         }
         if (age < std::chrono::hours{24} && !options.force) {
-            throw Error(
-                ErrorKind::refused, table.root(),
-                "files younger than 24 hours may belong to a write in progress; add --force if nothing is writing");
+            throw Error(ErrorKind::refused, table.root(),
+                        "files younger than 24 hours may belong to a write in progress; add option `force` if nothing "
+                        "is writing");
         }
         if (table.is_moved()) {
             throw Error(ErrorKind::refused, table.root(),
@@ -126,7 +126,7 @@ private:
                     plan_.places.push_back(folder);
                     plan_.notices.push_back("Files in " + in_quotes(folder) +
                                             " are taken for orphans if no table in sight needs them. If other tables "
-                                            "write there, keep them in sight with --lake.");
+                                            "write there, keep them in sight with option `lake`.");
                 }
                 found_.add(std::move(tree));
                 return;

@@ -114,9 +114,10 @@ private:
     void require_live_entries(const Table& table, const Manifest& manifest, std::int64_t found) const {
         if (const std::int64_t expected = manifest.files.live().value_or(0);
             options_.check_totals && found < expected) {
-            throw Error(ErrorKind::corrupt, table.resolve(manifest.path),
-                        "the manifest has " + std::to_string(found) + " of the " + std::to_string(expected) +
-                            " live files that its list records; if the list is what is wrong, use --ignore-totals");
+            throw Error(
+                ErrorKind::corrupt, table.resolve(manifest.path),
+                "the manifest has " + std::to_string(found) + " of the " + std::to_string(expected) +
+                    " live files that its list records; if the list is what is wrong, use option `ignore_totals`");
         }
     }
 

@@ -98,9 +98,10 @@ private:
             }
         }
         if (!nearest) {
-            notices_.push_back("The table writes its data to " + in_quotes(folder) +
-                               ". To let Dredge delete there, name it with --data-location, or a folder above it "
-                               "with --lake.");
+            notices_.push_back(
+                "The table writes its data to " + in_quotes(folder) +
+                ". To let Dredge delete there, name it with option `data_locations`, or a folder above it "
+                "with option `lake`.");
             return;
         }
         std::string obstacle;

@@ -270,8 +270,10 @@ private:
         const bool is_distrust = error == httplib::Error::SSLServerVerification ||
                                  error == httplib::Error::SSLLoadingCerts ||
                                  error == httplib::Error::SSLServerHostnameVerification;
-        return {0, httplib::to_string(error) + (is_distrust ? "; name the certificates to trust with --ca-file" : ""),
-                is_distrust};
+        return {
+            0,
+            httplib::to_string(error) + (is_distrust ? "; name the certificates to trust with option `ca_file`" : ""),
+            is_distrust};
     }
 
     RestOptions options_;

@@ -144,11 +144,12 @@ private:
                                         " is kept, because the table cannot be read: " + error->what());
         }
         for (const RunContents& run : part.runs) {
-            plan_run(run, part.plan, [&](const PlannedFile& file) -> std::string {
+            plan_run(run, part.plan, [&](const PlannedFile& file) -> Reason {
                 if (error) {
-                    return "their table cannot be read, and may need them";
+                    return {"unreadable_table"_code, "their table cannot be read, and may need them"};
                 }
-                return needed.contains(&file) ? "their table needs them" : part.surroundings.why_kept(file.path);
+                return needed.contains(&file) ? Reason{"needed_by_table"_code, "their table needs them"}
+                                              : part.surroundings.why_kept(file.path);
             });
         }
     }
@@ -160,14 +161,18 @@ private:
         for (const PlannedFile& file : run.files) {
             const TrashedFile trashed = run.locate(file.path);
             if (!is_due(run)) {
-                hold(plan.held, "not known to be older than " + format_duration(settings_.older_than), file.bytes);
-            } else if (const std::string reason = why_needed(file); !reason.empty()) {
+                hold(plan.held,
+                     {"too_young"_code, "not known to be older than " + format_duration(settings_.older_than)},
+                     file.bytes);
+            } else if (const Reason reason = why_needed(file); !reason.empty()) {
                 hold(plan.held, reason, file.bytes);
                 ++needed;
             } else if (const auto path = as_planned(trashed.root, trashed.in_trash)) {
-                plan.stages[0].push_back({*path, file.bytes, "trashed by run " + run.run});
+                plan.stages[0].push_back({*path, file.bytes, "trashed by run " + run.run, "trashed"_code});
             } else {
-                hold(plan.held, "in " + in_quotes(trashed.root) + "; name that folder with --data-location",
+                hold(plan.held,
+                     {"outside_named_places"_code,
+                      "in " + in_quotes(trashed.root) + "; name that folder with option `data_locations`"},
                      file.bytes);
             }
         }
@@ -176,12 +181,13 @@ private:
         }
         if (needed != 0) {
             plan.notices.push_back("Run " + run.run + " took " + counted(needed, "file") + " from " +
-                                   in_quotes(run.table) + " that may be needed. 'dredge undo' puts a run back.");
+                                   in_quotes(run.table) +
+                                   " that may be needed. To put a run back, use function `undo`.");
         }
         if (is_due(run) && plan.stages[0].size() - planned_before == run.files.size()) {
             for (const PlannedFile& journal : run.journals) {
-                plan.stages[1].push_back(
-                    {below_root(join_path(run.table, journal.path)), journal.bytes, "trash journal"});
+                plan.stages[1].push_back({below_root(join_path(run.table, journal.path)), journal.bytes,
+                                          "trash journal", "trash_journal"_code});
             }
         }
     }

@@ -30,7 +30,7 @@ inline bool is_run_id(std::string_view run) {
 inline std::string run_folder(std::string_view run) {
     if (!is_run_id(run)) {
         throw Error(ErrorKind::invalid_argument, "",
-                    in_quotes(run) + " is not the id of a run; 'dredge trash ls' lists them");
+                    in_quotes(run) + " is not the id of a run; function `list_trash` lists them");
     }
     return join_path(trash_folder, run);
 }
