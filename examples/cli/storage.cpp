@@ -1,3 +1,4 @@
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/fs/open.hpp>
 #include <dredge/table/outputs.hpp>
 

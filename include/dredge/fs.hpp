@@ -4,3 +4,4 @@
 #include <dredge/fs/any.hpp>
 #include <dredge/fs/memory.hpp>
 #include <dredge/fs/posix.hpp>
+#include <dredge/fs/stores.hpp>

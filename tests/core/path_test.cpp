@@ -1,5 +1,6 @@
 #include <dredge/core/path.hpp>
 #include <dredge/core/roots.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/fs/memory.hpp>
 
 #include "support/support.hpp"

@@ -1,3 +1,4 @@
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/path_catalog.hpp>
 
 #include "command.hpp"

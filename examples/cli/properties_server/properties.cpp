@@ -1,3 +1,4 @@
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/properties.hpp>
 #include <dredge/properties/server.hpp>
 

@@ -87,9 +87,9 @@ inline std::string percent_decode(std::string_view text) {
     return decoded;
 }
 
-/// A location taken apart so that two spellings of it compare equal.
+/// A location taken apart. `parse_uri` makes one in which a store's other schemes compare equal too.
 struct Uri {
-    std::string scheme;     ///< Lower case. Empty for local files; "s3" for "s3a" and "s3n" too.
+    std::string scheme;     ///< Lower case. Empty for local files.
     std::string authority;  ///< Bucket or host.
     std::string path;       ///< No doubled or final slash, and "." and ".." resolved. Not decoded.
 
@@ -110,7 +110,7 @@ inline std::string normal_path(std::string_view path) {
     return result;
 }
 
-/// The "s3" of "s3://bucket" or the "file" of "file:/a"; empty for a plain path.
+/// The "hdfs" of "hdfs://host" or the "file" of "file:/a"; empty for a plain path.
 constexpr std::string_view scheme_of(std::string_view location) {
     const std::string_view scheme = take_while(location, [](char letter) {
         return is_letter(letter) || is_digit(letter) || letter == '+' || letter == '-' || letter == '.';
@@ -118,7 +118,7 @@ constexpr std::string_view scheme_of(std::string_view location) {
     return !scheme.empty() && is_letter(scheme.front()) && location.starts_with(":/") ? scheme : "";
 }
 
-inline Uri parse_uri(std::string_view location) {
+inline Uri split_uri(std::string_view location) {
     Uri uri;
     uri.scheme = lower_case(scheme_of(location));
     if (!uri.scheme.empty()) {
@@ -129,8 +129,6 @@ inline Uri parse_uri(std::string_view location) {
     }
     if (uri.scheme == "file" && (uri.authority.empty() || uri.authority == "localhost")) {
         uri = {};
-    } else if (uri.scheme == "s3a" || uri.scheme == "s3n") {
-        uri.scheme = "s3";
     }
     uri.path = normal_path(location);
     return uri;
@@ -139,11 +137,6 @@ inline Uri parse_uri(std::string_view location) {
 /// A location as file systems take it.
 inline std::string spelled(const Uri& uri) {
     return uri.scheme.empty() ? uri.path : uri.scheme + "://" + uri.authority + uri.path;
-}
-
-/// One spelling for all those of a location.
-inline std::string normal_location(std::string_view location) {
-    return std::string(without_final_slashes(spelled(parse_uri(location))));
 }
 
 inline bool same_store(const Uri& left, const Uri& right) {

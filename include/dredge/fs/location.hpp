@@ -6,7 +6,7 @@
 
 namespace dredge {
 
-/// A path together with the file system that serves it. `open_location` makes one from a URL.
+/// A path together with the file system that serves it. `Stores` makes one from a URL.
 struct Location {
     AnyFs fs;
     std::string path;

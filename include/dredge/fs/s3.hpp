@@ -6,6 +6,7 @@
 #include <dredge/fs/detail/s3_client.hpp>
 #include <dredge/fs/detail/s3_writer.hpp>
 #include <dredge/fs/s3_options.hpp>
+#include <dredge/fs/stores.hpp>
 
 #include <aws/s3/model/DeleteObjectRequest.h>
 #include <aws/s3/model/DeleteObjectsRequest.h>
@@ -314,5 +315,13 @@ private:
     int max_attempts_;
     AnyClock clock_;
 };
+
+/// Lets `stores` open "s3://", "s3a://" and "s3n://" URLs.
+inline void add_s3(Stores& stores, const S3Options& options = {}) {
+    const auto& schemes = detail::s3_store.schemes;
+    stores.add({.schemes = {schemes.begin(), schemes.end()}, .open = [options](const StoreProperties& properties) {
+                    return AnyFs(S3Fs(s3_options_from(properties, options)));
+                }});
+}
 
 }  // namespace dredge

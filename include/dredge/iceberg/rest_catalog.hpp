@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/fs/s3_options.hpp>
 #include <dredge/iceberg/catalog.hpp>
 #include <dredge/iceberg/detail/rest/messages.hpp>
@@ -19,7 +20,7 @@ namespace dredge::iceberg {
 /// A client of Iceberg's REST catalog protocol.
 ///
 /// A table's name is "namespace.table", with any number of levels; put a part that holds a dot in
-/// backticks. A table's `root` is its recorded location, as a local path or an "s3://" URL.
+/// backticks. A table's `root` is its recorded location, in its canonical spelling.
 class RestCatalog {
 public:
     /// Authenticates, and fetches the server's configuration. Throws `io` or `invalid_argument`.
@@ -65,13 +66,18 @@ public:
         }
     }
 
-    /// How to reach the table's files, with any credentials that the catalog vends. What it leaves
-    /// empty falls to the standard AWS settings. Vended credentials expire, so ask once for each job.
-    [[nodiscard]] S3Options s3_options(std::string_view name) const {
+    /// How to reach the table's files, with any credentials that the catalog vends, for `Stores::storage_of`.
+    /// Vended credentials expire, so ask once for each job.
+    [[nodiscard]] Properties storage_properties(std::string_view name) const {
         const detail::HttpUrl url = table_url(name);
         const std::string where = url.text();
         const detail::Json reply = session_->get(url);
-        return detail::vended_s3_options(settings_, detail::Fields(reply, where));
+        return detail::vended_properties(settings_, detail::Fields(reply, where));
+    }
+
+    /// The same, as the options of one store.
+    [[nodiscard]] S3Options s3_options(std::string_view name) const {
+        return s3_options_from(storage_properties(name));
     }
 
     /// The names of all tables in a namespace and below it, in order. With none, those of the whole catalog.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/file_system.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/detail/metadata/discovery.hpp>
 #include <dredge/iceberg/detail/metadata/metadata_json.hpp>
 #include <dredge/iceberg/detail/metadata/path_map.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/detail/doctor/advice.hpp>
 #include <dredge/lake/detail/survey.hpp>
 #include <dredge/lake/detail/survey_hudi.hpp>

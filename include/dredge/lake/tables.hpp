@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/detail/folder_search.hpp>
 #include <dredge/lake/table.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/trash.hpp>
 
 #include <span>
@@ -132,7 +133,7 @@ private:
     [[nodiscard]] bool would_lose_its_time(const PlannedFile& commit) const {
         const std::string path = join_path(contents_.table, contents_.locate(commit.path).in_trash);
         const auto original = contents_.commit_times.find(commit.path);
-        const bool keeps_time = scheme_of(contents_.table) != "s3" && original != contents_.commit_times.end() &&
+        const bool keeps_time = may_keep_time_on_move(contents_.table) && original != contents_.commit_times.end() &&
                                 fs_.stat(path).value_or(FileInfo{}).modified == original->second;
         if (keeps_time) {
             return false;

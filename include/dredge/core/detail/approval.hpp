@@ -9,7 +9,7 @@ namespace dredge::detail {
 
 /// Paths alone prove nothing: every Delta log has the same file names.
 inline void require_approval_for(std::string_view root, std::string_view table_id, const Plan& approved) {
-    if (!approved.root.empty() && normal_location(approved.root) != normal_location(root)) {
+    if (!approved.root.empty() && split_uri(approved.root) != split_uri(root)) {
         throw Error(ErrorKind::refused, root, "the approved plan is for another table, " + in_quotes(approved.root));
     }
     if (!approved.base.table_id.empty() && !table_id.empty() && approved.base.table_id != table_id) {

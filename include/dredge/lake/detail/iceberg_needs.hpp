@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/fs/any.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/detail/expiry/retention.hpp>
 #include <dredge/iceberg/detail/reach/snapshot_walk.hpp>
 #include <dredge/iceberg/detail/reach/write_folders.hpp>

@@ -3,6 +3,7 @@
 #include <dredge/delta/checkpoint.hpp>
 #include <dredge/delta/cleanup.hpp>
 #include <dredge/delta/vacuum.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/expire.hpp>
 #include <dredge/iceberg/orphans.hpp>
 #include <dredge/lake/jobs.hpp>

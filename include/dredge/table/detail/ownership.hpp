@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/roots.hpp>
+#include <dredge/fs/detail/uri.hpp>
 
 #include <algorithm>
 #include <array>

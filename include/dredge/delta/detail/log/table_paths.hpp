@@ -2,6 +2,7 @@
 
 #include <dredge/core/path.hpp>
 #include <dredge/delta/detail/actions/action_batch.hpp>
+#include <dredge/fs/detail/uri.hpp>
 
 #include <optional>
 #include <string>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/duration.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/detail/orphans/listing.hpp>
 
 #include <map>

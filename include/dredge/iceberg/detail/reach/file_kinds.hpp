@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/detail/reach/write_folders.hpp>
 #include <dredge/table/detail/file_kinds.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/table.hpp>
 #include <dredge/table/detail/ownership.hpp>
 

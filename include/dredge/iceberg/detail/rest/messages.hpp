@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/fs/s3_options.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/catalog.hpp>
 
 #include <string>
@@ -81,7 +81,7 @@ inline Json commit_updates(const Metadata& base, const Expiry& expiry) {
 
 /// The catalog's settings, overlaid with the table's, and then with the credential whose prefix is
 /// the longest that fits the table's location.
-inline S3Options vended_s3_options(Properties settings, const Fields& reply) {
+inline Properties vended_properties(Properties settings, const Fields& reply) {
     const auto overlay = [&](Properties more) {
         more.merge(settings);
         settings = std::move(more);
@@ -100,11 +100,7 @@ inline S3Options vended_s3_options(Properties settings, const Fields& reply) {
     if (best) {
         overlay(best->properties("config"));
     }
-    return {.endpoint = settings["s3.endpoint"],
-            .region = settings[settings.contains("s3.region") ? "s3.region" : "client.region"],
-            .access_key_id = settings["s3.access-key-id"],
-            .secret_access_key = settings["s3.secret-access-key"],
-            .session_token = settings["s3.session-token"]};
+    return settings;
 }
 
 }  // namespace dredge::iceberg::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/detail/filter/extent.hpp>
 #include <dredge/iceberg/metadata.hpp>
 

@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/detail/recovery.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/detail/sweep/read_needs.hpp>
 #include <dredge/lake/jobs.hpp>
 #include <dredge/table/detail/claims.hpp>

@@ -2,6 +2,7 @@
 
 #include <dredge/core/apply.hpp>
 #include <dredge/core/duration.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/detail/sweep/lake_view.hpp>
 #include <dredge/lake/detail/trash/needs.hpp>
 

@@ -4,6 +4,7 @@
 #include <dredge/core/plan.hpp>
 #include <dredge/core/time.hpp>
 #include <dredge/delta/detail/log/log_name.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/detail/stored_json.hpp>
 
 #include <map>

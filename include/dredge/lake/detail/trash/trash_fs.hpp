@@ -3,6 +3,7 @@
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/detail/random.hpp>
 #include <dredge/fs/any.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/detail/trash/layout.hpp>
 
 #include <memory>
