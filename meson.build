@@ -6,55 +6,78 @@ project('dredge', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 
-# Libraries, as in cmake/DredgeComponents.cmake. First those that pkg-config knows, by oldest version.
-available = {'threads': dependency('threads')}
-foreach name, version : {
+# Libraries, as in cmake/components. First those that pkg-config knows, by oldest version.
+packaged = {
   'arrow': '23', 'arrow-compute': '23', 'parquet': '23', 'simdjson': '3.10', 'nlohmann_json': '3.11',
   'libdeflate': '1', 'zlib': '1', 'libzstd': '1', 'sqlite3': '3.37', 'libisal': '2', 'libxxhash': '0.8',
   'rocksdb': '9', 'libutf8proc': '2',
 }
-  library = dependency(name, version: '>= ' + version, required: false, include_type: 'system', method: 'pkg-config')
-  if library.found()
-    available += {name: library}
-  endif
-endforeach
 
 # Then a header, the libraries to link and the flags. The AWS SDK's own flags would turn exceptions off.
-foreach name, parts : {
+unpackaged = {
   'hana': ['boost/hana.hpp', [], []],
   'boost-unordered': ['boost/unordered/unordered_flat_map.hpp', [], []],
   'snappy': ['snappy.h', ['snappy'], []],
   'httplib': ['httplib.h', ['ssl', 'crypto'], ['-DCPPHTTPLIB_OPENSSL_SUPPORT']],
   'aws-sdk': ['aws/s3/S3Client.h', ['aws-cpp-sdk-s3', 'aws-cpp-sdk-core', 'aws-crt-cpp'], ['-DDREDGE_WITH_S3']],
 }
-  found = cpp.has_header(parts[0])
-  libraries = []
-  foreach library_name : parts[1]
-    libraries += cpp.find_library(library_name, required: false)
-    found = found and libraries[-1].found()
+
+# Each component comes after those that it needs.
+avro_needs = ['json', 'libdeflate', 'libzstd', 'snappy']
+needs_of = {
+  'core': ['threads'],
+  'json': ['core', 'nlohmann_json'],
+  's3': ['core', 'aws-sdk'],
+  'merge': ['core', 'hana'],
+  'columnar': ['merge', 'arrow', 'arrow-compute', 'parquet'],
+  'delta': ['json', 'arrow', 'parquet', 'simdjson', 'boost-unordered'],
+  'iceberg': avro_needs + ['boost-unordered'],
+  'iceberg_rest': ['iceberg', 'httplib'],
+  'hudi': ['columnar'] + avro_needs,
+  'tier': ['core', 'sqlite3', 'libisal', 'libxxhash'],
+  'tier_json': ['tier', 'json'],
+  'properties': ['core', 'rocksdb', 'libutf8proc'],
+  'properties_server': ['properties', 'json', 'httplib', 'zlib'],
+  'lake': ['delta', 'iceberg', 'hudi'],
+}
+
+# With components named, only they and what they need are looked for, and a missing one is an error.
+named = get_option('components')
+wanted = named.length() == 0 ? needs_of.keys() : named
+foreach name : named
+  if name not in needs_of
+    error('There is no component ' + name)
+  endif
+endforeach
+foreach level : range(needs_of.keys().length())
+  foreach name, needs : needs_of
+    foreach need : name in wanted ? needs : []
+      wanted += need in wanted ? [] : [need]
+    endforeach
   endforeach
-  if found
-    available += {name: declare_dependency(dependencies: libraries, compile_args: parts[2])}
+endforeach
+
+available = {'threads': dependency('threads')}
+foreach name : wanted
+  if name in packaged
+    library = dependency(name, version: '>= ' + packaged[name], required: false, include_type: 'system',
+                         method: 'pkg-config')
+    available += library.found() ? {name: library} : {}
+  elif name in unpackaged
+    parts = unpackaged[name]
+    found = cpp.has_header(parts[0])
+    libraries = []
+    foreach library_name : parts[1]
+      libraries += cpp.find_library(library_name, required: false)
+      found = found and libraries[-1].found()
+    endforeach
+    available += found ? {name: declare_dependency(dependencies: libraries, compile_args: parts[2])} : {}
   endif
 endforeach
 
 # Each component that has all it needs becomes dredge_<name>_dep, and dependency('dredge-<name>').
-avro_needs = [ 'nlohmann_json', 'libdeflate', 'libzstd', 'snappy']
 components = {}
-foreach name, needs : {
-  'core': ['threads'],
-  's3': ['core', 'aws-sdk'],
-  'merge': ['core', 'hana'],
-  'columnar': ['merge', 'arrow', 'arrow-compute', 'parquet'],
-  'delta': ['core', 'arrow', 'parquet', 'simdjson', 'nlohmann_json', 'boost-unordered'],
-  'iceberg': ['core'] + avro_needs,
-  'iceberg_rest': ['iceberg', 'httplib'],
-  'hudi': ['columnar'] + avro_needs,
-  'tier': ['core', 'sqlite3', 'libisal', 'libxxhash'],
-  'properties': ['core', 'rocksdb', 'libutf8proc'],
-  'properties_server': ['properties', 'httplib', 'zlib', 'nlohmann_json'],
-  'lake': ['delta', 'iceberg', 'hudi'],
-}
+foreach name, needs : needs_of
   links = []
   missing = []
   foreach need : needs
@@ -64,18 +87,20 @@ foreach name, needs : {
       missing += need
     endif
   endforeach
-  if missing.length() != 0
+  if name not in wanted
+    continue
+  elif missing.length() != 0 and named.length() != 0
+    error('The component ' + name + ' needs ' + ', '.join(missing))
+  elif missing.length() != 0
     summary(name, 'left out: needs ' + ', '.join(missing), section: 'Components')
     continue
   endif
   component = declare_dependency(include_directories: 'include', dependencies: links)
   available += {name: component}
+  components += {name: component}
   set_variable('dredge_' + name + '_dep', component)
   meson.override_dependency('dredge-' + name, component)
   summary(name, 'found', section: 'Components')
-  if get_option('components').length() == 0 or name in get_option('components')
-    components += {name: component}
-  endif
 endforeach
 
 if not meson.is_subproject()

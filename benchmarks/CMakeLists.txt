@@ -17,6 +17,10 @@ foreach(component IN LISTS dredge_components)
   endif()
 endforeach()
 
+if(TARGET bench_tier AND TARGET dredge::s3)
+  target_link_libraries(bench_tier PRIVATE dredge::s3)
+endif()
+
 # In one unit, each benchmark would use up the others' budget for inlining.
 if(TARGET bench_merge)
   set_target_properties(bench_merge PROPERTIES UNITY_BUILD OFF)

@@ -7,8 +7,8 @@ configure_package_config_file(cmake/dredge-config.cmake.in dredge-config.cmake
 write_basic_package_version_file(dredge-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/dredge TYPE INCLUDE)
-install(FILES cmake/DredgeComponents.cmake
-              "${PROJECT_BINARY_DIR}/dredge-config.cmake"
+install(DIRECTORY cmake/components DESTINATION "${package_dir}")
+install(FILES "${PROJECT_BINARY_DIR}/dredge-config.cmake"
               "${PROJECT_BINARY_DIR}/dredge-config-version.cmake"
         DESTINATION "${package_dir}")
 

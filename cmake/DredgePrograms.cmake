@@ -7,15 +7,21 @@ if(PROJECT_IS_TOP_LEVEL)
   set_target_properties(dredge::core PROPERTIES SYSTEM OFF)
 endif()
 
-# Links `target` with the named components, and with S3 where it is there and they need storage.
+set(dredge_has_everything FALSE)
+if(NOT dredge_left_out AND NOT DREDGE_COMPONENTS)
+  set(dredge_has_everything TRUE)
+endif()
+
+# Links `target` with the named components, and with their compiled parts from tools/runtime unless it is HEADER_ONLY.
 # Its sources compile as one unit, so that the heavy headers are parsed once.
 function(dredge_program target)
-  foreach(component IN LISTS ARGN)
+  cmake_parse_arguments(PARSE_ARGV 1 program HEADER_ONLY "" "")
+  foreach(component IN LISTS program_UNPARSED_ARGUMENTS)
     target_link_libraries(${target} PRIVATE dredge::${component})
+    if(NOT program_HEADER_ONLY)
+      target_link_libraries(${target} PRIVATE dredge_runtime_${component})
+    endif()
   endforeach()
-  if(TARGET dredge::s3 AND NOT ARGN MATCHES "^(core|merge)$")
-    target_link_libraries(${target} PRIVATE dredge::s3)
-  endif()
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                          -Wno-sign-conversion -Wno-missing-field-initializers)
   set_target_properties(${target} PROPERTIES

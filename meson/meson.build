@@ -8,11 +8,19 @@ warnings = ['-Wshadow', '-Wconversion', '-Wno-sign-conversion', '-Wno-missing-fi
 one_unit = ['unity=on', 'unity_size=100']
 test_headers = include_directories('../tests')
 
-# What a component's programs link: itself, and S3 if they may need storage.
+# What a component's programs link: itself, and its part of tools/runtime with those below it.
 links = {}
+separate = declare_dependency(compile_args: '-DDREDGE_SEPARATE_COMPILATION')
 foreach name, component : components
-  links += {name: name in ['core', 'merge'] ? [component] : [component, available.get('s3', [])]}
+  below = [component, separate]
+  foreach need : needs_of[name]
+    below += links.get(need, [])
+  endforeach
+  source = root / 'tools/runtime' / name + '.cpp'
+  runtime = filesystem.exists(source) ? static_library('runtime_' + name, source, dependencies: below, cpp_args: warnings) : []
+  links += {name: declare_dependency(link_with: runtime, dependencies: below)}
 endforeach
+s3 = links.get('s3', [])
 
 doctest = dependency('doctest', include_type: 'system')
 doctest_flags = ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DDOCTEST_CONFIG_USE_STD_HEADERS']
@@ -32,6 +40,7 @@ foreach name, parts : {
   'tier': ['tier', ['tier']],
   'properties': ['properties_server', ['properties']],
   'lake': ['lake', ['lake']],
+  'threads': ['lake', ['threads']],
 }
   sources = []
   foreach folder : parts[1]
@@ -42,7 +51,7 @@ foreach name, parts : {
     foreach source : sources
       found += source == '' ? [] : source
     endforeach
-    suite = executable('test_' + name, found, link_whole: test_main, dependencies: [doctest, links[parts[0]]],
+    suite = executable('test_' + name, found, link_whole: test_main, dependencies: [doctest, links[parts[0]], name == 'tier' ? s3 : []],
                        include_directories: test_headers, cpp_args: warnings + doctest_flags,
                        override_options: one_unit + ['optimization=g'])
     test(name, suite, workdir: root, timeout: 900, env: {'AWS_EC2_METADATA_DISABLED': 'true'})
@@ -60,20 +69,20 @@ endif
 if 'lake' in links and 's3' in links and 'iceberg_rest' in links and 'tier' in links and 'properties_server' in links
   listing = run_command('sh', '-c', 'ls "$0"/tests/release/*/api.cpp', root, check: true).stdout().strip()
   static_library('release_api', listing.split('\n'), include_directories: test_headers,
-                 dependencies: [links['lake'], links['iceberg_rest'], links['tier'], links['properties_server']],
+                 dependencies: [components['lake'], components['s3'], components['iceberg_rest'], components['tier'],
+                                components['properties_server']],
                  cpp_args: warnings + ['-Wno-invalid-offsetof'], override_options: ['optimization=0'])
 endif
 
 google_benchmark = dependency('benchmark', required: false, include_type: 'system')
 benchmark_main = cpp.find_library('benchmark_main', required: false)
 fmt = dependency('fmt', required: false, include_type: 'system')
-has_command = (fmt.found() and 'nlohmann_json' in available and cpp.has_header('CLI/CLI.hpp')
+has_command = (fmt.found() and 'json' in links and cpp.has_header('CLI/CLI.hpp')
                and cpp.has_header('indicators/progress_bar.hpp'))
-commands = []
 
 foreach name, dependencies : links
   sources = {}
-  foreach folder : ['examples', 'benchmarks', 'examples/cli']
+  foreach folder : ['examples', 'benchmarks']
     listing = run_command(list_sources, root / folder / name, check: true).stdout().strip()
     sources += {folder: listing == '' ? [] : listing.split('\n')}
   endforeach
@@ -85,19 +94,28 @@ foreach name, dependencies : links
   endforeach
 
   if sources['benchmarks'].length() != 0 and google_benchmark.found() and benchmark_main.found()
-    executable('bench_' + name, sources['benchmarks'], dependencies: [dependencies, benchmark_main, google_benchmark],
+    executable('bench_' + name, sources['benchmarks'], dependencies: [dependencies, benchmark_main, google_benchmark, name == 'tier' ? s3 : []],
                include_directories: test_headers, cpp_args: warnings, override_options: one_unit)
-  endif
-
-  if sources['examples/cli'].length() != 0 and has_command
-    commands += static_library('commands_' + name, sources['examples/cli'], cpp_args: warnings,
-                               dependencies: [dependencies, fmt, available['nlohmann_json']],
-                               include_directories: include_directories('../examples/cli'), override_options: one_unit)
   endif
 endforeach
 
-if commands.length() != 0
-  listing = run_command(list_sources, root / 'examples/cli', check: true).stdout().strip()
-  executable('dredge', listing.split('\n'), link_whole: commands, cpp_args: warnings, override_options: one_unit,
-             dependencies: [available['core'], available.get('s3', []), fmt, available['nlohmann_json']], install: true)
+if has_command
+  # Each part's folder and component. One that is missing has a stand-in in absent/.
+  folders = [root / 'tools/dredge']
+  stand_ins = []
+  command_links = [links['json'], s3, fmt]
+  foreach folder, name : {'lake': 'lake', 'iceberg_rest': 'iceberg_rest', 'tier': 'tier_json',
+                          'properties_server': 'properties_server'}
+    if folder == 'iceberg_rest' and 'lake' not in links
+      continue
+    elif name in links
+      folders += root / 'tools/dredge' / folder
+      command_links += links[name]
+    else
+      stand_ins += root / 'tools/dredge/absent' / folder + '.cpp'
+    endif
+  endforeach
+  listing = run_command(list_sources, folders, check: true).stdout().strip()
+  executable('dredge', listing.split('\n'), stand_ins, cpp_args: warnings, override_options: one_unit,
+             include_directories: include_directories('../tools/dredge'), dependencies: command_links, install: true)
 endif

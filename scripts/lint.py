@@ -2,30 +2,15 @@
 
 import json
 import os
-import re
+
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from layout import RULES, sources
+
 TOOLS = Path(os.environ["DREDGE_LINT_BIN"])
-
-# What each folder of include/dredge may include besides itself and core.
-SHARED = {"fs", "codec", "merge", "table"}
-SYSTEMS = {"delta", "iceberg", "hudi", "tier", "properties"}
-MAY_INCLUDE = {
-    "core": set(),
-    **{folder: set() for folder in SHARED},
-    "merge": {"codec"},
-    **dict.fromkeys(SYSTEMS, SHARED),
-    "lake": SHARED | SYSTEMS,
-    "testing": SHARED | SYSTEMS,
-}
-
-
-def sources(*patterns: str) -> list[str]:
-    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "--", *patterns]
-    return [name for name in subprocess.check_output(command, text=True).splitlines() if Path(name).exists()]
 
 
 def passes(*command: str | Path) -> bool:
@@ -35,41 +20,17 @@ def passes(*command: str | Path) -> bool:
     return result.returncode == 0
 
 
-def layer_of(header: str) -> str:
-    return header.split("dredge/", 1)[1].split("/")[0].split(".")[0]
-
-
-def includes_point_one_way() -> bool:
-    sound = True
-    for header in sources("include/*.hpp"):
-        layer = layer_of(header)
-        for line in Path(header).read_text().splitlines():
-            if line.startswith("#include <dredge/") and layer_of(line) not in MAY_INCLUDE[layer] | {layer, "core"}:
-                print(f"{header}: {layer} may not {line[1:]}")
-                sound = False
-    return sound
-
-
-def stripped_lines(text: str) -> set[str]:
-    return {line.strip() for line in text.splitlines()}
-
-
-def shown_code_is_compiled() -> bool:
-    """Every line of a C++ block in the manual must stand in one example."""
-    examples = [stripped_lines(Path(name).read_text()) for name in sources("examples/*.cpp")]
-    sound = True
-    for page in sources("*.md"):
-        for block in re.findall(r"```cpp\n(.*?)```", Path(page).read_text(), re.DOTALL):
-            if not any(stripped_lines(block) <= example for example in examples):
-                print(f"{page}: no example holds this code:\n{block}")
-                sound = False
-    return sound
+def layout_is_kept() -> bool:
+    breaches = [breach for rule in RULES for breach in rule()]
+    print("".join(f"{breach}\n" for breach in breaches), end="")
+    return not breaches
 
 
 def clang_tidy(patterns: list[str]) -> bool:
     units = [entry["file"] for entry in json.loads(Path("build/compile_commands.json").read_text())]
     units = [unit for unit in units if not patterns or any(pattern in unit for pattern in patterns)]
-    flags = os.environ["DREDGE_CLANG_FLAGS"].split()
+    # The heavy functions are then read once, in the units of tools/runtime.
+    flags = [*os.environ["DREDGE_CLANG_FLAGS"].split(), "-DDREDGE_SEPARATE_COMPILATION"]
     options = ["-p", "build", "--quiet", "--config-file=.clang-tidy", *(f"--extra-arg={flag}" for flag in flags)]
     with ThreadPoolExecutor(int(os.environ["CMAKE_BUILD_PARALLEL_LEVEL"])) as pool:
         results = list(pool.map(lambda unit: passes(TOOLS / "clang-tidy", *options, unit), units))
@@ -80,8 +41,8 @@ def lint(patterns: list[str]) -> bool:
     scripts = [name for name in sources("dev", ".ci/*", "scripts/*") if Path(name).suffix in ("", ".sh")]
     checks = {
         "clang-format": lambda: passes(TOOLS / "clang-format", "--dry-run", "--Werror", *sources("*.hpp", "*.cpp")),
-        "include layers": includes_point_one_way,
-        "code in the manual": shown_code_is_compiled,
+        "layout": layout_is_kept,
+        "broken rules": lambda: passes(sys.executable, "-B", "tests/simulation/break_rules.py", "--check"),
         "shellcheck": lambda: passes(TOOLS / "shellcheck", "--external-sources", *scripts),
         "ruff check": lambda: passes(sys.executable, "-m", "ruff", "check", "--no-cache"),
         "ruff format": lambda: passes(sys.executable, "-m", "ruff", "format", "--check", *sources("*.py")),

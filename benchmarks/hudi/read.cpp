@@ -1,6 +1,7 @@
 // Reads the merge-on-read table in DREDGE_BENCH_INPUT, and first writes it if it is not there.
 #include <dredge/fs/posix.hpp>
 #include <dredge/hudi.hpp>
+#include <dredge/hudi/detail/plan_read.hpp>
 
 #include "hudi/table_builder.hpp"
 #include "support/scratch.hpp"

@@ -2,6 +2,8 @@
 #include <dredge/core/detail/walk.hpp>
 #include <dredge/fs/posix.hpp>
 #include <dredge/iceberg.hpp>
+#include <dredge/iceberg/detail/manifests/manifest_source.hpp>
+#include <dredge/iceberg/detail/scan/pruner.hpp>
 #include <dredge/testing/counting_fs.hpp>
 
 #include "support/scratch.hpp"
@@ -72,7 +74,8 @@ std::size_t bare_listing(const Fs& fs, const std::string& table) {
 std::size_t bare_manifests(const Fs& fs, const std::string& root) {
     const iceberg::Table table = iceberg::open_table(fs, root);
     const auto manifests = read_manifests(fs, table, *choose_snapshot(table.metadata()).snapshot);
-    iceberg::detail::ManifestSource<Fs> source(fs, table, true);
+    const AnyFs storage(fs);
+    iceberg::detail::ManifestSource source(storage, table, true);
     std::atomic<std::size_t> files = 0;
     detail::parallel_for(manifests.size(), 0, [&](std::size_t i) {
         std::size_t entries = 0;

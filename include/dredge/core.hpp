@@ -16,5 +16,6 @@
 #include <dredge/core/schedule.hpp>
 #include <dredge/core/size.hpp>
 #include <dredge/core/spelling.hpp>
+#include <dredge/core/text.hpp>
 #include <dredge/core/time.hpp>
 #include <dredge/core/version.hpp>

@@ -5,8 +5,14 @@
 #include <dredge/delta/actions.hpp>
 #include <dredge/delta/checkpoint.hpp>
 #include <dredge/delta/cleanup.hpp>
+#include <dredge/delta/features.hpp>
+#include <dredge/delta/json.hpp>
 #include <dredge/delta/log_cleanup.hpp>
+#include <dredge/delta/log_paths.hpp>
+#include <dredge/delta/needs.hpp>
 #include <dredge/delta/options.hpp>
 #include <dredge/delta/snapshot.hpp>
+#include <dredge/delta/survey.hpp>
+#include <dredge/delta/table.hpp>
 #include <dredge/delta/vacuum.hpp>
 #include <dredge/delta/versions.hpp>

@@ -4,10 +4,15 @@
 // The REST catalog needs an HTTP library, so include <dredge/iceberg/rest_catalog.hpp> by name.
 #include <dredge/iceberg/any_catalog.hpp>
 #include <dredge/iceberg/catalog.hpp>
+#include <dredge/iceberg/commit.hpp>
 #include <dredge/iceberg/expire.hpp>
 #include <dredge/iceberg/filter.hpp>
+#include <dredge/iceberg/json.hpp>
 #include <dredge/iceberg/manifests.hpp>
+#include <dredge/iceberg/needs.hpp>
 #include <dredge/iceberg/orphans.hpp>
 #include <dredge/iceberg/path_catalog.hpp>
 #include <dredge/iceberg/scan.hpp>
+#include <dredge/iceberg/survey.hpp>
 #include <dredge/iceberg/table.hpp>
+#include <dredge/iceberg/table_handle.hpp>

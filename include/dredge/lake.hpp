@@ -1,12 +1,18 @@
 #pragma once
 
-// Whole lakes: finding tables, their health, sweeping them, saved plans, the trash and undo.
+// Whole lakes: finding tables, jobs, their health, sweeping them, saved plans, the trash and undo.
+#include <dredge/delta.hpp>
+#include <dredge/hudi/table.hpp>
+#include <dredge/iceberg.hpp>
 #include <dredge/lake/doctor.hpp>
+#include <dredge/lake/jobs/runner.hpp>
+#include <dredge/lake/json.hpp>
 #include <dredge/lake/metrics.hpp>
 #include <dredge/lake/neighbourhood.hpp>
 #include <dredge/lake/open_trash.hpp>
 #include <dredge/lake/report.hpp>
 #include <dredge/lake/saved_plan.hpp>
+#include <dredge/lake/session.hpp>
 #include <dredge/lake/sweep.hpp>
 #include <dredge/lake/sweep_options.hpp>
 #include <dredge/lake/table.hpp>

@@ -3,6 +3,7 @@
 // Tiered volumes: files whose data moves to objects on a cold or warm tier, and their compactor.
 #include <dredge/tier/any_tier.hpp>
 #include <dredge/tier/cold.hpp>
+#include <dredge/tier/copying.hpp>
 #include <dredge/tier/index.hpp>
 #include <dredge/tier/open.hpp>
 #include <dredge/tier/scheduler.hpp>

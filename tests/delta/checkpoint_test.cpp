@@ -1,3 +1,4 @@
+#include <dredge/codec/detail/parquet_file.hpp>
 #include <dredge/testing/faulty_fs.hpp>
 
 #include "delta/helpers.hpp"

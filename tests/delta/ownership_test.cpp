@@ -101,8 +101,8 @@ TEST_CASE("finding a table's owners takes as many requests whatever lies in and 
         CHECK(delta::plan_cleanup(AnyFs(counted), table.clock, table.root).file_count() == 0);
         return counted.calls(testing::Operation::list) + counted.calls(testing::Operation::stat);
     };
-    CHECK(listings_with(0) == 8);
-    CHECK(listings_with(50) == 8);
+    CHECK(listings_with(0) == 7);
+    CHECK(listings_with(50) == 7);
 }
 
 TEST_CASE("an orphan goes only if Delta's writers make its kind, in its folder") {
@@ -123,7 +123,7 @@ TEST_CASE("an orphan goes only if Delta's writers make its kind, in its folder")
     aged_orphans(table, others);
     CHECK(aged_orphans(table, writers) == writers);
     const Held held = table.vacuum().held.at(0);
-    CHECK(mentions(held.reason, "--unknown-files"));
+    CHECK(mentions(held.reason, "option `unknown_files`"));
     CHECK((held.files == others.size() && held.bytes == 4 * others.size()));
     CHECK(table.vacuum({.unknown_files = true}).file_count() == writers.size() + others.size());
     CHECK(table.vacuum({.log_only = true, .unknown_files = true}).file_count() == 0);

@@ -1,3 +1,4 @@
+#include <dredge/delta/detail/log/table_paths.hpp>
 #include <dredge/testing/faulty_fs.hpp>
 
 #include "delta/helpers.hpp"
@@ -114,7 +115,7 @@ TEST_CASE("a logged path with a NUL names no file of the table, and does not sto
     table.overwrite();
     table.clock.advance(days{8});
     delta::detail::TablePaths paths(table.root);
-    CHECK(paths.of_data("a%00b.parquet").place != delta::detail::Place::inside);
+    CHECK(paths.of_data("a%00b.parquet").place != dredge::detail::Place::inside);
     const Receipt receipt = delta::apply_vacuum(table.fs, table.vacuum({.log_only = true}));
     CHECK(receipt.ok());
     CHECK(receipt.removed.size() == 1);

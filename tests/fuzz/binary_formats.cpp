@@ -1,6 +1,7 @@
 #include <dredge/hudi/config.hpp>
 #include <dredge/hudi/detail/delete_block.hpp>
 #include <dredge/hudi/detail/metadata.hpp>
+#include <dredge/hudi/detail/read_config.hpp>
 #include <dredge/testing/avro_writer.hpp>
 
 #include "target.hpp"

@@ -8,8 +8,8 @@
 namespace dredge::fuzz {
 namespace {
 
-void require_inside(const delta::detail::PlacedPath& placed) {
-    require(placed.place != delta::detail::Place::inside || detail::stays_inside(placed.path),
+void require_inside(const dredge::detail::PlacedPath& placed) {
+    require(placed.place != dredge::detail::Place::inside || detail::stays_inside(placed.path),
             "a path inside the table cannot leave it");
 }
 

@@ -1,6 +1,6 @@
 #include <dredge/core.hpp>
 #include <dredge/delta/detail/log/properties.hpp>
-#include <dredge/lake/detail/survey_hudi.hpp>
+#include <dredge/hudi/detail/instant_time.hpp>
 #include <dredge/properties/dates.hpp>
 
 #include "target.hpp"
@@ -34,7 +34,7 @@ std::vector<std::string> duration_seeds() {
 void dates(std::string_view input) {
     is_accepted([&] { std::ignore = format_time(properties::parse_date(input, some_noon)); });
     is_accepted([&] { std::ignore = hudi::detail::to_instant_time(input); });
-    is_accepted([&] { std::ignore = lake::detail::instant_as_time(std::string(input)); });
+    is_accepted([&] { std::ignore = hudi::detail::instant_as_time(std::string(input)); });
     const Time time = parse_time(input);
     const bool has_four_digit_year = time >= parse_time("0000-01-01") && time <= parse_time("9999-12-31T23:59:59.999");
     require(!has_four_digit_year || parse_time(format_time(time)) == time, "a time reads back as it was written");

@@ -1,3 +1,5 @@
+#include <dredge/hudi/detail/read_config.hpp>
+
 #include "hudi/fixture.hpp"
 
 namespace dredge::test {

@@ -1,3 +1,4 @@
+#include <dredge/hudi/detail/history.hpp>
 #include <dredge/testing/faulty_fs.hpp>
 
 #include "hudi/fixture.hpp"

@@ -213,7 +213,7 @@ TEST_CASE("a guess is planned and marked, but never applied") {
                                    return remove_orphans(lake.fs, lake.clock, lake.catalog, Lake::root);
                                })}) {
         CHECK(error.kind() == ErrorKind::refused);
-        CHECK(mentions(error, "--catalog"));
+        CHECK(mentions(error, "option `catalog`"));
     }
     CHECK(lake.memory.paths() == before);
 }

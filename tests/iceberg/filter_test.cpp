@@ -1,3 +1,5 @@
+#include <dredge/iceberg/detail/filter/predicate.hpp>
+
 #include "fixture.hpp"
 
 namespace iceberg_tests {

@@ -50,7 +50,7 @@ TEST_CASE("orphans are unreferenced, old, visible and inside the table") {
     CHECK(lake.is_whole());
     CHECK(lake.has("metadata/version-hint.text"));
     CHECK(paths_of(lake.orphan_plan({.older_than = 24h})) == Names{"data/young.parquet"});
-    CHECK(mentions(error_of([&] { return lake.orphan_plan({.older_than = 23h}); }), "--force"));
+    CHECK(mentions(error_of([&] { return lake.orphan_plan({.older_than = 23h}); }), "option `force`"));
     CHECK(lake.orphan_plan({.older_than = 0s, .force = true}).file_count() == 1);
 }
 

@@ -108,7 +108,7 @@ TEST_CASE("an orphan goes only if Iceberg's writers make its kind, in its folder
     }
     lake.overwrite_daily(1);
     CHECK(paths_of(lake.orphan_plan()) == writers);
-    CHECK(files_held(lake.orphan_plan(), "--unknown-files") == others.size());
+    CHECK(files_held(lake.orphan_plan(), "option `unknown_files`") == others.size());
     CHECK(lake.orphan_plan({.unknown_files = true}).file_count() == writers.size() + others.size() + 1);
 }
 
@@ -131,7 +131,7 @@ TEST_CASE("data under write.data.path is reached only in a place that was named"
     for (const Names& places : {Names{}, Names{"/w", "/d/t2", "/d/t/p=2"}}) {
         const Plan expiry = lake.expiry_plan({.surroundings = {.places = places}});
         CHECK(files_held(expiry, "outside the table's folder") == 1);
-        CHECK(has_notice(expiry, "--data-location"));
+        CHECK(has_notice(expiry, "option `data_locations`"));
         CHECK(lake.orphan_plan({.surroundings = {.places = places}}).file_count() == 0);
     }
     for (const char* place : {"/", "/d", "file:/d/t", "/d/t/p=1/"}) {

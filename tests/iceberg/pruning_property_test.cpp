@@ -1,3 +1,5 @@
+#include <dredge/iceberg/detail/scan/delete_index.hpp>
+
 #include "fixture.hpp"
 
 #include <cmath>

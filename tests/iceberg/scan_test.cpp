@@ -1,3 +1,4 @@
+#include <dredge/iceberg/detail/filter/constant.hpp>
 #include <dredge/testing/counting_fs.hpp>
 
 #include "fixture.hpp"

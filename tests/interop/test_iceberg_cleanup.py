@@ -2,7 +2,9 @@
 
 import base64
 import io
+import json
 import os
+import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +17,7 @@ from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.catalog.sql import SqlCatalog
 
 from conftest import skip_without
-from engines import dredge, run_dredge
+from engines import BUILD, dredge, run_dredge
 from iceberg_engines import quick_java
 
 SECRET = "client&secret"
@@ -174,3 +176,35 @@ def test_a_table_written_through_a_link_is_not_taken_for_moved(java, tmp_path):
     (tmp_path / "real" / "table" / "metadata" / "lost.avro").touch()
     plan = dredge("iceberg", "orphans", tmp_path / "real" / "table", *EVERYTHING)
     assert "metadata/lost.avro" in [file["path"] for file in plan["files"]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("through_rest", [False, True])
+def test_java_reads_and_extends_a_snapshot_that_dredge_committed(java, rest_url, tmp_path, seed, through_rest):
+    name = f"sales.updated{seed}" if through_rest else str(tmp_path / "table")
+    java("random_history", name, seed=seed, count=6, **FILES)
+    before = java("read_all", name)["records"]
+    catalog = [rest_url, f"dredge:{SECRET}"] if through_rest else []
+    assert subprocess.check_output([BUILD / "tests" / "driver_update_laws", name, *catalog], text=True) == ""
+    after = java("read_all", name)["records"]
+    assert len(after) == len(before) + 1
+    assert before.items() <= after.items()
+    java("append", name, count=1, **FILES)
+    assert len(java("read_all", name)["records"]) == len(before) + 2
+
+
+def test_a_saved_plan_keeps_ignore_totals(java, tmp_path):
+    table, plan = tmp_path / "table", tmp_path / "plan.json"
+    java("random_history", table, seed=1, count=0, **FILES)
+    newest = Path(dredge("iceberg", "inspect", table)["metadata_file"])
+    metadata = json.loads(newest.read_text())
+    metadata["snapshots"][-1]["summary"]["total-data-files"] = "50"
+    newest.write_text(json.dumps(metadata))
+    (orphan := table / "data" / "orphan.parquet").parent.mkdir(exist_ok=True)
+    orphan.touch()
+    assert "use --ignore-totals" in dredge("iceberg", "orphans", table, *EVERYTHING, status=1)["error"]["message"]
+    planned = dredge("iceberg", "orphans", table, *EVERYTHING, "--ignore-totals", "--save-plan", plan)
+    assert planned["options"]["ignore_totals"]
+    assert {"path": "data/orphan.parquet", "bytes": 0, "reason": "unreferenced", "code": "orphan"} in planned["files"]
+    dredge("apply", plan)
+    assert not orphan.exists()

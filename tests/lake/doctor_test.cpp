@@ -1,3 +1,5 @@
+#include <dredge/lake/detail/doctor/advice.hpp>
+
 #include "lake/test_lake.hpp"
 
 namespace dredge::test {

@@ -1,3 +1,4 @@
+#include <dredge/table/detail/claims.hpp>
 #include <dredge/testing/counting_fs.hpp>
 
 #include "lake/test_lake.hpp"
@@ -242,7 +243,8 @@ TEST_CASE("files that were trashed in a shared data folder are listed, undone an
         CHECK(shared_files(lake) == before);
     }
     SUBCASE("emptying, only in a place that was named") {
-        CHECK(holds_for(lake::empty_trash(lake.fs, lake.clock, "/lake/a", Paths{"/lake/a"}), "--data-location"));
+        CHECK(
+            holds_for(lake::empty_trash(lake.fs, lake.clock, "/lake/a", Paths{"/lake/a"}), "option `data_locations`"));
         CHECK(lake::list_trash(lake.fs, sharers).at(0).files == 2);
         CHECK(lake::empty_trash(lake.fs, lake.clock, "/lake/a", Paths{"/lake/a"}, {.data_locations = {"/lake/shared"}})
                   .ok());

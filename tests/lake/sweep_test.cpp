@@ -45,7 +45,7 @@ TEST_CASE("bad, shared and guessed tables are left as they are, and the rest are
     }
     CHECK(by_path["/lake/broken"].error->kind() == ErrorKind::corrupt);
     CHECK(mentions(by_path["/lake/shared"].skip_reason, "shared"));
-    CHECK(mentions(by_path["/lake/guess"].skip_reason, "--catalog"));
+    CHECK(mentions(by_path["/lake/guess"].skip_reason, "option `catalog`"));
     CHECK(mentions(by_path["/lake/ice"].notices.at(0), "Orphans are left alone"));
     CHECK(by_path["/lake/ice/data/nested"].bytes() == by_path["/lake/t"].bytes());
     for (const char* kept :

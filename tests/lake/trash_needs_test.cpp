@@ -54,7 +54,7 @@ TEST_CASE("emptying the trash holds what a table has come to need, with its jour
     const Receipt receipt = empty_all(lake);
     CHECK(receipt.ok());
     CHECK(receipt.held.at(0).files == 2);
-    CHECK(mentions(receipt.notices.at(0), "dredge undo"));
+    CHECK(mentions(receipt.notices.at(0), "function `undo`"));
     for (const lake::TrashedRun& run : lake::list_trash(lake.fs, both_tables)) {
         CHECK((run.files == 1 && run.time));
     }

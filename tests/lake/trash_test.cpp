@@ -90,7 +90,7 @@ TEST_CASE("commits whose times a move has reset are held back, unless they carry
         CHECK(lake.delta.has("f1.parquet"));
         CHECK(lake.delta.has(DeltaTable::log_path(0)) == stamped);
         if (!stamped) {
-            CHECK(mentions(receipt.held.at(0).reason, "--reset-commit-times"));
+            CHECK(mentions(receipt.held.at(0).reason, "option `reset_commit_times`"));
             CHECK(lake::undo(lake.fs, both_tables, "r1", {.reset_commit_times = true}).at(0).restored.size() == 2);
         }
     }

@@ -1,7 +1,8 @@
 """Shows that the simulation can fail: breaks each safety rule in turn, and wants each caught.
 
 Start it with `./dev simulate broken`. It edits a copy of the headers, where each fault lies behind
-the variable DREDGE_BREAK, so that one build serves for all.
+the variable DREDGE_BREAK, so that one build serves for all. With --check it only says which rules no
+longer match the code.
 """
 
 import os
@@ -20,14 +21,21 @@ SCHEDULES = 5000
 SUBJECTS = 7
 
 
+def stale_rules():
+    for _, _, header, sound, _ in FAULTS:
+        path = ROOT / "include" / "dredge" / header
+        if not path.exists() or path.read_text().count(sound) != 1:
+            yield f"{header} no longer has exactly one {sound}"
+
+
 def build_with_faults():
-    for part in ("include", "cmake", "tests", "examples"):
+    for part in ("include", "cmake", "tests", "examples", "tools"):
         shutil.copytree(ROOT / part, COPY / part, dirs_exist_ok=True)
     shutil.copy(ROOT / "CMakeLists.txt", COPY)
     for number, (_, _, header, sound, faulty) in enumerate(FAULTS):
         path = COPY / "include" / "dredge" / header
         text = path.read_text()
-        assert text.count(sound) == 1, f"{header} no longer has exactly one {sound}"
+        
         switch = f'(!__builtin_is_constant_evaluated() && std::atoi(std::getenv("DREDGE_BREAK")) == {number})'
         path.write_text(text.replace(sound, faulty.replace("BROKEN", switch)))
     options = ["-DCMAKE_BUILD_TYPE=Release", "-DDREDGE_BUILD_CLI=OFF", "-DDREDGE_BUILD_BENCHMARKS=OFF"]
@@ -55,6 +63,9 @@ def verdict_on(program, fault):
 
 
 if __name__ == "__main__":
+    stale = "\n".join(stale_rules())
+    if stale or "--check" in sys.argv:
+        sys.exit(stale or 0)
     simulation = build_with_faults()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         lines = pool.map(lambda fault: verdict_on(simulation, fault), range(len(FAULTS)))

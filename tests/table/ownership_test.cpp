@@ -2,6 +2,7 @@
 #include <dredge/table.hpp>
 #include <dredge/table/detail/claims.hpp>
 #include <dredge/table/detail/file_kinds.hpp>
+#include <dredge/table/needs.hpp>
 
 #include "support/stores.hpp"
 #include "support/support.hpp"
@@ -69,9 +70,9 @@ TEST_CASE("only the exact shapes are Trino's and Dredge's own") {
 
 TEST_CASE("of a table's needs, only those that leave its own ground are kept") {
     const detail::KnownRoots roots({"/l/a", "/l/a/inner", "/l/a-b", "/l/c"});
-    detail::NeedsCollector outer(roots, "/l/a", "a");
-    detail::NeedsCollector plain(roots, "/l/a-b", "a-b");
-    for (detail::NeedsCollector* needs : {&outer, &plain}) {
+    NeedsCollector outer(roots, "/l/a", "a");
+    NeedsCollector plain(roots, "/l/a-b", "a-b");
+    for (NeedsCollector* needs : {&outer, &plain}) {
         needs->add_inside("p=1/own.parquet");
         needs->add_inside("inner/x.parquet");
     }

@@ -20,13 +20,17 @@ namespace dredge {
 /// Failed deletes are listed in the receipt, not thrown. So is a file that went and that the guard
 /// then names, unless the file system can bring it back.
 ///
-/// It throws `refused`, before deleting anything, if the plan is a guess, needs a guard and has
+/// It throws `refused`, before deleting anything, if the plan is a guess or a preview, needs a guard and has
 /// none, has a path that leaves its root and places, or was approved for another table.
 template <FileSystem Fs>
 [[nodiscard]] Receipt apply(const Fs& fs, Plan plan, const ApplyOptions& options = {}) {
     if (plan.is_guess) {
         throw Error(ErrorKind::refused, plan.root,
                     "this plan is a guess at the table's current state, so it may be read but not carried out");
+    }
+    if (plan.needs_checkpoint) {
+        throw Error(ErrorKind::refused, plan.root,
+                    "this plan relies on a checkpoint that had not been written; write that, and plan again");
     }
     if (plan.needs_guard && !options.guard) {
         throw Error(ErrorKind::refused, plan.root,

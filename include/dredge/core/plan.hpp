@@ -83,6 +83,8 @@ struct Plan : Findings {
     std::optional<Duration> retention{};
     /// The Iceberg branches and tags that an expiry drops.
     std::vector<std::string> refs_lost{};
+    /// It relies on a checkpoint that is still to be written, so it can only approve a later plan.
+    bool needs_checkpoint = false;
 
     [[nodiscard]] std::size_t file_count() const {
         std::size_t count = 0;

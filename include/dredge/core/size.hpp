@@ -1,7 +1,11 @@
 #pragma once
 
+#include <dredge/core/detail/text.hpp>
+#include <dredge/core/error.hpp>
+
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -21,6 +25,31 @@ namespace dredge {
     }
     const auto tenths = std::llround(size * 10);
     return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + " " + prefixes.front() + "iB";
+}
+
+/// Reads "4096", "8MiB" or "1.5 GB". Throws `invalid_argument`.
+[[nodiscard]] inline std::uint64_t parse_size(std::string_view text) {
+    const std::string lowered = detail::lower_case(detail::trim(text));
+    std::string_view unit = lowered;
+    const auto number = detail::take_while(unit, [](char letter) { return detail::is_digit(letter) || letter == '.'; });
+    unit = detail::trim(unit);
+    const bool is_decimal = unit.size() == 2 && unit.ends_with('b');
+    if (!(unit.size() == 3 && detail::take_suffix(unit, "ib"))) {
+        detail::take_suffix(unit, "b");
+    }
+    const auto prefix = std::string_view("kmgtp").find(unit);
+    const auto power = unit.empty() ? 0 : prefix + 1;
+    if (const auto exact = detail::parse_integer<std::uint64_t>(number); exact && unit.empty()) {
+        return *exact;
+    }
+    double value = 0;
+    const auto [stop, error] = std::from_chars(number.begin(), number.end(), value);
+    value *= std::pow(is_decimal ? 1000 : 1024, power);
+    if (error != std::errc{} || stop != number.end() || unit.size() != 1 || power == 0 || value >= 0x1p63) {
+        throw Error(ErrorKind::invalid_argument, "",
+                    detail::in_quotes(text) + " is not a size; write it like 4096 or 8MiB");
+    }
+    return static_cast<std::uint64_t>(value);
 }
 
 /// How many files fall in each band of sizes.

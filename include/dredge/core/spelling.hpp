@@ -12,7 +12,8 @@ namespace dredge {
 
 /// How a front end writes the options and functions that Dredge's messages, notices and reasons name.
 ///
-/// The library names them as "option `keep_last`" and "function `write_checkpoint`". Paths are never respelt.
+/// The library names them as "option `keep_last`" and "function `write_checkpoint`". Fields that hold paths are never
+/// respelt.
 struct Spelling {
     /// Each gets the bare name, and returns what stands for the whole mention. If it is empty, the mention stays.
     std::function<std::string(std::string_view name)> option{};

@@ -8,6 +8,10 @@
 
 namespace dredge::delta {
 
+struct CheckpointOptions {
+    std::size_t threads = 0;
+};
+
 struct CleanupOptions {
     std::optional<Duration> retention{};  ///< Replaces `delta.logRetentionDuration`.
     std::size_t threads = 0;

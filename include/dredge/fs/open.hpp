@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/posix.hpp>
 #include <dredge/fs/stores.hpp>
 
 #ifdef DREDGE_WITH_S3

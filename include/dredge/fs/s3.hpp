@@ -5,6 +5,7 @@
 #include <dredge/fs/detail/s3_buckets.hpp>
 #include <dredge/fs/detail/s3_client.hpp>
 #include <dredge/fs/detail/s3_writer.hpp>
+#include <dredge/fs/detail/uri.hpp>
 #include <dredge/fs/s3_options.hpp>
 #include <dredge/fs/stores.hpp>
 

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <dredge/fs/detail/local_paths.hpp>
-#include <dredge/fs/detail/uri.hpp>
 #include <dredge/fs/location.hpp>
-#include <dredge/fs/posix.hpp>
 
 #include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace dredge {
@@ -40,65 +36,22 @@ public:
     }
 
     /// Opens a path or a URL, with or without a final slash. Throws like `canonical`.
-    [[nodiscard]] Location open(std::string_view text, const StoreProperties& properties = {}) const {
-        std::string path = canonical(text);
-        return {storage_of(path, properties), std::move(path)};
-    }
+    [[nodiscard]] Location open(std::string_view text, const StoreProperties& properties = {}) const;
 
     /// The one spelling of a place. A local path becomes absolute, with links resolved as far as it exists.
     /// Throws `invalid_argument`, or `unsupported` for one of Dredge's own stores that was not added.
-    [[nodiscard]] std::string canonical(std::string_view text) const {
-        if (text.empty()) {
-            throw Error(ErrorKind::invalid_argument, "", "the path is empty; write '.' for the current folder");
-        }
-        const detail::Uri uri = detail::split_uri(text);
-        if (uri.scheme.empty()) {
-            return detail::resolved_path(detail::scheme_of(text).empty() ? std::string(text)
-                                                                         : detail::percent_decode(uri.path));
-        }
-        const Store& store = store_for(uri.scheme, text, ErrorKind::invalid_argument);
-        const std::string start = store.schemes.front() + "://";
-        if (uri.authority.empty()) {
-            throw Error(ErrorKind::invalid_argument, text, "the URL has no bucket; write " + start + "bucket/folder");
-        }
-        std::string url = start + std::string(detail::without_final_slashes(text.substr(text.find("//") + 2)));
-        return store.canonical ? store.canonical(std::move(url)) : url;
-    }
+    [[nodiscard]] std::string canonical(std::string_view text) const;
 
     /// The file system for a path that is not to be respelt, such as a table's recorded location.
     /// Throws `unsupported` if no store has its scheme.
-    [[nodiscard]] AnyFs storage_of(std::string_view path, const StoreProperties& properties = {}) const {
-        const std::string scheme = detail::split_uri(path).scheme;
-        return scheme.empty() ? AnyFs(PosixFs{}) : store_for(scheme, path, ErrorKind::unsupported).open(properties);
-    }
+    [[nodiscard]] AnyFs storage_of(std::string_view path, const StoreProperties& properties = {}) const;
 
     /// Each place in its canonical spelling, and also as it was typed if that passes a link: metadata may record
     /// either.
-    [[nodiscard]] std::vector<std::string> spellings_of(std::span<const std::string> places) const {
-        std::vector<std::string> spellings;
-        for (const std::string& place : places) {
-            spellings.push_back(canonical(place));
-            if (auto typed = detail::unresolved_path(place); typed && *typed != spellings.back()) {
-                spellings.push_back(std::move(*typed));
-            }
-        }
-        return spellings;
-    }
+    [[nodiscard]] std::vector<std::string> spellings_of(std::span<const std::string> places) const;
 
 private:
-    [[nodiscard]] const Store& store_for(const std::string& scheme, std::string_view path, ErrorKind if_unknown) const {
-        if (const auto found = by_scheme_.find(scheme); found != by_scheme_.end()) {
-            return found->second;
-        }
-        if (const detail::KnownStore* known = detail::known_store(scheme)) {
-            throw Error(ErrorKind::unsupported, path, "this program was built without " + std::string(known->name));
-        }
-        std::string supported = "local paths, file://";
-        for (const auto& [name, store] : by_scheme_) {
-            supported += name == store.schemes.front() ? ", " + name + "://" : "";
-        }
-        throw Error(if_unknown, path, "only these are supported: " + supported);
-    }
+    [[nodiscard]] const Store& store_for(const std::string& scheme, std::string_view path, ErrorKind if_unknown) const;
 
     std::map<std::string, Store> by_scheme_;
 };
@@ -107,6 +60,10 @@ private:
 [[nodiscard]] inline bool is_local(std::string_view location) { return detail::split_uri(location).scheme.empty(); }
 
 /// Whether the canonical `path` is a folder on the local disk. Throws `io` if it cannot tell.
-[[nodiscard]] inline bool is_local_folder(const std::string& path) { return is_local(path) && detail::is_folder(path); }
+[[nodiscard]] bool is_local_folder(const std::string& path);
 
 }  // namespace dredge
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/fs/detail/impl/stores.hpp>
+#endif

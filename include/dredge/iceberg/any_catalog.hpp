@@ -3,28 +3,89 @@
 #include <dredge/iceberg/catalog.hpp>
 
 #include <concepts>
-#include <functional>
+#include <memory>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace dredge::iceberg {
 
-/// Holds any `Catalog`, chosen at run time.
+/// Holds any `Catalog`, chosen at run time, with whichever optional members it has.
 class AnyCatalog {
 public:
     template <class C>
         requires(!std::same_as<C, AnyCatalog>)
-    explicit AnyCatalog(const C& catalog)
-        : load_([catalog](std::string_view name) { return catalog.load(name); }),
-          commit_([catalog](std::string_view name, const Table& base, const Expiry& expiry) {
-              catalog.commit(name, base, expiry);
-          }) {}
+    explicit AnyCatalog(const C& catalog) : model_(std::make_shared<Model<C>>(catalog)) {}
 
-    [[nodiscard]] Table load(std::string_view name) const { return load_(name); }
-    void commit(std::string_view name, const Table& base, const Expiry& expiry) const { commit_(name, base, expiry); }
+    [[nodiscard]] Table load(std::string_view name) const { return model_->load(name); }
+    void commit(std::string_view name, const Table& base, const Expiry& expiry) const {
+        model_->commit(name, base, expiry);
+    }
+
+    /// It is `try_commit` on the catalog.
+    [[nodiscard]] CommitResult update(std::string_view name, const Table& base, const Commit& commit) const {
+        return model_->update(name, base, commit);
+    }
+
+    /// Throws `unsupported` if the catalog cannot list.
+    [[nodiscard]] std::vector<std::string> list_tables(std::string_view in_namespace = {}) const {
+        return model_->list_tables(in_namespace);
+    }
+
+    /// Empty if the catalog vends none.
+    [[nodiscard]] Properties storage_properties(std::string_view name) const {
+        return model_->storage_properties(name);
+    }
 
 private:
-    std::function<Table(std::string_view)> load_;
-    std::function<void(std::string_view, const Table&, const Expiry&)> commit_;
+    struct Interface {
+        virtual ~Interface() = default;
+        [[nodiscard]] virtual Table load(std::string_view name) const = 0;
+        virtual void commit(std::string_view name, const Table& base, const Expiry& expiry) const = 0;
+        [[nodiscard]] virtual CommitResult update(std::string_view name, const Table& base,
+                                                  const Commit& commit) const = 0;
+        [[nodiscard]] virtual std::vector<std::string> list_tables(std::string_view in_namespace) const = 0;
+        [[nodiscard]] virtual Properties storage_properties(std::string_view name) const = 0;
+    };
+
+    template <class C>
+    class Model final : public Interface {
+    public:
+        explicit Model(C catalog) : catalog_(std::move(catalog)) {}
+
+        [[nodiscard]] Table load(std::string_view name) const override { return catalog_.load(name); }
+        void commit(std::string_view name, const Table& base, const Expiry& expiry) const override {
+            catalog_.commit(name, base, expiry);
+        }
+        [[nodiscard]] CommitResult update(std::string_view name, const Table& base,
+                                          const Commit& commit) const override {
+            return try_commit(catalog_, name, base, commit);
+        }
+        [[nodiscard]] std::vector<std::string> list_tables(std::string_view in_namespace) const override {
+            if constexpr (requires {
+                              { catalog_.list_tables(in_namespace) } -> std::same_as<std::vector<std::string>>;
+                          }) {
+                return catalog_.list_tables(in_namespace);
+            } else {
+                throw Error(ErrorKind::unsupported, "", "this catalog cannot list its tables; give it a `list_tables`");
+            }
+        }
+        [[nodiscard]] Properties storage_properties(std::string_view name) const override {
+            if constexpr (requires {
+                              { catalog_.storage_properties(name) } -> std::same_as<Properties>;
+                          }) {
+                return catalog_.storage_properties(name);
+            } else {
+                return {};
+            }
+        }
+
+    private:
+        C catalog_;
+    };
+
+    std::shared_ptr<const Interface> model_;
 };
 
 }  // namespace dredge::iceberg

@@ -1,23 +1,18 @@
 #pragma once
 
+#include <dredge/iceberg/commit.hpp>
 #include <dredge/iceberg/table.hpp>
+#include <dredge/table/commit.hpp>
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace dredge::iceberg {
-
-/// The one change that Dredge commits. The snapshots' statistics entries go with them.
-struct Expiry {
-    std::vector<std::int64_t> snapshot_ids{};
-    std::vector<std::string> refs{};
-    Time time{};  ///< When it is made.
-
-    [[nodiscard]] bool empty() const { return snapshot_ids.empty() && refs.empty(); }
-};
 
 /// The policy that knows a table's current metadata, and replaces it atomically.
 ///
@@ -29,11 +24,40 @@ struct Expiry {
 ///   It throws `conflict`, having changed nothing, if the table was replaced or a ref of `base` has
 ///   moved, and may do so after any other commit. It throws `unknown_outcome` or `io` if it cannot
 ///   tell whether the change landed.
+///
+/// A model may add any of these:
+///
+/// - `update(name, base, commit)` is `commit` for any `Commit`, and returns a `CommitResult` in place of those
+///   three errors. An unmet requirement is a conflict. Without it, only expiries can be committed.
+/// - `list_tables(in_namespace)` gives the names in and below a namespace, or with an empty one all of them.
+/// - `storage_properties(name)` gives the `Properties` with which to open the table's store.
 template <class C>
 concept Catalog = std::copy_constructible<C> &&
                   requires(const C& catalog, std::string_view name, const Table& base, const Expiry& expiry) {
                       { catalog.load(name) } -> std::same_as<Table>;
                       catalog.commit(name, base, expiry);
                   };
+
+/// Makes one try at a commit, by the means that the catalog has. An expiry always goes through `commit`, so a model
+/// that overrides it is never bypassed. Throws `unsupported` for any other change if there is no `update`.
+///
+/// Only a reload proves that it landed: see `commit_with_retries`.
+template <Catalog C>
+[[nodiscard]] CommitResult try_commit(const C& catalog, std::string_view name, const Table& base,
+                                      const Commit& commit) {
+    if (std::string cause = unmet_requirement(commit, base.metadata()); !cause.empty()) {
+        return {CommitOutcome::conflict, std::move(cause)};
+    }
+    if (const std::optional<Expiry> expiry = to_expiry(commit, base.metadata())) {
+        return outcome_of([&] { catalog.commit(name, base, *expiry); });
+    }
+    if constexpr (requires {
+                      { catalog.update(name, base, commit) } -> std::same_as<CommitResult>;
+                  }) {
+        return catalog.update(name, base, commit);
+    } else {
+        throw Error(ErrorKind::unsupported, name, "this catalog can commit only expiries; give it an `update`");
+    }
+}
 
 }  // namespace dredge::iceberg

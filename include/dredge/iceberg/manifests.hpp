@@ -1,11 +1,10 @@
 #pragma once
 
-#include <dredge/core/detail/in_order.hpp>
-#include <dredge/iceberg/detail/manifests/manifest_source.hpp>
 #include <dredge/iceberg/files.hpp>
 #include <dredge/iceberg/options.hpp>
 #include <dredge/iceberg/table.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
@@ -13,33 +12,40 @@
 namespace dredge::iceberg {
 
 /// The manifests of a snapshot. A damaged or truncated file is `corrupt`, here and below.
+[[nodiscard]] std::vector<Manifest> read_manifests(const AnyFs& fs, const Table& table, const Snapshot& snapshot,
+                                                   const ReadOptions& options = {});
+
 template <FileSystem Fs>
 [[nodiscard]] std::vector<Manifest> read_manifests(const Fs& fs, const Table& table, const Snapshot& snapshot,
                                                    const ReadOptions& options = {}) {
-    std::vector<Manifest> manifests;
-    detail::ManifestSource<Fs>(fs, table, options.check_totals)
-        .read_list(snapshot, true, [&](const Manifest& manifest) { manifests.push_back(manifest); });
-    return manifests;
+    return read_manifests(AnyFs(fs), table, snapshot, options);
 }
 
 /// Calls `visit` for each live file of `manifests`, with its statistics. The manifests are read in
 /// parallel; the calls come one at a time and in order, from any of the threads.
+void for_each_file(const AnyFs& fs, const Table& table, std::span<const Manifest> manifests,
+                   const std::function<void(ContentFile&&)>& visit, const ReadOptions& options = {});
+
 template <FileSystem Fs>
 void for_each_file(const Fs& fs, const Table& table, std::span<const Manifest> manifests,
                    const std::function<void(ContentFile&&)>& visit, const ReadOptions& options = {}) {
-    detail::ManifestSource<Fs> source(fs, table, options.check_totals);
-    const auto read = [&](std::size_t i) {
-        std::vector<ContentFile> files;
-        source.read_entries(manifests[i], &source.spec_of(manifests[i]), {},
-                            [&](const detail::EntryReader& reader) { files.push_back(source.to_file(reader, true)); });
-        return files;
-    };
-    detail::parallel_in_order(manifests.size(), options.threads, read,
-                              [&](std::size_t, std::vector<ContentFile> files) {
-                                  for (ContentFile& file : files) {
-                                      visit(std::move(file));
-                                  }
-                              });
+    for_each_file(AnyFs(fs), table, manifests, visit, options);
 }
 
+/// A snapshot's live files, counted from its manifests.
+struct SnapshotTotals {
+    std::uint64_t manifests = 0;
+    std::uint64_t data_files = 0;
+    std::uint64_t delete_files = 0;
+    std::uint64_t records = 0;  ///< Before deletes.
+    std::uint64_t bytes = 0;
+};
+
+[[nodiscard]] SnapshotTotals count_files(const AnyFs& fs, const Table& table, const Snapshot& snapshot,
+                                         const ReadOptions& options = {});
+
 }  // namespace dredge::iceberg
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/iceberg/detail/impl/manifests.hpp>
+#endif

@@ -74,6 +74,10 @@ struct Metadata {
     std::vector<std::string> previous_files{};
     std::vector<StatisticsFile> statistics{};
     std::vector<StatisticsFile> partition_statistics{};
+    /// A new snapshot's number must be higher, from format version 2.
+    std::int64_t last_sequence_number = 0;
+    /// The first row id that no snapshot has taken, from format version 3.
+    std::optional<std::int64_t> next_row_id{};
 
     /// These three give null for an id that the table does not have.
     [[nodiscard]] const Snapshot* snapshot(std::int64_t id) const { return with_id(snapshots, id); }
@@ -111,6 +115,10 @@ struct ChosenSnapshot {
     const Schema* schema = nullptr;
 };
 
+/// An id, a time or a tag reads with the schema of its day; a branch reads with the current one.
+/// Throws `not_found` or `invalid_argument`.
+[[nodiscard]] inline ChosenSnapshot choose_snapshot(const Metadata& metadata, const SnapshotChoice& choice = {});
+
 namespace detail {
 
 inline std::int64_t snapshot_id_at(const Metadata& metadata, Time time) {
@@ -139,9 +147,7 @@ inline const Ref& ref_named(const Metadata& metadata, const std::string& name) {
 
 }  // namespace detail
 
-/// An id, a time or a tag reads with the schema of its day; a branch reads with the current one.
-/// Throws `not_found` or `invalid_argument`.
-[[nodiscard]] inline ChosenSnapshot choose_snapshot(const Metadata& metadata, const SnapshotChoice& choice = {}) {
+inline ChosenSnapshot choose_snapshot(const Metadata& metadata, const SnapshotChoice& choice) {
     if ((choice.id ? 1 : 0) + (choice.ref ? 1 : 0) + (choice.as_of ? 1 : 0) > 1) {
         throw Error(ErrorKind::invalid_argument, "", "give only one of a snapshot id, a ref and a time");
     }

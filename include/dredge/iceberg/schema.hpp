@@ -10,19 +10,6 @@
 
 namespace dredge::iceberg {
 
-namespace detail {
-
-inline std::string joined(std::span<const std::string> parts, std::string_view separator) {
-    std::string text;
-    for (const std::string& part : parts) {
-        text += &part == parts.data() ? "" : separator;
-        text += part;
-    }
-    return text;
-}
-
-}  // namespace detail
-
 /// A field at any depth.
 struct Column {
     std::int32_t id = 0;

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <dredge/core/file_system.hpp>
-#include <dredge/fs/detail/uri.hpp>
-#include <dredge/iceberg/detail/metadata/discovery.hpp>
-#include <dredge/iceberg/detail/metadata/metadata_json.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/metadata/path_map.hpp>
 #include <dredge/iceberg/metadata.hpp>
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -70,81 +66,21 @@ private:
     detail::PathMap paths_;
 };
 
-/// Reads the JSON of a metadata file. Throws `corrupt`, or `unsupported` past format version 3.
-/// `path` is for messages.
-[[nodiscard]] inline Metadata parse_metadata(std::string_view json, std::string_view path = {}) {
-    return detail::parse_metadata(detail::parse_json_document(json, path, "the table metadata"), path);
-}
-
-namespace detail {
-
-template <FileSystem Fs>
-Metadata read_metadata(const Fs& fs, std::string_view path) {
-    return parse_metadata(read_metadata_json(fs, path), path);
-}
-
-/// The path of a file that is about to be read. Metadata never leads Dredge to another store.
-inline std::string readable_path(const Table& table, std::string_view recorded) {
-    std::string path = table.resolve(recorded);
-    const Uri uri = parse_uri(path);
-    if (same_store(uri, parse_uri(table.root()))) {
-        return path;
-    }
-    if (same_store(uri, parse_uri(table.metadata_file())) && uri.scheme == parse_uri(table.root()).scheme) {
-        return spelled(uri);
-    }
-    throw Error(ErrorKind::refused, recorded,
-                "the metadata names this file, which is in another store than the table; Dredge reads only "
-                "the store that it was given");
-}
-
-template <FileSystem Fs>
-Table open_metadata_file(const Fs& fs, std::string_view path) {
-    Metadata metadata = read_metadata(fs, path);
-    const std::string_view folder = parent_path(path);
-    const Uri location = parse_uri(metadata.location);
-    std::string root(folder);
-    if (base_name(folder) == iceberg_mark) {
-        root = parent_path(folder);
-    } else if (same_store(location, parse_uri(path))) {
-        root = spelled(location);
-    }
-    return {std::move(metadata), std::move(root), std::string(path),
-            "a file that was named need not be the newest; name the table's folder, or NAMESPACE.TABLE with "
-            "option `catalog`"};
-}
-
-template <FileSystem Fs>
-Table open_folder(const Fs& fs, std::string_view root) {
-    const std::string folder = join_path(root, iceberg_mark);
-    Candidates candidates = current_candidates(list_metadata_names(fs, folder));
-    if (candidates.names.empty()) {
-        throw Error(ErrorKind::not_found, root, "this is not an Iceberg table: it has no metadata/*.metadata.json");
-    }
-    for (std::string& name : candidates.hint_trail) {
-        name = join_path(folder, name);
-    }
-    std::optional<Table> newest;
-    for (const std::string& name : candidates.names) {
-        std::string path = join_path(folder, name);
-        Metadata metadata = read_metadata(fs, path);
-        if (!newest || metadata.last_updated >= newest->metadata().last_updated) {
-            newest.emplace(std::move(metadata), std::string(root), std::move(path), candidates.doubt,
-                           candidates.hint_trail);
-        }
-    }
-    return std::move(*newest);
-}
-
-}  // namespace detail
-
 /// Opens the table in a folder, or the state in one metadata file, plain or gzipped.
 /// Throws `not_found`, `corrupt`, or `unsupported` past format version 3.
+[[nodiscard]] Table open_table(const AnyFs& fs, std::string_view path);
+
 template <FileSystem Fs>
 [[nodiscard]] Table open_table(const Fs& fs, std::string_view path) {
-    path = detail::without_final_slashes(path);
-    const bool is_file = path.ends_with(".json") || path.ends_with(".json.gz");
-    return is_file ? detail::open_metadata_file(fs, path) : detail::open_folder(fs, path);
+    return open_table(AnyFs(fs), path);
 }
 
+/// Reads the JSON of a metadata file. Throws `corrupt`, or `unsupported` past format version 3.
+/// `path` is for messages.
+[[nodiscard]] Metadata parse_metadata(std::string_view json, std::string_view path = {});
+
 }  // namespace dredge::iceberg
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/iceberg/detail/impl/table.hpp>
+#endif

@@ -37,6 +37,13 @@ struct Transform {
     return transform;
 }
 
+/// The partition value for a column's value. It gives nothing if the transform is unknown, or does
+/// not apply to the type.
+[[nodiscard]] inline std::optional<Value> apply_transform(const Transform& transform, const Type& source,
+                                                          const Value& value);
+
+[[nodiscard]] inline Type result_type(const Transform& transform, const Type& source);
+
 namespace detail {
 
 /// MurmurHash3 for x86, 32 bits, with seed 0.
@@ -117,10 +124,7 @@ inline std::optional<Value> period_of(Transform::Kind period, TypeKind kind, con
 
 }  // namespace detail
 
-/// The partition value for a column's value. It gives nothing if the transform is unknown, or does
-/// not apply to the type.
-[[nodiscard]] inline std::optional<Value> apply_transform(const Transform& transform, const Type& source,
-                                                          const Value& value) {
+inline std::optional<Value> apply_transform(const Transform& transform, const Type& source, const Value& value) {
     using Kind = Transform::Kind;
     if (transform.kind == Kind::unknown) {
         return std::nullopt;
@@ -136,7 +140,7 @@ inline std::optional<Value> period_of(Transform::Kind period, TypeKind kind, con
     }
 }
 
-[[nodiscard]] inline Type result_type(const Transform& transform, const Type& source) {
+inline Type result_type(const Transform& transform, const Type& source) {
     using Kind = Transform::Kind;
     switch (transform.kind) {
         case Kind::identity:

@@ -28,6 +28,13 @@ struct Decimal {
 /// a decimal; or the bytes of a string, UUID or binary. Two values of one type compare in its order.
 using Value = std::variant<std::monostate, std::int64_t, double, Decimal, std::string>;
 
+/// Reads a bound in Iceberg's single-value form, also one written before its column was promoted.
+/// It gives nothing if the length fits no such type.
+[[nodiscard]] inline std::optional<Value> decode_value(const Type& type, std::string_view bytes);
+
+/// "2025-03-31T18:00:00Z", "12.50", "null". Binary values are in hex.
+[[nodiscard]] inline std::string format_value(const Type& type, const Value& value);
+
 namespace detail {
 
 inline constexpr std::size_t uuid_bytes = 16;
@@ -168,9 +175,7 @@ inline std::string format_temporal(TypeKind kind, std::int64_t ticks) {
 
 }  // namespace detail
 
-/// Reads a bound in Iceberg's single-value form, also one written before its column was promoted.
-/// It gives nothing if the length fits no such type.
-[[nodiscard]] inline std::optional<Value> decode_value(const Type& type, std::string_view bytes) {
+inline std::optional<Value> decode_value(const Type& type, std::string_view bytes) {
     using detail::from_little_endian;
     switch (type.kind) {
         case TypeKind::other: return std::nullopt;
@@ -197,8 +202,7 @@ inline std::string format_temporal(TypeKind kind, std::int64_t ticks) {
                                           : Value(from_little_endian<std::int64_t>(bytes));
 }
 
-/// "2025-03-31T18:00:00Z", "12.50", "null". Binary values are in hex.
-[[nodiscard]] inline std::string format_value(const Type& type, const Value& value) {
+inline std::string format_value(const Type& type, const Value& value) {
     if (const auto* bytes = std::get_if<std::string>(&value)) {
         return detail::format_bytes(type.kind, *bytes);
     }

@@ -2,6 +2,7 @@
 
 #include <dredge/core/size.hpp>
 #include <dredge/lake/jobs.hpp>
+#include <dredge/table/inventory.hpp>
 
 #include <optional>
 #include <string>
@@ -17,11 +18,7 @@ struct Advice {
     std::string command;  ///< For a POSIX shell, with every name quoted. Empty if Dredge cannot help.
 };
 
-/// One commit, snapshot or instant.
-struct HistoryPoint {
-    Time time{};
-    bool readable = true;
-};
+using dredge::HistoryPoint;
 
 struct Health {
     std::string name{};
@@ -59,5 +56,12 @@ struct Health {
         return log_bytes / static_cast<std::uint64_t>(std::max<std::int64_t>(1, days));
     }
 };
+
+inline void respell(Health& health, const Spelling& spelling) {
+    spelling.apply_to(health.plan);
+    for (Advice& advice : health.advice) {
+        spelling.apply_to(advice.finding);
+    }
+}
 
 }  // namespace dredge::lake

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <dredge/core/plan.hpp>
+#include <dredge/core/spelling.hpp>
+#include <dredge/lake/jobs/any_job.hpp>
 
-#include <array>
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -12,24 +16,32 @@
 
 namespace dredge::detail {
 class Claims;
-}
+class ReadCache;
+}  // namespace dredge::detail
 
 // The plans and receipts of whole tables, as plain values.
 namespace dredge::lake {
 
-/// In the order in which a sweep runs them. The first three are Delta's, the rest Iceberg's.
-enum class Job { vacuum, checkpoint, cleanup, expire, orphans };
+/// The first five jobs, for programs that know them by number. Any other is `other`.
+enum class Job { vacuum, checkpoint, cleanup, expire, orphans, other };
 
 [[nodiscard]] constexpr std::string_view to_string(Job job) {
-    constexpr std::array<std::string_view, 5> names{"vacuum", "checkpoint", "cleanup", "expire", "orphans"};
-    return names.at(static_cast<std::size_t>(job));
+    switch (job) {
+        case Job::vacuum: return "vacuum";
+        case Job::checkpoint: return "checkpoint";
+        case Job::cleanup: return "cleanup";
+        case Job::expire: return "expire";
+        case Job::orphans: return "orphans";
+        default: return "other";
+    }
 }
 
+/// Of one of the five.
 [[nodiscard]] constexpr RootKind format_of(Job job) {
-    return job <= Job::cleanup ? RootKind::delta : RootKind::iceberg;
+    return job == Job::expire || job == Job::orphans ? RootKind::iceberg : RootKind::delta;
 }
 
-/// What a job was told, so that it can be planned again. Each job reads the fields that it has.
+/// Some options of those five. `retention` stands for `older_than` too.
 struct JobSettings {
     std::optional<Duration> retention{};
     std::optional<std::int64_t> keep_last{};
@@ -42,12 +54,29 @@ struct JobSettings {
 struct JobPlan {
     Job job = Job::vacuum;
     JobSettings settings{};
-    Plan plan{};  ///< A checkpoint's has no files.
+    Plan plan{};  ///< With a `change`, it has no files.
+    /// The job with all its options. For one of the five it may be absent, and `job` and `settings` overrule it.
+    std::optional<AnyJob> definition{};
+    std::optional<Change> change{};
+
+    [[nodiscard]] std::string_view name() const {
+        return job == Job::other && definition ? definition->name() : to_string(job);
+    }
+
+    /// Whether running it could change anything.
+    [[nodiscard]] bool has_work() const {
+        const bool is_cleaner = job == Job::other && definition ? definition->is_cleaner() : job != Job::checkpoint;
+        return !is_cleaner || plan.file_count() != 0 || !plan.versions_lost.empty();
+    }
 };
 
 struct JobReceipt {
     Job job = Job::vacuum;
     Receipt receipt{};
+    std::optional<AnyJob> definition{};
+    std::optional<Change> change{};
+
+    [[nodiscard]] std::string_view name() const { return definition ? definition->name() : to_string(job); }
 };
 
 /// What a table's plan and its receipt both tell.
@@ -58,12 +87,15 @@ struct TableOutcome {
     std::string skip_reason{};   ///< Why its jobs are deliberately not run, if they are not.
     std::vector<std::string> notices{};
     std::optional<Error> error{};
+    ReasonCode skip_code{};
 };
 
 struct TablePlan : TableOutcome {
     std::vector<JobPlan> jobs{};
     /// What the lake's tables needed when it was made, so that `apply_sweep` reads only those that changed.
     std::shared_ptr<const dredge::detail::Claims> claims{};
+    /// Its metadata as the planning read it, so that `apply_sweep` fetches only what is new.
+    std::shared_ptr<dredge::detail::ReadCache> reads{};
 
     [[nodiscard]] std::uint64_t bytes() const {
         std::uint64_t total = 0;
@@ -98,5 +130,16 @@ struct TableReceipt : TableOutcome {
         return total;
     }
 };
+
+inline void respell(JobPlan& job, const Spelling& spelling) { spelling.apply_to(job.plan); }
+inline void respell(JobReceipt& job, const Spelling& spelling) { spelling.apply_to(job.receipt); }
+
+template <std::derived_from<TableOutcome> Outcome>
+void respell(Outcome& table, const Spelling& spelling) {
+    spelling.apply_to(table.skip_reason);
+    spelling.apply_to(table.notices);
+    spelling.apply_to(table.error);
+    spelling.apply_to(table.jobs);
+}
 
 }  // namespace dredge::lake

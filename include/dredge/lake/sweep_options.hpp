@@ -1,11 +1,14 @@
 #pragma once
 
+#include <dredge/lake/jobs/any_job.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 namespace dredge::lake {
 
@@ -19,6 +22,8 @@ struct SweepOptions {
     std::stop_token stop{};
     /// Called after each table, one call at a time, with the tables done and the total.
     std::function<void(std::size_t, std::size_t)> progress{};
+    /// What `plan_sweep` plans, in this order, on each table of a job's format. Empty means `standard_jobs()`.
+    std::vector<AnyJob> jobs{};
 };
 
 }  // namespace dredge::lake

@@ -51,6 +51,8 @@ struct Sight {
     std::vector<Table> tables{};        ///< Those that a pattern left out are here too.
     std::vector<std::string> places{};  ///< The root and the data locations: where files may be deleted.
     std::vector<Failure> unlisted{};    ///< Folders that may hide more tables.
+    std::vector<std::string> data_locations{};
+    bool has_catalog = false;  ///< All the tables of a catalog are here.
 };
 
 struct Lake {

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <dredge/lake/detail/trash/emptier.hpp>
 #include <dredge/lake/open_trash.hpp>
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace dredge::lake {
@@ -20,20 +22,8 @@ struct TrashedRun {
 };
 
 /// Throws `unsupported` for a journal of a newer format version.
-[[nodiscard]] inline std::vector<TrashedRun> list_trash(const AnyFs& fs, std::span<const std::string> tables,
-                                                        std::size_t threads = 0) {
-    std::vector<TrashedRun> runs;
-    for (const detail::RunContents& contents : detail::read_trash(fs, tables, "", threads)) {
-        TrashedRun run{contents.table, contents.run, contents.time, contents.files.size()};
-        for (const PlannedFile& file : contents.files) {
-            run.bytes += file.bytes;
-        }
-        if (run.files != 0 || run.time) {
-            runs.push_back(std::move(run));
-        }
-    }
-    return runs;
-}
+[[nodiscard]] std::vector<TrashedRun> list_trash(const AnyFs& fs, std::span<const std::string> tables,
+                                                 std::size_t threads = 0);
 
 struct EmptyTrashOptions {
     Duration older_than{};
@@ -46,22 +36,29 @@ struct EmptyTrashOptions {
 ///
 /// It holds each file that one of `tables` needs, its own table being judged by the retention of the
 /// run that moved it, and the whole trash of a table that cannot be read.
+[[nodiscard]] Plan plan_empty_trash(const AnyFs& fs, const AnyClock& clock, std::string_view root,
+                                    std::span<const std::string> tables, const EmptyTrashOptions& options = {});
+
 template <Clock C>
 [[nodiscard]] Plan plan_empty_trash(const AnyFs& fs, const C& clock, std::string_view root,
                                     std::span<const std::string> tables, const EmptyTrashOptions& options = {}) {
-    const detail::TrashEmptier::Settings settings{std::string(root), options.data_locations, options.older_than,
-                                                  clock.now(), options.threads};
-    return detail::TrashEmptier(fs, tables, settings).plan();
+    return plan_empty_trash(fs, AnyClock(clock), root, tables, options);
 }
 
 /// Deletes trashed files for good, sparing what later commits need. Only now is their space free.
+[[nodiscard]] Receipt empty_trash(const AnyFs& fs, const AnyClock& clock, std::string_view root,
+                                  std::span<const std::string> tables, const EmptyTrashOptions& options = {},
+                                  const ApplyOptions& apply_options = {});
+
 template <Clock C>
 [[nodiscard]] Receipt empty_trash(const AnyFs& fs, const C& clock, std::string_view root,
                                   std::span<const std::string> tables, const EmptyTrashOptions& options = {},
                                   const ApplyOptions& apply_options = {}) {
-    const detail::TrashEmptier::Settings settings{std::string(root), options.data_locations, options.older_than,
-                                                  clock.now(), options.threads};
-    return detail::TrashEmptier(fs, tables, settings).empty(apply_options);
+    return empty_trash(fs, AnyClock(clock), root, tables, options, apply_options);
 }
 
 }  // namespace dredge::lake
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/lake/detail/impl/trash.hpp>
+#endif

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/codec/detail/column_view.hpp>
+#include <dredge/merge/detail/cell.hpp>
 #include <dredge/merge/field.hpp>
 
 #include <arrow/util/decimal.h>
@@ -15,41 +16,6 @@
 #include <variant>
 
 namespace dredge {
-namespace detail::columnar {
-
-/// One value of a column. Without a column, it is absent from a partial row.
-struct Cell {
-    const ColumnView* column = nullptr;
-    std::int64_t row = 0;
-
-    bool operator==(const Cell&) const = default;
-    [[nodiscard]] bool is_null() const { return column == nullptr || column->is_null(row); }
-    [[nodiscard]] Cell child(std::size_t i) const {
-        return is_null() ? *this : Cell{&column->children[i], column->start + row};
-    }
-};
-
-struct Decimal {
-    arrow::Decimal256 unscaled;
-    std::int32_t scale = 0;
-};
-
-inline Decimal read_decimal(const ColumnView& column, std::int64_t row) {
-    const std::string_view bytes = column.bytes(row);
-    std::array<std::uint8_t, 32> extended{};
-    extended.fill((static_cast<unsigned char>(bytes.back()) & 0x80U) != 0 ? 0xFF : 0);
-    std::memcpy(extended.data(), bytes.data(), bytes.size());
-    return {arrow::Decimal256(extended.data()), column.scale};
-}
-
-template <class T>
-concept Integer = std::integral<T> && !std::same_as<T, bool>;
-
-[[noreturn]] inline void throw_wrong_type(const char* action) {
-    throw Error(ErrorKind::invalid_argument, "", std::string("the merge rule cannot ") + action);
-}
-
-}  // namespace detail::columnar
 
 /// What a rule reads from an Arrow row: a value whose type is known only at run time. It compares
 /// and adds as the same field of a struct would. Dates and times are integers in their column's unit.

@@ -1,14 +1,16 @@
 #pragma once
 
-// Merging Arrow record batches with the policies of <dredge/merge.hpp>.
 #include <dredge/codec/batch_stream.hpp>
+#include <dredge/codec/common_schema.hpp>
 #include <dredge/merge.hpp>
-#include <dredge/merge/detail/plan.hpp>
+#include <dredge/merge/detail/rule.hpp>
 #include <dredge/merge/options.hpp>
 
 #include <memory>
+#include <utility>
 #include <vector>
 
+// Merging Arrow record batches with the policies of <dredge/merge.hpp>.
 namespace dredge {
 
 /// Applies `changes`, oldest first, to `base`, whose keys are taken to be unique. The result is that
@@ -19,11 +21,26 @@ namespace dredge {
 /// are read first, and then the base streams through. Rows come in the base's order, then new keys,
 /// unless the changes spill. Either way the output does not depend on `options.threads`.
 template <class Policy, class Settings = NoSettings>
-[[nodiscard]] BatchStream merge_batches(Merger<Policy> /*merger*/, BatchStream base, std::vector<BatchStream> changes,
-                                        const MergeOptions& options, Settings settings = {}) {
+[[nodiscard]] BatchStream merge_batches(Merger<Policy> merger, BatchStream base, std::vector<BatchStream> changes,
+                                        const MergeOptions& options, Settings settings = {});
+
+namespace detail {
+
+/// The policy's own code is all in `rule`, so the rest compiles once.
+BatchStream merge_by_rule(std::shared_ptr<const columnar::Rule> rule, std::vector<BatchStream> inputs,
+                          const MergeOptions& options);
+
+}  // namespace detail
+
+template <class Policy, class Settings>
+BatchStream merge_batches(Merger<Policy> /*merger*/, BatchStream base, std::vector<BatchStream> changes,
+                          const MergeOptions& options, Settings settings) {
     changes.insert(changes.begin(), std::move(base));
-    using Rule = detail::columnar::PolicyRule<Policy, Settings>;
-    return detail::columnar::merge_streams(std::make_shared<Rule>(std::move(settings)), std::move(changes), options);
+    return detail::merge_by_rule(detail::columnar::rule_of<Policy>(std::move(settings)), std::move(changes), options);
 }
 
 }  // namespace dredge
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/merge/detail/impl/columnar.hpp>
+#endif

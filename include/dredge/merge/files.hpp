@@ -3,6 +3,7 @@
 #include <dredge/codec/parts.hpp>
 #include <dredge/merge/columnar.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,6 +12,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace dredge {
@@ -31,20 +33,11 @@ public:
     explicit FileMerge(FileMergeOptions options) : options_(std::move(options)) {}
 
     /// Adds the base, and then the changes, oldest first. A folder's files are in the order of `read_parts`.
+    FileMerge& add(const AnyFs& fs, std::string_view path);
+
     template <FileSystem Fs>
     FileMerge& add(const Fs& fs, std::string_view path) {
-        Parts parts = read_parts(fs, path, row_options());
-        if (inputs_.empty() && parts.streams.empty()) {
-            throw Error(ErrorKind::invalid_argument, path, "the base is empty, and so has no columns");
-        }
-        if (inputs_.empty() && parts.streams.size() > 1) {
-            parts.streams = {chain_streams(std::string(path), std::move(parts.streams), options_.merge.threads)};
-        }
-        columns_ = detail::common_fields(parts.streams, columns_);
-        inputs_.insert(inputs_.end(), parts.streams.begin(), parts.streams.end());
-        paths_.emplace_back(detail::without_final_slashes(path));
-        progress_->total += parts.bytes;
-        return *this;
+        return add(AnyFs(fs), path);
     }
 
     /// Throws `refused` if `output` lies in a folder that was added, where the next merge would take it for a part.
@@ -67,6 +60,9 @@ public:
                              std::move(settings));
     }
 
+    /// The same by event time if the options name columns to order by, and otherwise by commit time.
+    [[nodiscard]] BatchStream rows() const;
+
 private:
     struct Progress {
         std::mutex mutex;
@@ -74,39 +70,8 @@ private:
         std::uint64_t total = 0;
     };
 
-    /// On a day without changes, whose files are all empty, no input need have the markers.
-    [[nodiscard]] MergeOptions merge_options() const {
-        MergeOptions options = options_.merge;
-        const auto is_excused = [&](const std::string& marker) {
-            return inputs_.size() == 1 && paths_.size() > 1 &&
-                   !detail::columnar::find_column(*inputs_.front().schema(), marker);
-        };
-        std::erase_if(options.deleted_when, [&](const DeletedWhen& marker) { return is_excused(marker.column); });
-        if (options.deleted_column && is_excused(*options.deleted_column)) {
-            options.deleted_column.reset();
-        }
-        return options;
-    }
-
-    [[nodiscard]] RowOptions row_options() const {
-        const auto on_progress = [state = progress_, report = options_.progress,
-                                  stop = options_.stop](std::uint64_t bytes) {
-            if (stop.stop_requested()) {
-                throw Error(ErrorKind::cancelled, "", "stopped; nothing was written");
-            }
-            const std::scoped_lock lock(state->mutex);
-            state->done = std::min(state->done + bytes, state->total);
-            if (report) {
-                report(state->done, state->total);
-            }
-        };
-        return {.like = arrow::schema(columns_),
-                .keys = options_.merge.key,
-                .delimiter = options_.delimiter,
-                .marks_absences = options_.merge.partial && !inputs_.empty(),
-                .threads = options_.merge.threads,
-                .on_progress = on_progress};
-    }
+    [[nodiscard]] MergeOptions merge_options() const;
+    [[nodiscard]] RowOptions row_options() const;
 
     FileMergeOptions options_;
     std::vector<std::string> paths_;
@@ -116,3 +81,7 @@ private:
 };
 
 }  // namespace dredge
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/merge/detail/impl/files.hpp>
+#endif

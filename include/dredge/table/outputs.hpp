@@ -25,7 +25,8 @@ void require_outside_tables(const Fs& fs, std::string_view path) {
 /// a log or a metadata folder.
 [[nodiscard]] inline bool could_be_table_file(std::string_view path) {
     const auto is_mark = [](std::string_view part) {
-        return std::ranges::count(detail::root_marks, part, &detail::RootMark::name) != 0 || part == "_dredge_trash";
+        return std::ranges::count(detail::root_marks, part, &detail::RootMark::name) != 0 ||
+               part == detail::trash_folder;
     };
     constexpr std::array<std::string_view, 5> report_endings{".json", ".html", ".htm", ".prom", ".txt"};
     return std::ranges::any_of(detail::split(path, '/'), is_mark) || detail::is_iceberg_metadata_name(path) ||

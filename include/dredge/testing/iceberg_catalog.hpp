@@ -28,15 +28,28 @@ public:
     /// Gets the number of the commit, from 0. It may also act as a racing writer.
     using Rule = std::function<CommitFault(int)>;
 
-    explicit MockCatalog(Fs fs, Rule rule = {}) : inner_(std::move(fs)), rule_(std::move(rule)) {}
+    explicit MockCatalog(Fs fs, Rule rule = {}) : fs_(std::move(fs)), rule_(std::move(rule)) {}
 
-    [[nodiscard]] iceberg::Table load(std::string_view name) const { return inner_.load(name); }
+    [[nodiscard]] iceberg::Table load(std::string_view name) const { return iceberg::open_table(fs_, name); }
 
     void commit(std::string_view name, const iceberg::Table& base, const iceberg::Expiry& expiry) const {
+        send(name, base, iceberg::to_commit(expiry, base.metadata()));
+    }
+
+    [[nodiscard]] CommitResult update(std::string_view name, const iceberg::Table& base,
+                                      const iceberg::Commit& commit) const {
+        return outcome_of([&] { send(name, base, commit); });
+    }
+
+    /// How many commits were tried, through any copy.
+    [[nodiscard]] int commits() const { return *commits_; }
+
+private:
+    void send(std::string_view name, const iceberg::Table& base, const iceberg::Commit& commit) const {
         const int number = (*commits_)++;
         const CommitFault fault = rule_ ? rule_(number) : CommitFault::none;
         if (fault == CommitFault::none || fault == CommitFault::conflict_after || fault == CommitFault::lost_reply) {
-            inner_.commit(name, base, expiry);
+            iceberg::commit_to_path_table(fs_, base, commit);
         }
         if (fault == CommitFault::conflict || fault == CommitFault::conflict_after) {
             throw Error(ErrorKind::conflict, name, "injected conflict");
@@ -46,11 +59,7 @@ public:
         }
     }
 
-    /// How many commits were tried, through any copy.
-    [[nodiscard]] int commits() const { return *commits_; }
-
-private:
-    iceberg::PathCatalog<Fs> inner_;
+    AnyFs fs_;
     Rule rule_;
     std::shared_ptr<int> commits_ = std::make_shared<int>(0);
 };
@@ -84,6 +93,58 @@ template <iceberg::Catalog C>
     laws.check("a commit on a base whose refs have changed is a conflict, and changes nothing", [&] {
         const auto stale = [&] { catalog.commit(name, base, {{second}, {}, before.last_updated}); };
         return LawChecker::throws(ErrorKind::conflict, stale) && current().metadata().snapshot(second) != nullptr;
+    });
+    return std::move(laws).violations();
+}
+
+/// Checks a model's `update`, and changes the table `name` in doing so. That table needs a current snapshot.
+template <iceberg::Catalog C>
+[[nodiscard]] Violations check_update_laws(const C& catalog, const std::string& name) {
+    LawChecker laws;
+    const iceberg::Table base = catalog.load(name);
+    const iceberg::Metadata& before = base.metadata();
+    const std::int64_t head = before.current_snapshot_id.value();
+    const auto tag = [&](std::int64_t required_head) {
+        return iceberg::Commit{{iceberg::RequireRef{"main", required_head}},
+                               {iceberg::SetRef{"law", {.snapshot_id = head, .is_branch = false}}},
+                               before.last_updated};
+    };
+    // The new snapshot has the same files, so that the table still reads.
+    iceberg::AddSnapshot next{*before.snapshot(head), before.next_row_id};
+    next.snapshot.id = std::ranges::max(before.snapshots, {}, &iceberg::Snapshot::id).id + 1;
+    next.snapshot.parent_id = head;
+    next.snapshot.sequence_number = before.last_sequence_number + 1;
+    next.snapshot.timestamp = before.last_updated;
+    const iceberg::Commit append{iceberg::unchanged_since(before),
+                                 {next, iceberg::SetRef{"main", {.snapshot_id = next.snapshot.id}}},
+                                 before.last_updated};
+    const auto outcome = [&](const iceberg::Table& on, const iceberg::Commit& commit) {
+        return catalog.update(name, on, commit).outcome;
+    };
+
+    laws.check("an unmet requirement is a conflict, and changes nothing", [&] {
+        return outcome(base, tag(next.snapshot.id)) == CommitOutcome::conflict &&
+               catalog.load(name).metadata_file() == base.metadata_file();
+    });
+    laws.check("a snapshot and its branch land together", [&] {
+        return outcome(base, append) == CommitOutcome::landed &&
+               catalog.load(name).metadata().current_snapshot_id == next.snapshot.id;
+    });
+    laws.check("a new head takes its sequence number and ends the history, and all else is kept", [&] {
+        const iceberg::Metadata after = catalog.load(name).metadata();
+        return (before.format_version == 1 || after.last_sequence_number == next.snapshot.sequence_number) &&
+               !after.history.empty() && after.history.back().snapshot_id == next.snapshot.id &&
+               after.snapshots.size() == before.snapshots.size() + 1 && after.refs.size() == before.refs.size() &&
+               after.uuid == before.uuid && after.properties == before.properties;
+    });
+    laws.check("a requirement is judged against the table, not against the base", [&] {
+        return outcome(base, tag(head)) == CommitOutcome::conflict &&
+               !catalog.load(name).metadata().refs.contains("law");
+    });
+    laws.check("a tag is set, and main stays", [&] {
+        const bool has_landed = outcome(catalog.load(name), tag(next.snapshot.id)) == CommitOutcome::landed;
+        const iceberg::Metadata after = catalog.load(name).metadata();
+        return has_landed && iceberg::has_landed(tag(head), after) && after.current_snapshot_id == next.snapshot.id;
     });
     return std::move(laws).violations();
 }

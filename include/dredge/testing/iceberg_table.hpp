@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/random.hpp>
+#include <dredge/iceberg/detail/commit/path_table.hpp>
 #include <dredge/iceberg/manifests.hpp>
 #include <dredge/iceberg/path_catalog.hpp>
 #include <dredge/testing/iceberg_manifests.hpp>
@@ -55,7 +56,8 @@ public:
         const iceberg::Table base = table();
         Json document = iceberg::detail::read_metadata_json(fs_, base.metadata_file());
         change(document);
-        iceberg::detail::commit_next_version(fs_, base, std::move(document), now_());
+        iceberg::detail::commit_next_version(
+            AnyFs(fs_), base, iceberg::detail::MetadataEdit(std::move(document), base).apply({.time = now_()}));
     }
 
     /// `settings` are members of the ref, such as {{"max-ref-age-ms", 1000}}.

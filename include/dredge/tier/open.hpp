@@ -3,8 +3,10 @@
 #include <dredge/fs/location.hpp>
 #include <dredge/fs/posix.hpp>
 #include <dredge/tier/any_tier.hpp>
+#include <dredge/tier/detail/open_tier.hpp>
 #include <dredge/tier/sqlite_index.hpp>
 #include <dredge/tier/volume.hpp>
+#include <dredge/tier/volume_layout.hpp>
 
 #include <algorithm>
 #include <array>
@@ -19,36 +21,6 @@ namespace dredge::tier {
 
 /// A volume in a local folder, as the command makes them.
 using LocalVolume = Volume<PosixFs, AnyTier, SqliteIndex>;
-
-/// Turns a path or URL into a location whose `path` it can open again. `dredge::open_location` is one.
-using Opener = std::function<Location(std::string_view)>;
-
-struct VolumeLayout {
-    /// One for a cold tier, or one for each shard of a warm tier.
-    std::vector<std::string> locations;
-    /// Set for a warm tier.
-    std::optional<Scheme> scheme{};
-    std::uint64_t object_bytes = default_object_bytes;
-};
-
-namespace detail {
-
-inline AnyTier open_tier(const VolumeLayout& layout, const Opener& open) {
-    std::vector<Site<AnyFs>> sites;
-    for (const std::string& text : layout.locations) {
-        Location location = open(text);
-        sites.push_back({std::move(location.fs), std::move(location.path)});
-    }
-    if (layout.scheme) {
-        return AnyTier(WarmTier(std::move(sites), *layout.scheme));
-    }
-    if (sites.size() != 1) {
-        reject("a cold tier has one location");
-    }
-    return AnyTier(ColdTier(sites[0].fs, sites[0].path));
-}
-
-}  // namespace detail
 
 /// Makes a volume in a missing or empty folder. The volume remembers where its tier is.
 inline LocalVolume create_volume(const std::string& folder, const VolumeLayout& layout, const Opener& open) {

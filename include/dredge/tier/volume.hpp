@@ -3,11 +3,15 @@
 #include <dredge/tier/detail/compactor.hpp>
 #include <dredge/tier/detail/copies.hpp>
 #include <dredge/tier/detail/verifier.hpp>
+#include <dredge/tier/detail/volume_mark.hpp>
 #include <dredge/tier/index.hpp>
 #include <dredge/tier/tier.hpp>
 #include <dredge/tier/types.hpp>
 
+#include <algorithm>
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -16,20 +20,6 @@
 #include <vector>
 
 namespace dredge::tier {
-namespace detail {
-
-template <FileSystem Fs>
-void require_volume_mark(const Fs& fs, const std::string& folder) {
-    const std::string path = join_path(folder, dredge::detail::volume_mark);
-    if (!fs.stat(path)) {
-        throw Error(ErrorKind::not_found, folder, "there is no volume here");
-    }
-    const std::string content = fs.read(path, {.offset = 0, .length = 4096});
-    std::string_view text = content;
-    require_known_format(take_numbered_line(text, format_heading), path);
-}
-
-}  // namespace detail
 
 /// Files and snapshots whose data lives in a local folder on `Fs`, on a tier, or on both.
 ///

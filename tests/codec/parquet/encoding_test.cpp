@@ -1,10 +1,17 @@
 // Dredge reads and encodes flat columns itself, and assembles the file. Arrow's reader and writer are the judges.
+#include <dredge/codec/detail/flat_reader.hpp>
+#include <dredge/codec/detail/parquet_file.hpp>
 #include <dredge/codec/parquet.hpp>
 #include <dredge/fs/any.hpp>
 #include <dredge/fs/memory.hpp>
 
 #include "merge/columnar/tables.hpp"
 #include "support/support.hpp"
+
+#include <arrow/io/memory.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/page_index.h>
+#include <parquet/statistics.h>
 
 #include <random>
 

@@ -1,3 +1,5 @@
+#include <dredge/codec/detail/meaning/footer.hpp>
+#include <dredge/codec/detail/parquet_file.hpp>
 #include <dredge/codec/json_lines.hpp>
 #include <dredge/codec/parquet.hpp>
 #include <dredge/fs/any.hpp>
@@ -9,6 +11,7 @@
 
 #include <arrow/extension/json.h>
 #include <arrow/extension/uuid.h>
+#include <parquet/api/writer.h>
 
 namespace dredge::test {
 namespace {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <dredge/iceberg/detail/rest/session.hpp>
 #include <dredge/iceberg/rest_catalog.hpp>
 
 #include "iceberg/fixture.hpp"
+
+#include <httplib.h>
 
 #include <mutex>
 #include <thread>

@@ -169,7 +169,8 @@ TEST_CASE("a certificate must be trusted, and must name the host") {
             return;
         }
         MockServer server(lake, std::make_unique<httplib::SSLServer>(certificate.c_str(), key.c_str()));
-        CHECK(mentions(error_of([&] { return RestCatalog({.url = server.url("https"), .token = "t"}); }), "--ca-file"));
+        CHECK(mentions(error_of([&] { return RestCatalog({.url = server.url("https"), .token = "t"}); }),
+                       "option `ca_file`"));
         CHECK(server.requests("") == 0);
         const auto load = [&] {
             return RestCatalog({.url = server.url("https"), .ca_file = certificate}).load(orders);

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -99,6 +100,15 @@ inline std::string replaced(std::string_view text, std::string_view word, std::s
         text.remove_prefix(at + word.size());
     }
     return result.append(text);
+}
+
+inline std::string joined(std::span<const std::string> parts, std::string_view separator) {
+    std::string text;
+    for (const std::string& part : parts) {
+        text += &part == parts.data() ? "" : separator;
+        text += part;
+    }
+    return text;
 }
 
 inline std::string zero_padded(std::int64_t number, std::size_t width) {

@@ -16,7 +16,7 @@ namespace dredge::delta::detail {
 inline View view_of(const std::string& table, const Replay& latest) {
     View view{.root = table, .format = RootKind::delta, .derivation = xtable_evidence(latest.metadata().properties)};
     const std::string formats =
-        lower_case(Properties(table, latest.metadata()).text("delta.universalFormat.enabledFormats").value_or(""));
+        Properties(table, latest.metadata()).word("delta.universalFormat.enabledFormats").value_or("");
     const bool is_iceberg_compatible = std::ranges::any_of(
         latest.protocol().writer_features, [](const std::string& name) { return name.starts_with("icebergCompat"); });
     if (is_iceberg_compatible || formats.find("iceberg") != std::string::npos) {
@@ -29,16 +29,15 @@ inline View view_of(const std::string& table, const Replay& latest) {
 }
 
 /// Throws unless Dredge may change the table as `latest` found it. Returns notices.
-template <FileSystem Fs>
-[[nodiscard]] std::vector<std::string> require_changeable(const Log<Fs>& log, const Replay& latest) {
+[[nodiscard]] inline std::vector<std::string> require_changeable(const Log& log, const Replay& latest,
+                                                                 Capability capability) {
     std::vector<std::string> notices = require_original(log.fs(), view_of(log.table(), latest), log.threads());
-    require_maintainable(log.table(), latest.protocol());
+    require_capability(log.table(), latest.protocol(), capability);
     return notices;
 }
 
 /// For a job that changes only the log. It may share the root with views that were made from it.
-template <FileSystem Fs>
-void require_own_log(const Log<Fs>& log, const Replay& latest) {
+inline void require_own_log(const Log& log, const Replay& latest) {
     View view = view_of(log.table(), latest);
     const std::vector<RootKind> sharers = probe_sharers(log.fs(), view, log.threads());
     for (const RootKind kind : sharers) {
@@ -50,14 +49,13 @@ void require_own_log(const Log<Fs>& log, const Replay& latest) {
 }
 
 /// An empty plan. Throws like `require_changeable`.
-template <FileSystem Fs>
-Plan start_plan(const Log<Fs>& log, const Replay& latest, const Surroundings& surroundings) {
+inline Plan start_plan(const Log& log, const Replay& latest, const Surroundings& surroundings) {
     Plan plan;
     plan.root = log.table();
     plan.version = latest.version;
     plan.base.table_id = latest.metadata().id;
     plan.notices = latest.notices;
-    std::ranges::move(require_changeable(log, latest), std::back_inserter(plan.notices));
+    std::ranges::move(require_changeable(log, latest, Capability::delete_files), std::back_inserter(plan.notices));
     std::ranges::copy(surroundings.notices, std::back_inserter(plan.notices));
     return plan;
 }

@@ -15,8 +15,6 @@
 // its mode, owner and group from what is there. Every other file is left to the umask.
 namespace dredge::detail::table_access {
 
-inline constexpr std::string_view trash_name = "_dredge_trash";
-
 struct Access {
     uid_t owner = 0;
     gid_t group = 0;
@@ -92,7 +90,7 @@ inline Descriptor make_below(std::string_view root, std::string_view relative, s
 
 /// The folder that a move from `from` to `to` ends in, made if need be.
 inline Descriptor make_move_target(std::string_view root, std::string_view from, std::string_view to) {
-    if (is_under(from, trash_name) || is_under(to, trash_name)) {
+    if (is_under(from, trash_folder) || is_under(to, trash_folder)) {
         return make_below(root, parent_path(to), parent_path(from));
     }
     return open_below(root, parent_path(to), true);
@@ -126,7 +124,7 @@ inline std::optional<Access> access_of_versions(std::string_view folder, bool (&
 inline std::optional<Access> prepare_journal(std::string_view run_folder) {
     const std::string_view table = parent_path(parent_path(run_folder));
     std::optional<Access> access = access_of(open_folder(table));
-    if (!access || !make_below(table, join_path(trash_name, base_name(run_folder))).is_open()) {
+    if (!access || !make_below(table, join_path(trash_folder, base_name(run_folder))).is_open()) {
         return std::nullopt;
     }
     access->mode &= (access->mode & S_ISVTX) != 0 ? 0644 : 0666;
@@ -145,7 +143,7 @@ inline std::optional<Access> prepare(std::string_view path, WriteMode mode) {
     }
     const std::string_view folder = parent_path(path);
     const std::string_view above = parent_path(folder);
-    if (base_name(above) == trash_name) {
+    if (base_name(above) == trash_folder) {
         return mode == WriteMode::if_absent ? prepare_journal(folder) : std::nullopt;
     }
     if (base_name(folder) == iceberg_mark) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dredge/codec/detail/parquet_reader.hpp>
+#include <dredge/hudi/detail/history.hpp>
 #include <dredge/hudi/detail/promotion.hpp>
 #include <dredge/hudi/table.hpp>
 #include <dredge/merge/detail/layout.hpp>
@@ -88,8 +90,9 @@ public:
                 std::ranges::for_each(table.names(),
                                       [&](const std::string& each) { known += (known.empty() ? "" : ", ") + each; });
                 throw Error(ErrorKind::invalid_argument, path,
-                            find(name) ? "the column " + in_quotes(name) + " is asked for twice"
-                                       : "there is no column " + in_quotes(name) + "; the columns are " + known);
+                            find(name) ? "the column " + dredge::detail::in_quotes(name) + " is asked for twice"
+                                       : "there is no column " + dredge::detail::in_quotes(name) +
+                                             "; the columns are " + known);
             }
             append(table.column(name));
         }
@@ -180,7 +183,7 @@ private:
         for (const std::string& name : key_fields_) {
             const auto column = batch.GetColumnByName(name);
             if (!column) {
-                throw Error(ErrorKind::corrupt, path, "it lacks the key field " + in_quotes(name));
+                throw Error(ErrorKind::corrupt, path, "it lacks the key field " + dredge::detail::in_quotes(name));
             }
             parts.push_back(std::static_pointer_cast<arrow::StringArray>(
                 unwrap(arrow::compute::Cast(*column, arrow::utf8()), path)));

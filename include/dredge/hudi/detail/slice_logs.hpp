@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/hudi/detail/history.hpp>
 #include <dredge/hudi/detail/log_format.hpp>
 #include <dredge/hudi/table.hpp>
 
@@ -84,8 +85,9 @@ inline void drop_uncommitted(std::vector<SliceBlock>& blocks, const Table& table
             continue;
         }
         if (block.header(Header::command) != "0") {
-            throw Error(ErrorKind::unsupported, file->path,
-                        "the log command " + in_quotes(block.header(Header::command)) + " is not supported");
+            throw Error(
+                ErrorKind::unsupported, file->path,
+                "the log command " + dredge::detail::in_quotes(block.header(Header::command)) + " is not supported");
         }
         rolled_back.emplace(block.header(Header::target_instant));
     }
@@ -96,7 +98,7 @@ inline void drop_uncommitted(std::vector<SliceBlock>& blocks, const Table& table
         }
         const bool is_committed = table.history->is_committed(each.instant());
         if (!is_committed) {
-            notify(each.file->name + ": skipped a block of " + in_quotes(each.instant()) +
+            notify(each.file->name + ": skipped a block of " + dredge::detail::in_quotes(each.instant()) +
                    ", because that write has not completed");
         }
         return !is_committed;

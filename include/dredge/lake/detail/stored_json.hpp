@@ -4,6 +4,7 @@
 #include <dredge/core/detail/text.hpp>
 #include <dredge/core/error.hpp>
 #include <dredge/core/path.hpp>
+#include <dredge/lake/detail/common.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -13,7 +14,6 @@
 // The frame that saved plans and trash journals share.
 namespace dredge::lake::detail {
 
-using namespace dredge::detail;
 using Json = nlohmann::ordered_json;
 
 struct StoredFormat {

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <dredge/codec/common_schema.hpp>
+#include <dredge/codec/detail/meaning/footer.hpp>
+#include <dredge/codec/detail/meaning/respelling.hpp>
+#include <dredge/codec/detail/pipeline.hpp>
 #include <dredge/merge/detail/engine.hpp>
 #include <dredge/merge/options.hpp>
 

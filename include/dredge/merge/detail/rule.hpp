@@ -187,5 +187,10 @@ private:
     Settings settings_;
 };
 
+template <class Policy, class Settings = NoSettings>
+std::shared_ptr<const Rule> rule_of(Settings settings = {}) {
+    return std::make_shared<PolicyRule<Policy, Settings>>(std::move(settings));
+}
+
 }  // namespace detail::columnar
 }  // namespace dredge

@@ -2,6 +2,7 @@
 
 #include <dredge/core/path.hpp>
 #include <dredge/properties/detail/requests.hpp>
+#include <dredge/properties/json.hpp>
 #include <dredge/properties/store.hpp>
 
 #include <nlohmann/json.hpp>
@@ -20,28 +21,6 @@
 namespace dredge::properties::detail {
 
 using Json = nlohmann::ordered_json;
-
-inline std::string json_text(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-inline Json markers_json(const std::vector<Marker>& markers) {
-    Json list = Json::array();
-    for (const Marker& marker : markers) {
-        const bool of_entity = marker.type.empty();
-        list.push_back({{"type", of_entity ? Json() : Json(marker.type)},
-                        {"entity", marker.entity},
-                        {"key", marker.key},
-                        {"time", format_time(marker.time)}});
-    }
-    return {{"markers", std::move(list)}};
-}
-
-inline Json report_json(const CompactionReport& report) {
-    return {{"markers_removed", report.markers_removed},
-            {"values_removed", report.values_removed},
-            {"bytes_before", report.bytes_before},
-            {"bytes_after", report.bytes_after},
-            {"freed_bytes", report.freed_bytes()}};
-}
 
 enum class Route { unknown, insert, query, remove, types, records, remove_entity, ping, markers, compact, metrics };
 
@@ -143,7 +122,7 @@ public:
         for (const auto& [name, histogram] : durations_) {
             const std::string route = label("route", name);
             for (std::size_t i = 0; i < bounds.size(); ++i) {
-                out += sample("request_seconds_bucket", route + "," + label("le", json_text(bounds[i])),
+                out += sample("request_seconds_bucket", route + "," + label("le", format_json(bounds[i])),
                               histogram.at_most[i]);
             }
             out += sample("request_seconds_bucket", route + "," + label("le", "+Inf"), histogram.count);
@@ -177,7 +156,8 @@ private:
     }
 
     static std::string sample(const std::string& name, const std::string& labels, const Json& value) {
-        return "dredge_properties_" + name + (labels.empty() ? "" : "{" + labels + "}") + " " + json_text(value) + "\n";
+        return "dredge_properties_" + name + (labels.empty() ? "" : "{" + labels + "}") + " " + format_json(value) +
+               "\n";
     }
 
     mutable std::mutex mutex_;
@@ -201,7 +181,7 @@ public:
             case Route::records: return query({{Query{.type = call.type, .entities = {escaped(call.entity)}}}});
             case Route::remove_entity: store_->remove_entity(call.entity); break;
             case Route::markers: return markers(call);
-            case Route::compact: return json_text(report_json(store_->compact(stop_)));
+            case Route::compact: return format_json(as_json(store_->compact(stop_)));
             case Route::metrics: return metrics_text();
             case Route::ping:
             case Route::unknown: break;
@@ -229,7 +209,7 @@ private:
     std::string remove(const std::vector<DeleteFilter>& filters) {
         const std::size_t count = store_->remove(filters);
         deleted_ += count;
-        return json_text({{"deleted", count}});
+        return format_json({{"deleted", count}});
     }
 
     [[nodiscard]] std::string query(const std::vector<QueryRequest>& requests) const {
@@ -238,7 +218,7 @@ private:
             for_item(i, [&] {
                 for (const Record& record : store_->query(requests[i].query)) {
                     out += out.size() > 1 ? "," : "";
-                    out += json_text(record_json(record, requests[i].add_meta));
+                    out += format_json(record_json(record, requests[i].add_meta));
                 }
             });
         }
@@ -263,7 +243,7 @@ private:
 
     [[nodiscard]] std::string types(const Call& call, Time now) const {
         const std::string since = call.parameter("minInsertDate");
-        return json_text(store_->types(call.entity, since.empty() ? Time::min() : parse_date(since, now)));
+        return format_json(store_->types(call.entity, since.empty() ? Time::min() : parse_date(since, now)));
     }
 
     [[nodiscard]] std::string markers(const Call& call) const {
@@ -272,7 +252,7 @@ private:
         if (!limit) {
             reject("limit must be a whole number that is not negative");
         }
-        return json_text(markers_json(store_->markers({call.parameter("type"), call.parameter("entity"), *limit})));
+        return format_json(as_json(store_->markers({call.parameter("type"), call.parameter("entity"), *limit})));
     }
 
     [[nodiscard]] std::string metrics_text() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/table/detail/needs.hpp>
+#include <dredge/table/detail/known_needs.hpp>
 
 #include <algorithm>
 #include <cstddef>

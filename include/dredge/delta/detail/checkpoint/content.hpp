@@ -3,6 +3,7 @@
 #include <dredge/delta/detail/checkpoint/file.hpp>
 #include <dredge/delta/detail/checkpoint/struct_stats.hpp>
 #include <dredge/delta/detail/log/replay.hpp>
+#include <dredge/fs/any.hpp>
 
 #include <map>
 #include <string>
@@ -45,8 +46,8 @@ public:
         file.add_row_group(pieces, {});
     }
 
-    template <FileSystem Fs, class File>
-    void write_file_actions(const Fs& fs, File& file) const {
+    template <class File>
+    void write_file_actions(const AnyFs& fs, File& file) const {
         std::vector<const Source*> json;
         std::size_t json_rows = 0;
         std::size_t copied = 0;
@@ -134,8 +135,8 @@ private:
     }
 
     /// This and `copy_row_group` return the fingerprint of what they copied.
-    template <FileSystem Fs, class File>
-    static std::size_t copy_json(const Fs& fs, const std::vector<const Source*>& sources, File& file) {
+    template <class File>
+    static std::size_t copy_json(const AnyFs& fs, const std::vector<const Source*>& sources, File& file) {
         std::vector<CheckpointRows> pieces(sources.size());
         Tasks tasks;
         for (std::size_t i = 0; i < sources.size(); ++i) {
@@ -160,8 +161,8 @@ private:
         return copied;
     }
 
-    template <FileSystem Fs, class File>
-    std::size_t copy_row_group(const Fs& fs, const Source& source, File& file) const {
+    template <class File>
+    std::size_t copy_row_group(const AnyFs& fs, const Source& source, File& file) const {
         const ParquetFile input(fs, source.path, fs.stat(source.path).value_or(FileInfo{}).bytes);
         const auto reader = input.guarded([&] { return input.open_columns(); });
         const auto group = input.guarded([&] { return reader->RowGroup(*source.row_group); });

@@ -25,11 +25,10 @@ inline bool is_temporary_name(std::string_view name) {
     return is_upload || name.ends_with(".tmp");
 }
 
-template <FileSystem Fs>
 class LitterPlanner {
 public:
     /// `plan` already holds the commits and checkpoints before `first_kept`.
-    LitterPlanner(const Log<Fs>& log, Plan& plan, std::int64_t first_kept)
+    LitterPlanner(const Log& log, Plan& plan, std::int64_t first_kept)
         : log_(&log), plan_(&plan), first_kept_(first_kept) {
         plan.stages.resize(companion_stage + 1);
     }
@@ -90,7 +89,7 @@ private:
             const auto file = std::ranges::find(log_->files(), name, &FileInfo::name);
             return file != log_->files().end() && file->kind == FileKind::file ? &*file : nullptr;
         };
-        const LogFile* hint = first_kept_ == 0 ? nullptr : listed(hint_name);
+        const LogFile* hint = first_kept_ == 0 || log_->has_planned_checkpoint() ? nullptr : listed(hint_name);
         if (hint == nullptr ||
             (hint->bytes <= max_evidence_bytes && log_->read_hint().version.value_or(first_kept_) >= first_kept_)) {
             return;
@@ -134,7 +133,7 @@ private:
         std::set<std::string> names;
         try {
             for (const Checkpoint& checkpoint : log_->checkpoints()) {
-                if (checkpoint.version >= first_kept_) {
+                if (checkpoint.version >= first_kept_ && !log_->is_planned(checkpoint.parts.front())) {
                     const CheckpointActions actions = log_->read_checkpoint(checkpoint, Reading::table_only);
                     if (actions.sidecars.empty() && log_->damage_in(checkpoint)) {
                         return std::nullopt;
@@ -170,7 +169,7 @@ private:
         }
     }
 
-    const Log<Fs>* log_;
+    const Log* log_;
     Plan* plan_;
     std::int64_t first_kept_;
 };

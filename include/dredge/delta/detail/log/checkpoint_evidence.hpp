@@ -2,6 +2,7 @@
 
 #include <dredge/core/file_system.hpp>
 #include <dredge/delta/detail/actions/json_actions.hpp>
+#include <dredge/fs/any.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -64,8 +65,7 @@ struct Evidence {
     }
 };
 
-template <FileSystem Fs>
-Evidence read_evidence(const Fs& fs, const std::string& path) {
+inline Evidence read_evidence(const AnyFs& fs, const std::string& path) {
     Evidence evidence{.path = path};
     const auto take = [&](std::uint32_t /*row*/, std::string_view /*line*/, simdjson::dom::element json) {
         evidence.version = member_as<std::int64_t>(json, "version");

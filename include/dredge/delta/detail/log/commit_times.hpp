@@ -32,8 +32,7 @@ public:
     }
 
     /// Reads the commit if its time is inside it.
-    template <FileSystem Fs>
-    [[nodiscard]] Time read(const Log<Fs>& log, const LogFile& commit) const {
+    [[nodiscard]] Time read(const Log& log, const LogFile& commit) const {
         const std::int64_t version = commit.parsed.version;
         const auto time = of(version, is_stamped(version) ? log.read_json(commit).in_commit_timestamp : std::nullopt);
         if (!time) {

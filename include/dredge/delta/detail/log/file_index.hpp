@@ -2,6 +2,7 @@
 
 #include <dredge/delta/detail/log/history.hpp>
 #include <dredge/delta/detail/log/table_paths.hpp>
+#include <dredge/fs/any.hpp>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -81,8 +82,8 @@ public:
 
     /// Sets `exists` by listing each folder once, apart from those that `skip(folder)` accepts.
     /// A file in another store is taken to exist.
-    template <FileSystem Fs, class Skip>
-    void look_for_files(const Fs& fs, std::size_t threads, Skip skip) {
+    template <class Skip>
+    void look_for_files(const AnyFs& fs, std::size_t threads, Skip skip) {
         std::map<std::string_view, Place> places;
         for_each([&](LoggedFile& file) {
             file.exists = file.exists || file.location.place == Place::elsewhere;

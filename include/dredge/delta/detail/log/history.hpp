@@ -37,10 +37,9 @@ struct History {
     std::optional<Error> unreadable_commit;
 };
 
-template <FileSystem Fs>
 class HistoryReader {
 public:
-    HistoryReader(const Log<Fs>& log, Time now)
+    HistoryReader(const Log& log, Time now)
         : log_(&log), now_(now), checksum_(log.newest_checksum(0, log.latest_version())) {}
 
     History read() && {
@@ -206,7 +205,7 @@ private:
 
     static constexpr std::size_t still_live = SIZE_MAX;
 
-    const Log<Fs>* log_;
+    const Log* log_;
     Time now_;
     const LogFile* checksum_;
     History history_;

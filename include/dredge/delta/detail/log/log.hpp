@@ -4,6 +4,7 @@
 #include <dredge/delta/detail/actions/parquet_actions.hpp>
 #include <dredge/delta/detail/cleanup/expiry.hpp>
 #include <dredge/delta/detail/log/checkpoint_evidence.hpp>
+#include <dredge/fs/any.hpp>
 
 #include <algorithm>
 #include <functional>
@@ -54,6 +55,10 @@ public:
         return {begin, std::ranges::upper_bound(begin, commits_.end(), last, {}, version_of)};
     }
 
+    [[nodiscard]] bool has_entry(std::string_view name) const {
+        return std::ranges::count(files_, name, &FileInfo::name) != 0;
+    }
+
     [[nodiscard]] const LogFile* commit(std::int64_t version) const {
         const auto found = commits_between(version, version);
         return found.empty() ? nullptr : found.front();
@@ -102,13 +107,23 @@ struct CheckpointActions {
 };
 
 /// Lists a table's log once, and reads its files. `_last_checkpoint` is never needed for that.
-template <FileSystem Fs>
 class Log : public LogListing {
 public:
-    Log(const Fs& fs, std::string_view table, std::size_t threads)
+    Log(const AnyFs& fs, std::string_view table, std::size_t threads)
         : LogListing(table, list_folder(fs, join_path(table, delta_mark))), fs_(fs), threads_(threads) {}
 
-    [[nodiscard]] const Fs& fs() const { return fs_; }
+    /// The log as it will be once a checkpoint of its latest version has been written at `time`.
+    Log(const Log& log, Time time)
+        : LogListing(log.table(), log.listing_with({.name = classic_name(log.latest_version()), .modified = time})),
+          fs_(log.fs_),
+          threads_(log.threads_),
+          planned_name_(classic_name(log.latest_version())) {}
+
+    /// A planned checkpoint cannot be read. It will be sound, use no sidecar that exists now, and bring a new hint.
+    [[nodiscard]] bool has_planned_checkpoint() const { return !planned_name_.empty(); }
+    [[nodiscard]] bool is_planned(const FileInfo& file) const { return file.name == planned_name_; }
+
+    [[nodiscard]] const AnyFs& fs() const { return fs_; }
     [[nodiscard]] std::size_t threads() const { return threads_; }
 
     [[nodiscard]] ActionBatch read_json(const FileInfo& file) const {
@@ -149,6 +164,9 @@ public:
 
     /// Why the checkpoint cannot be relied on, or nothing if every page of it reads.
     [[nodiscard]] std::optional<std::string> damage_in(const Checkpoint& checkpoint) const {
+        if (is_planned(checkpoint.parts.front())) {
+            return std::nullopt;
+        }
         try {
             check_against_version(checkpoint, read_checkpoint(checkpoint, Reading::every_page));
             return std::nullopt;
@@ -164,6 +182,14 @@ public:
     [[nodiscard]] Evidence read_checksum(const LogFile& file) const { return read_evidence(fs_, path_of(file.name)); }
 
 private:
+    [[nodiscard]] std::vector<FileInfo> listing_with(FileInfo added) const {
+        std::vector<FileInfo> entries(files().begin(), files().end());
+        std::erase_if(entries, [&](const FileInfo& file) { return file.name == added.name; });
+        const auto next = std::ranges::upper_bound(entries, added.name, {}, &FileInfo::name);
+        entries.insert(next, std::move(added));
+        return entries;
+    }
+
     /// JSON cut at the end of a line still parses, so only other files can tell that it is short.
     void check_against_hint(const Checkpoint& checkpoint, const CheckpointActions& actions) const {
         const FileInfo& file = checkpoint.parts.front();
@@ -258,8 +284,9 @@ private:
                                          : std::vector{every_page, adds, removes, RowGroupPart::table};
     }
 
-    Fs fs_;
+    AnyFs fs_;
     std::size_t threads_;
+    std::string planned_name_;
 };
 
 }  // namespace dredge::delta::detail

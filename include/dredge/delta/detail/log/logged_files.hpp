@@ -11,25 +11,18 @@
 
 namespace dredge::delta::detail {
 
-/// The replay that `LoggedFiles` needs. Without a checkpoint, the history has every file.
-template <FileSystem Fs>
-Replay replay_for_history(const Log<Fs>& log) {
-    return replay_latest(log, log.checkpoints().empty() ? Reading::table_only : Reading::files);
-}
-
 /// Every stored file that a table's log names, and whether the table still needs it.
 class LoggedFiles {
 public:
     /// `latest` must have its files if it started from a checkpoint, and must outlive this.
     /// Throws unless every commit reads and the log ends where it should.
-    template <FileSystem Fs>
-    LoggedFiles(const Log<Fs>& log, const Replay& latest, Time now)
-        : history_(HistoryReader<Fs>(log, now).read()), index_(log.table(), history_) {
+    LoggedFiles(const Log& log, const Replay& latest, Time now)
+        : history_(HistoryReader(log, now).read()), index_(log.table(), history_) {
         require_whole_history(log);
         require_end_of_log(log, latest.version);
         record_actions(latest);
         record_late_commits(log, latest);
-        if (std::ranges::count(log.files(), pending_folder, &FileInfo::name) != 0) {
+        if (log.has_entry(pending_folder)) {
             record_pending_commits(log, latest.version);
         }
     }
@@ -57,8 +50,7 @@ private:
     }
 
     /// After a partial copy, the files of the commits that are not there would look like orphans.
-    template <FileSystem Fs>
-    static void require_end_of_log(const Log<Fs>& log, std::int64_t latest) {
+    static void require_end_of_log(const Log& log, std::int64_t latest) {
         std::int64_t named = log.read_hint().version.value_or(0);
         for (const LogFile& file : log.files()) {
             named = std::max(named, file.is(LogKind::staged_commit) ? 0 : file.parsed.version);
@@ -119,8 +111,7 @@ private:
         }
     }
 
-    template <FileSystem Fs>
-    void record_pending_commits(const Log<Fs>& log, std::int64_t latest) {
+    void record_pending_commits(const Log& log, std::int64_t latest) {
         try {
             pending_ = read_pending_commits(log.fs(), log.table(), latest);
         } catch (const Error& error) {

@@ -2,6 +2,7 @@
 
 #include <dredge/core/file_system.hpp>
 #include <dredge/delta/detail/actions/json_actions.hpp>
+#include <dredge/fs/any.hpp>
 
 #include <string>
 #include <string_view>
@@ -20,8 +21,7 @@ constexpr bool is_pending_commit_name(std::string_view name) {
 }
 
 /// Those numbered above `version`. One that does not parse is `corrupt`.
-template <FileSystem Fs>
-std::vector<ActionBatch> read_pending_commits(const Fs& fs, std::string_view table, std::int64_t version) {
+inline std::vector<ActionBatch> read_pending_commits(const AnyFs& fs, std::string_view table, std::int64_t version) {
     const std::string folder = join_path(table, in_log(pending_folder));
     std::vector<ActionBatch> commits;
     for (const FileInfo& file : list_folder(fs, folder, version_prefix(version + 1))) {

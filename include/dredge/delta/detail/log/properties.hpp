@@ -4,6 +4,7 @@
 #include <dredge/core/plan.hpp>
 #include <dredge/delta/actions.hpp>
 #include <dredge/delta/detail/log/log_name.hpp>
+#include <dredge/table/detail/properties.hpp>
 
 #include <optional>
 #include <string>
@@ -47,44 +48,11 @@ inline Retention retention_from(Duration length, std::string origin) {
     return {length, {"retention", format_duration(length), std::move(origin)}};
 }
 
-/// Typed access to a table's properties. A value that cannot be read is refused, never defaulted.
-class Properties {
+/// Spark takes names in any case, and other writers store them as typed.
+class Properties : public PropertyReader {
 public:
-    Properties(std::string_view table, const Metadata& metadata) : table_(table), metadata_(&metadata) {}
-
-    /// Spark takes names in any case, and other writers store them as typed.
-    [[nodiscard]] std::optional<std::string_view> text(std::string_view name) const {
-        if (const auto exact = metadata_->properties.find(name); exact != metadata_->properties.end()) {
-            return exact->second;
-        }
-        for (const auto& [key, value] : metadata_->properties) {
-            if (std::ranges::equal(key, name, {}, to_lower, to_lower)) {
-                return value;
-            }
-        }
-        return std::nullopt;
-    }
-
-    [[nodiscard]] std::optional<bool> flag(std::string_view name) const {
-        const auto value = text(name);
-        if (!value) {
-            return std::nullopt;
-        }
-        const std::string word = lower_case(trim(*value));
-        if (word != "true" && word != "false") {
-            refuse(name, in_quotes(*value) + " is neither true nor false");
-        }
-        return word == "true";
-    }
-
-    [[nodiscard]] std::optional<std::int64_t> number(std::string_view name) const {
-        const auto value = text(name);
-        const auto parsed = value ? parse_integer<std::int64_t>(trim(*value)) : std::nullopt;
-        if (value && !parsed) {
-            refuse(name, in_quotes(*value) + " is not a whole number");
-        }
-        return parsed;
-    }
+    Properties(std::string_view table, const Metadata& metadata)
+        : PropertyReader(metadata.properties, table, Names::any_case) {}
 
     [[nodiscard]] std::optional<Duration> interval(std::string_view name) const {
         const auto value = text(name);
@@ -113,18 +81,11 @@ public:
         return number("delta.inCommitTimestampEnablementVersion").value_or(preview.value_or(0));
     }
 
-    [[noreturn]] void refuse(std::string_view name, const std::string& cause) const {
-        throw Error(ErrorKind::refused, table_, "correct the table property " + std::string(name) + ": " + cause);
-    }
-
 private:
     [[nodiscard]] Retention retention(const std::string& name, Duration fallback) const {
         const auto length = interval(name);
         return retention_from(length.value_or(fallback), (length ? "table property " : "Delta's default for ") + name);
     }
-
-    std::string_view table_;
-    const Metadata* metadata_;
 };
 
 }  // namespace dredge::delta::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <dredge/delta/detail/features.hpp>
 #include <dredge/delta/detail/log/log.hpp>
+#include <dredge/delta/features.hpp>
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
@@ -69,10 +69,9 @@ inline void mark_superseded(std::span<ActionBatch> checkpoint, std::span<ActionB
 
 /// Rebuilds one version from the newest sound checkpoint, falling back to older history.
 /// Where it reads the files, it checks them against the newest version checksum on its way.
-template <FileSystem Fs>
 class Replayer {
 public:
-    Replayer(const Log<Fs>& log, std::int64_t version, Reading reading)
+    Replayer(const Log& log, std::int64_t version, Reading reading)
         : log_(&log), version_(version), reading_(reading) {}
 
     /// Passes over a checkpoint that the caller has found to be damaged.
@@ -206,20 +205,19 @@ private:
         if (!replay.table.protocol || !replay.table.metadata) {
             throw Error(ErrorKind::corrupt, log_->path_of(""), "the log has no protocol or no metadata action");
         }
-        require_readable(log_->table(), replay.protocol());
+        require_capability(log_->table(), replay.protocol(), Capability::read);
         return replay;
     }
 
-    const Log<Fs>* log_;
+    const Log* log_;
     std::int64_t version_;
     Reading reading_;
     std::vector<const Checkpoint*> avoided_;
     bool has_met_contradiction_ = false;
 };
 
-template <FileSystem Fs>
-Replay replay_latest(const Log<Fs>& log, Reading reading) {
-    return Replayer<Fs>(log, log.latest_version(), reading).run();
+inline Replay replay_latest(const Log& log, Reading reading) {
+    return Replayer(log, log.latest_version(), reading).run();
 }
 
 }  // namespace dredge::delta::detail

@@ -3,6 +3,7 @@
 #include <dredge/core/path.hpp>
 #include <dredge/delta/detail/actions/action_batch.hpp>
 #include <dredge/fs/detail/uri.hpp>
+#include <dredge/table/detail/placement.hpp>
 
 #include <optional>
 #include <string>
@@ -36,17 +37,6 @@ inline std::optional<std::string> z85_uuid(std::string_view text) {
     }
     return uuid;
 }
-
-enum class Place : std::uint8_t {
-    inside,      ///< The path is relative to the table.
-    same_store,  ///< The path is whole, and the table's file system serves it.
-    elsewhere,   ///< The path is in a store that the user did not name, and is never opened.
-};
-
-struct PlacedPath {
-    std::string_view path;
-    Place place = Place::inside;
-};
 
 /// Turns the URIs in a log into the names that a listing gives. Results last as long as both this
 /// and the logged text do.
@@ -90,20 +80,14 @@ private:
             uri = {root_.scheme, root_.authority,
                    uri.path.starts_with('/') ? uri.path : normal_path(join_path(root_.path, uri.path))};
         }
-        const std::string store = uri.scheme.empty() ? "" : uri.scheme + "://" + uri.authority;
-        if (uri.scheme != root_.scheme || uri.authority != root_.authority) {
-            return {text_.keep(store + uri.path), Place::elsewhere};
-        }
-        std::string_view below = uri.path;
-        if (take_prefix(below, root_.path == "/" ? "" : root_.path) && take_prefix(below, "/") && stays_inside(below)) {
-            return {text_.keep(below)};
-        }
-        return {text_.keep(store + uri.path), Place::same_store};
+        const PlacedPath placed = place_file(uri, root_, {&root_, 1}, scratch_);
+        return {text_.keep(placed.path), placed.place};
     }
 
     std::string table_;
     Uri root_;
     TextArena text_;
+    std::string scratch_;
 };
 
 }  // namespace dredge::delta::detail

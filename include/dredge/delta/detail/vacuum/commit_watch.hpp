@@ -1,10 +1,11 @@
 #pragma once
 
 #include <dredge/delta/detail/actions/json_actions.hpp>
-#include <dredge/delta/detail/features.hpp>
 #include <dredge/delta/detail/log/log_files.hpp>
 #include <dredge/delta/detail/log/pending_commits.hpp>
 #include <dredge/delta/detail/log/table_paths.hpp>
+#include <dredge/delta/features.hpp>
+#include <dredge/fs/any.hpp>
 
 #include <string>
 #include <vector>
@@ -13,10 +14,9 @@ namespace dredge::delta::detail {
 
 /// A `Guard` that follows the commits after a version, pending ones too, and reports the files that
 /// they add. After an error, the next call reads the same commits again.
-template <FileSystem Fs>
 class CommitWatch {
 public:
-    CommitWatch(Fs fs, std::string_view table, std::int64_t version)
+    CommitWatch(AnyFs fs, std::string_view table, std::int64_t version)
         : fs_(std::move(fs)), table_(table), version_(version) {}
 
     std::vector<std::string> operator()() {
@@ -57,7 +57,7 @@ private:
 
     void follow(const ActionBatch& commit, std::vector<std::string>& wanted) const {
         if (commit.table.protocol) {
-            require_maintainable(table_, commit.table.protocol->value);
+            require_capability(table_, commit.table.protocol->value, Capability::delete_files);
         }
         if (const std::string outside = add_files_of(commit, wanted); !outside.empty()) {
             stop("a new commit names " + in_quotes(outside) + ", which may be a file of this table spelt another way");
@@ -83,7 +83,7 @@ private:
         return outside;
     }
 
-    Fs fs_;
+    AnyFs fs_;
     std::string table_;
     std::int64_t version_;
 };

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <dredge/core/roots.hpp>
-#include <dredge/delta/detail/features.hpp>
 #include <dredge/delta/detail/log/properties.hpp>
+#include <dredge/delta/features.hpp>
 
 #include <algorithm>
 #include <string>
@@ -47,12 +47,11 @@ class WriteLayout {
 public:
     WriteLayout(std::string_view table, const Protocol& protocol, const Metadata& metadata) {
         const Properties properties(table, metadata);
-        const auto word = [&](std::string_view name, std::string_view usual) {
-            return lower_case(trim(properties.text(name).value_or(usual)));
-        };
-        if (word("delta.randomizeFilePrefixes", "false") == "true" ||
-            word("delta.columnMapping.mode", "none") != "none" || has_feature(protocol, "deletionVectors")) {
-            prefix_length_ = parse_integer<std::size_t>(word("delta.randomPrefixLength", "2")).value_or(2);
+        if (properties.word("delta.randomizeFilePrefixes") == "true" ||
+            properties.word("delta.columnMapping.mode").value_or("none") != "none" ||
+            has_feature(protocol, "deletionVectors")) {
+            const std::string length = properties.word("delta.randomPrefixLength").value_or("");
+            prefix_length_ = parse_integer<std::size_t>(length).value_or(2);
         }
     }
 

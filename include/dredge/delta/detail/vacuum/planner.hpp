@@ -12,17 +12,16 @@
 namespace dredge::delta::detail {
 
 /// Turns the files that a search proposes into a plan, holding each that something may still need.
-template <FileSystem Fs>
 class VacuumPlanner {
 public:
     /// `plan` comes from `start_plan`.
-    VacuumPlanner(const Log<Fs>& log, const Replay& latest, LoggedFiles& files, Plan plan, Time cutoff,
+    VacuumPlanner(const Log& log, const Replay& latest, LoggedFiles& files, Plan plan, Time cutoff,
                   const VacuumOptions& options)
         : log_(&log), latest_(&latest), files_(&files), plan_(std::move(plan)), cutoff_(cutoff), options_(&options) {}
 
     Plan plan() && {
         require_known_removals();
-        SearchFindings found = VacuumSearch<Fs>(*log_, *latest_, files_->index(), cutoff_, *options_).run();
+        SearchFindings found = VacuumSearch(*log_, *latest_, files_->index(), cutoff_, *options_).run();
         plan_.held = std::move(found.held);
         std::ranges::move(found.notices, std::back_inserter(plan_.notices));
         settle_unlisted_files(found.listed_folders);
@@ -74,7 +73,7 @@ private:
     void select(std::vector<Candidate> candidates) {
         // The listing took time, so look at the commits made meanwhile.
         if (!files_->unreadable_pending_commit()) {
-            for (std::string& path : CommitWatch<Fs>(log_->fs(), log_->table(), latest_->version)()) {
+            for (std::string& path : CommitWatch(log_->fs(), log_->table(), latest_->version)()) {
                 revived_.insert(std::move(path));
             }
         }
@@ -147,7 +146,7 @@ private:
         }
     }
 
-    const Log<Fs>* log_;
+    const Log* log_;
     const Replay* latest_;
     LoggedFiles* files_;
     Plan plan_;

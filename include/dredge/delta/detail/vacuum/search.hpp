@@ -31,10 +31,9 @@ struct SearchFindings {
 };
 
 /// Lists a table's folder, marks the logged files that exist, and judges each of the others.
-template <FileSystem Fs>
 class VacuumSearch {
 public:
-    VacuumSearch(const Log<Fs>& log, const Replay& latest, FileIndex& index, Time cutoff, const VacuumOptions& options)
+    VacuumSearch(const Log& log, const Replay& latest, FileIndex& index, Time cutoff, const VacuumOptions& options)
         : log_(&log),
           latest_(&latest),
           index_(&index),
@@ -216,7 +215,7 @@ private:
                                  : Reason{"removed_data"_code, "removed from the table before the retention"};
     }
 
-    const Log<Fs>* log_;
+    const Log* log_;
     const Replay* latest_;
     FileIndex* index_;
     Time cutoff_;

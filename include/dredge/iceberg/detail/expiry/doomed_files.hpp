@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/plan.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/reach/folders.hpp>
 #include <dredge/iceberg/detail/reach/snapshot_walk.hpp>
 #include <dredge/table/detail/file_kinds.hpp>
@@ -25,8 +26,7 @@ public:
         folder_at(parent_path(path)).files.push_back({std::string(path), role});
     }
 
-    template <FileSystem Fs>
-    void add_to(Plan& plan, const Fs& fs, std::size_t threads) && {
+    void add_to(Plan& plan, const AnyFs& fs, std::size_t threads) && {
         std::vector<Folders::value_type*> order;
         order.reserve(folders_.size());
         for (auto& folder : folders_) {
@@ -109,8 +109,7 @@ private:
     }
 
     /// The listing and the files are both in order, so one pass matches them.
-    template <FileSystem Fs>
-    void look_at(const Fs& fs, std::string_view path, Folder& folder) const {
+    void look_at(const AnyFs& fs, std::string_view path, Folder& folder) const {
         std::ranges::sort(folder.files, {}, &File::path);
         const auto name_of = [&](const File& file) {
             return std::string_view(file.path).substr(path.empty() ? 0 : path.size() + 1);

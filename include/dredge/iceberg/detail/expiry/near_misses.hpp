@@ -64,7 +64,7 @@ private:
     }
 
     static KeySet::Key key_of_half(std::uint64_t print, std::uint64_t half) {
-        return std::max<KeySet::Key>(scattered(print & half), 1);
+        return scattered(print & half);
     }
 
     /// The bit could lie in any of the path's words.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/expiry/doomed_files.hpp>
 #include <dredge/iceberg/detail/expiry/near_misses.hpp>
 #include <dredge/iceberg/detail/expiry/retention.hpp>
+#include <dredge/iceberg/detail/metadata/metadata_json.hpp>
 #include <dredge/iceberg/detail/reach/live_files.hpp>
 #include <dredge/iceberg/detail/reach/write_folders.hpp>
 
@@ -16,11 +18,11 @@ namespace dredge::iceberg::detail {
 
 /// Finds the files that expired snapshots reach and kept ones do not. It goes by reachability
 /// alone, never by what a snapshot says that it deleted.
-template <FileSystem Fs>
 class ExpiryPlanner {
 public:
     /// `plan` comes from `start_plan`.
-    ExpiryPlanner(const Fs& fs, const Table& table, const Retention& retention, const ExpiryOptions& options, Plan plan)
+    ExpiryPlanner(const AnyFs& fs, const Table& table, const Retention& retention, const ExpiryOptions& options,
+                  Plan plan)
         : fs_(&fs),
           table_(&table),
           retention_(&retention),
@@ -28,7 +30,7 @@ public:
           threads_(options.read.threads),
           paths_(table.root(), table.metadata()),
           reach_(fs, table, options.surroundings.places),
-          deletes_old_metadata_(flag_property(table, delete_old_metadata_key)),
+          deletes_old_metadata_(properties_of(table).flag(delete_old_metadata_key)),
           plan_(std::move(plan)),
           live_(options.read),
           doomed_(table.root(), false) {}
@@ -190,7 +192,7 @@ private:
         }
     }
 
-    const Fs* fs_;
+    const AnyFs* fs_;
     const Table* table_;
     const Retention* retention_;
     const Surroundings* surroundings_;

@@ -85,7 +85,7 @@ private:
             return {*option, "given for this run"};
         }
         const std::string name = std::string("history.expire.") + key;
-        const auto value = count_property(table, name);
+        const auto value = properties_of(table).count(name);
         return value ? Rule{*value, "table property " + name} : Rule{usual, "default"};
     }
 

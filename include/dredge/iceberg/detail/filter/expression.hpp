@@ -36,12 +36,12 @@ enum class Node : std::uint8_t {
 };
 
 /// A place in the text of a filter. `text` is null for a filter built in C++.
-struct Place {
+struct TextPlace {
     std::shared_ptr<const std::string> text{};
     std::size_t offset = 0;
 };
 
-[[noreturn]] inline void throw_filter_error(const Place& place, const std::string& problem) {
+[[noreturn]] inline void throw_filter_error(const TextPlace& place, const std::string& problem) {
     constexpr std::size_t context = 40;
     std::string message = "in the filter, " + problem;
     if (place.text) {
@@ -57,7 +57,7 @@ struct Place {
 
 struct Name {
     std::vector<std::string> parts{};
-    Place place{};
+    TextPlace place{};
 };
 
 struct Constant {
@@ -66,7 +66,7 @@ struct Constant {
 
     Kind kind = Kind::text;
     std::string text{};
-    Place place{};
+    TextPlace place{};
 };
 
 struct Expression {

@@ -104,7 +104,7 @@ inline const Column& find_column(const Name& name, const Schema& schema) {
 }
 
 inline void require_testable(const Expression& test, const Column& column) {
-    const Place& place = test.names[0].place;
+    const TextPlace& place = test.names[0].place;
     if (column.repeated) {
         throw_filter_error(place, in_quotes(column.name()) + " is inside a list or a map, so it has no single value");
     }

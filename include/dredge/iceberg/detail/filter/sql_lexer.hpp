@@ -13,7 +13,7 @@ struct Token {
 
     Kind kind = Kind::end;
     std::string text{};  ///< Without quotes.
-    Place place{};
+    TextPlace place{};
 
     /// `spelling` is a symbol, or a keyword in lower case.
     [[nodiscard]] bool is(std::string_view spelling) const {
@@ -61,7 +61,7 @@ private:
         return is_letter(letter) || is_digit(letter) || letter == '_' || static_cast<unsigned char>(letter) >= 0x80;
     }
 
-    [[nodiscard]] Place here() const { return {source_, source_->size() - rest_.size()}; }
+    [[nodiscard]] TextPlace here() const { return {source_, source_->size() - rest_.size()}; }
 
     void skip_space_and_comments() {
         for (take_while(rest_, is_space); rest_.starts_with("--"); take_while(rest_, is_space)) {
@@ -70,7 +70,7 @@ private:
     }
 
     /// A doubled quote stands for itself.
-    std::string take_quoted(const Place& start) {
+    std::string take_quoted(const TextPlace& start) {
         const std::string_view quote = rest_.substr(0, 1);
         std::string text;
         rest_.remove_prefix(1);

@@ -169,7 +169,7 @@ private:
     }
 
     Term parse_primary() {
-        const Place place = token_.place;
+        const TextPlace place = token_.place;
         const auto constant = [&](Constant::Kind kind, std::string text) {
             return Term(Constant{kind, std::move(text), place});
         };
@@ -273,7 +273,7 @@ private:
             return std::move(term.expression);
         }
         if (term.kind != Term::Kind::constant) {
-            const Place place = term.names.empty() ? Place{} : term.names[0].place;
+            const TextPlace place = term.names.empty() ? TextPlace{} : term.names[0].place;
             return test(Op::in, term, {Term(Constant{Constant::Kind::boolean, "1", place})});
         }
         if (term.constant.kind != Constant::Kind::boolean) {

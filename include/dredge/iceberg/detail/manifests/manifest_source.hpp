@@ -1,7 +1,9 @@
 #pragma once
 
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/manifests/entry_reader.hpp>
 #include <dredge/iceberg/detail/manifests/list_reader.hpp>
+#include <dredge/iceberg/detail/metadata/readable_path.hpp>
 #include <dredge/iceberg/table.hpp>
 
 #include <memory>
@@ -14,11 +16,10 @@ namespace dredge::iceberg::detail {
 ///
 /// An Avro file that was cut between two blocks still parses. So a manifest is checked against the
 /// counts in its list, and a list against the totals in its snapshot's summary.
-template <FileSystem Fs>
 class ManifestSource {
 public:
     /// `fs` and `table` must outlive the object.
-    ManifestSource(const Fs& fs, const Table& table, bool check_totals)
+    ManifestSource(const AnyFs& fs, const Table& table, bool check_totals)
         : fs_(&fs), table_(&table), check_totals_(check_totals) {}
 
     /// Calls `visit(const Manifest&)` for each manifest, and returns the size of the list.
@@ -133,7 +134,7 @@ private:
         }
     }
 
-    const Fs* fs_;
+    const AnyFs* fs_;
     const Table* table_;
     bool check_totals_;
     LayoutCache<ListLayout> list_layouts_;

@@ -2,6 +2,7 @@
 
 #include <dredge/core/file_system.hpp>
 #include <dredge/core/roots.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/common.hpp>
 
 #include <map>
@@ -46,8 +47,7 @@ struct MetadataNames {
     std::string hint{};
 };
 
-template <FileSystem Fs>
-MetadataNames list_metadata_names(const Fs& fs, std::string_view folder) {
+inline MetadataNames list_metadata_names(const AnyFs& fs, std::string_view folder) {
     MetadataNames names;
     bool has_hint = false;
     fs.list(folder, "", [&](FileInfo&& entry) {

@@ -177,6 +177,8 @@ inline Metadata parse_metadata(const Json& document, std::string_view path) {
     metadata.location = table.text("location");
     metadata.last_updated = table.time("last-updated-ms");
     metadata.properties = table.properties("properties");
+    metadata.last_sequence_number = table.optional_integer("last-sequence-number").value_or(0);
+    metadata.next_row_id = table.optional_integer("next-row-id");
     parse_schemas(table, metadata);
     parse_specs(table, metadata);
     parse_snapshots(table, metadata);
@@ -198,6 +200,11 @@ Json read_metadata_json(const Fs& fs, std::string_view path) {
     const std::string bytes = read_file(fs, path, max_metadata_bytes);
     Decompressor decompressor(path, max_gunzipped_metadata_bytes);
     return parse_json_document(is_gzip(bytes) ? decompressor.gzip(bytes) : bytes, path, "the table metadata");
+}
+
+template <FileSystem Fs>
+Metadata read_metadata(const Fs& fs, std::string_view path) {
+    return parse_metadata(read_metadata_json(fs, path), path);
 }
 
 }  // namespace dredge::iceberg::detail

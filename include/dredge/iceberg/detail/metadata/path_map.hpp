@@ -2,6 +2,7 @@
 
 #include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/metadata.hpp>
+#include <dredge/table/detail/placement.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -10,14 +11,6 @@
 #include <vector>
 
 namespace dredge::iceberg::detail {
-
-/// The rest of `file`'s path, if it lies below `folder`.
-inline std::optional<std::string_view> path_below(const Uri& folder, const Uri& file) {
-    std::string_view rest = file.path;
-    const bool is_below = same_store(folder, file) && take_prefix(rest, folder.path) &&
-                          (folder.path == "/" || take_prefix(rest, "/")) && stays_inside(rest);
-    return is_below ? std::optional{rest} : std::nullopt;
-}
 
 /// Maps the paths that a table records to where its files are now.
 class PathMap {
@@ -45,24 +38,12 @@ public:
 
     [[nodiscard]] bool is_moved() const { return is_moved_; }
 
-    struct Located {
-        std::string_view
-            path;  ///< Relative to the table's folder if inside it; otherwise whole, in its normal spelling.
-        bool is_inside = false;
-    };
-
     /// The path is a view of `recorded` or of `scratch`.
-    [[nodiscard]] Located locate(std::string_view recorded, std::string& scratch) const {
+    [[nodiscard]] PlacedPath locate(std::string_view recorded, std::string& scratch) const {
         if (std::string_view rest = recorded; take_prefix(rest, prefix_) && stays_inside(rest)) {
-            return {rest, true};
+            return {rest};
         }
-        const Uri uri = parse_uri(recorded);
-        for (const Uri& home : homes_) {
-            if (const auto rest = path_below(home, uri)) {
-                return {scratch = *rest, true};
-            }
-        }
-        return {scratch = spelled(uri), false};
+        return place_file(parse_uri(recorded), root_uri_, homes_, scratch);
     }
 
     [[nodiscard]] std::string resolve(std::string_view recorded) const {
@@ -71,7 +52,7 @@ public:
             return root_uri_.scheme + std::string(recorded.substr(scheme_of(recorded).size()));
         }
         std::string scratch;
-        if (const Located file = locate(recorded, scratch); file.is_inside) {
+        if (const PlacedPath file = locate(recorded, scratch); file.place == Place::inside) {
             return join_path(root_, file.path);
         }
         const Uri uri = parse_uri(recorded);

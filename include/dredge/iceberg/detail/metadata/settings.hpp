@@ -1,8 +1,10 @@
 #pragma once
 
 #include <dredge/core/plan.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/reach/owners.hpp>
 #include <dredge/iceberg/table.hpp>
+#include <dredge/table/detail/properties.hpp>
 #include <dredge/table/surroundings.hpp>
 
 #include <optional>
@@ -13,43 +15,18 @@ namespace dredge::iceberg::detail {
 
 inline constexpr const char* delete_old_metadata_key = "write.metadata.delete-after-commit.enabled";
 
-[[noreturn]] inline void refuse_property(const Table& table, const std::string& key, const char* wanted) {
-    throw Error(ErrorKind::refused, table.metadata_file(),
-                "the table property " + key + " is " + in_quotes(table.metadata().properties.at(key)) +
-                    ", which is not " + wanted + "; correct it and run again");
-}
-
-inline std::optional<std::string> property(const Table& table, const std::string& key) {
-    const auto found = table.metadata().properties.find(key);
-    return found == table.metadata().properties.end() ? std::nullopt : std::optional{lower_case(trim(found->second))};
-}
-
-inline std::optional<std::int64_t> count_property(const Table& table, const std::string& key) {
-    const auto text = property(table, key);
-    const auto count = text ? parse_integer<std::int64_t>(*text) : std::nullopt;
-    if (text && count.value_or(-1) < 0) {
-        refuse_property(table, key, "a whole number from 0 up");
-    }
-    return count;
-}
-
-inline std::optional<bool> flag_property(const Table& table, const std::string& key) {
-    const auto text = property(table, key);
-    if (text && *text != "true" && *text != "false") {
-        refuse_property(table, key, "true or false");
-    }
-    return text ? std::optional{*text == "true"} : std::nullopt;
-}
+/// It lasts as long as the table.
+inline PropertyReader properties_of(const Table& table) { return {table.metadata().properties, table.metadata_file()}; }
 
 /// How many of the oldest entries leave the metadata log when the next commit adds one.
 inline std::size_t log_entries_dropped(const Table& table) {
-    const std::int64_t most = count_property(table, "write.metadata.previous-versions-max").value_or(100);
+    const std::int64_t most = properties_of(table).count("write.metadata.previous-versions-max").value_or(100);
     const std::int64_t excess = std::ssize(table.metadata().previous_files) + 1 - std::max<std::int64_t>(most, 1);
     return static_cast<std::size_t>(std::max<std::int64_t>(excess, 0));
 }
 
 inline void require_gc_enabled(const Table& table) {
-    if (!flag_property(table, "gc.enabled").value_or(true)) {
+    if (!properties_of(table).flag("gc.enabled").value_or(true)) {
         throw Error(ErrorKind::refused, table.root(),
                     "the table property gc.enabled is false, which says that other tables may share its files");
     }
@@ -70,10 +47,10 @@ inline void base_plan_on(const Table& table, Plan& plan) {
 }
 
 /// A plan with no files yet. Throws `refused` unless the table's files are its own to delete.
-template <FileSystem Fs>
-Plan start_plan(const Fs& fs, const Table& table, const Surroundings& surroundings, std::size_t threads) {
+inline Plan start_plan(const TableHandle& handle, const Surroundings& surroundings, std::size_t threads) {
+    const Table& table = handle.state();
     Plan plan;
-    plan.notices = require_ours(fs, table, threads);
+    plan.notices = require_ours(handle, threads);
     require_gc_enabled(table);
     for (const std::vector<std::string>& more : {table.notices(), surroundings.notices}) {
         plan.notices.insert(plan.notices.end(), more.begin(), more.end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/walk.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/reach/file_kinds.hpp>
 #include <dredge/iceberg/detail/reach/folders.hpp>
 #include <dredge/iceberg/detail/reach/live_files.hpp>
@@ -45,11 +46,10 @@ struct OrphanRules {
 };
 
 /// Lists one tree. The listing streams past the live files, so that only strangers take memory.
-template <FileSystem Fs>
 class OrphanListing {
 public:
     /// `base` is the table's folder, or else one outside it, whose files get whole paths.
-    OrphanListing(const Fs& fs, const OrphanRules& rules, std::string_view base, bool is_outside)
+    OrphanListing(const AnyFs& fs, const OrphanRules& rules, std::string_view base, bool is_outside)
         : fs_(&fs), rules_(&rules), base_(base), is_outside_(is_outside) {}
 
     /// Throws `refused` if the tree holds the root of another table.
@@ -143,7 +143,7 @@ private:
         return entry.modified > rules_->cutoff ? Reason{"too_young"_code, rules_->too_young} : Reason{};
     }
 
-    const Fs* fs_;
+    const AnyFs* fs_;
     const OrphanRules* rules_;
     std::string base_;
     bool is_outside_;

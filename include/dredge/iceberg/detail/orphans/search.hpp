@@ -1,7 +1,9 @@
 #pragma once
 
 #include <dredge/core/duration.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/fs/detail/uri.hpp>
+#include <dredge/iceberg/detail/metadata/metadata_json.hpp>
 #include <dredge/iceberg/detail/orphans/listing.hpp>
 
 #include <map>
@@ -12,8 +14,7 @@
 namespace dredge::iceberg::detail {
 
 /// The table-uuid in a metadata file; empty if it has none, or is not metadata at all.
-template <FileSystem Fs>
-std::string table_uuid_in(const Fs& fs, std::string_view path) {
+inline std::string table_uuid_in(const AnyFs& fs, std::string_view path) {
     try {
         // Writers put it near the start, which spares reading thousands of large files.
         const std::string start = fs.read(path, {.length = 512});
@@ -34,11 +35,10 @@ std::string table_uuid_in(const Fs& fs, std::string_view path) {
 }
 
 /// Reads the live files, lists the table's folders, and then reads what was committed meanwhile.
-template <FileSystem Fs>
 class OrphanSearch {
 public:
     /// `plan` comes from `start_plan`.
-    OrphanSearch(const Fs& fs, const Table& table, const OrphanOptions& options, Time now, Plan plan)
+    OrphanSearch(const AnyFs& fs, const Table& table, const OrphanOptions& options, Time now, Plan plan)
         : fs_(&fs),
           table_(&table),
           read_(options.read),
@@ -69,7 +69,7 @@ public:
     /// `reload` is called after the listing, for commits that were made during it.
     GuardedPlan run(const std::function<Table()>& reload) && {
         read_live_files();
-        found_ = OrphanListing<Fs>(*fs_, rules_, table_->root(), false).run();
+        found_ = OrphanListing(*fs_, rules_, table_->root(), false).run();
         if (found_.reached < expected_inside_) {
             refuse_missing(expected_inside_ - found_.reached);
         }
@@ -108,7 +108,7 @@ private:
     /// Java's object storage layout is made to be shared, and puts "/<database>/<table>/" in each path.
     [[nodiscard]] std::string object_storage_mark() const {
         const std::string root = normal_location(table_->root());
-        return property(*table_, "write.object-storage.enabled") == "true"
+        return properties_of(*table_).word("write.object-storage.enabled") == "true"
                    ? "/" + join_path(base_name(parent_path(root)), base_name(root)) + "/"
                    : "";
     }
@@ -117,7 +117,7 @@ private:
     void search_outside(const std::string& folder) {
         std::string obstacle;
         try {
-            ListedTree tree = OrphanListing<Fs>(*fs_, rules_, folder, true).run();
+            ListedTree tree = OrphanListing(*fs_, rules_, folder, true).run();
             if (!tree.stray_metadata.empty()) {
                 obstacle = "it holds metadata that is not this table's, " + in_quotes(tree.stray_metadata.front());
             } else if (tree.reached < expected_outside_[folder]) {
@@ -213,7 +213,7 @@ private:
                         "; files that are wanted could look like orphans under another name");
     }
 
-    const Fs* fs_;
+    const AnyFs* fs_;
     const Table* table_;
     ReadOptions read_;
     Plan plan_;

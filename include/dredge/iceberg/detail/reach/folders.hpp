@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/roots.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/common.hpp>
 
 #include <optional>
@@ -12,8 +13,8 @@ namespace dredge::iceberg::detail {
 
 /// Streams a folder to `visit(const FileInfo&)`, so that a folder of a million files costs no memory
 /// here. Returns the kind of any other root that the folder turns out to be.
-template <FileSystem Fs, class Visit>
-std::optional<RootKind> list_table_folder(const Fs& fs, std::string_view path, bool is_own_root, Visit visit) {
+template <class Visit>
+std::optional<RootKind> list_table_folder(const AnyFs& fs, std::string_view path, bool is_own_root, Visit visit) {
     std::vector<FileInfo> possible_marks;
     fs.list(path, "", [&](FileInfo&& entry) {
         visit(std::as_const(entry));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/apply.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/iceberg/catalog.hpp>
 #include <dredge/iceberg/detail/metadata/settings.hpp>
 #include <dredge/iceberg/detail/reach/snapshot_walk.hpp>
@@ -26,8 +27,7 @@ public:
 
     /// Adds what the snapshots reach, and calls `on_new` for each file that is new to the set.
     /// Any of their manifests that cannot be read is an error.
-    template <FileSystem Fs>
-    void add_snapshots(const Fs& fs, const Table& table, std::span<const Snapshot* const> snapshots,
+    void add_snapshots(const AnyFs& fs, const Table& table, std::span<const Snapshot* const> snapshots,
                        const ReferenceVisitor& on_new = {}) {
         if (snapshots.empty()) {
             return;
@@ -53,8 +53,7 @@ public:
     }
 
     /// Adds all that the table names. Snapshots that were added before are not read again.
-    template <FileSystem Fs>
-    void add_table(const Fs& fs, const Table& table, const ReferenceVisitor& on_new = {}) {
+    void add_table(const AnyFs& fs, const Table& table, const ReferenceVisitor& on_new = {}) {
         const Metadata& metadata = table.metadata();
         const PathMap paths(table.root(), metadata);
         add_named(paths, table.metadata_file());
@@ -130,9 +129,7 @@ inline void require_same_table(const Table& base, const Table& now) {
 }
 
 /// Deletes the plan's files. Around each round it loads the table, and spares what is now live.
-template <FileSystem Fs, Catalog C>
-Receipt apply_guarded(const Fs& fs, const C& catalog, std::string_view name, const Table& base, GuardedPlan guarded,
-                      ApplyOptions options) {
+inline Receipt apply_guarded(const TableHandle& base, GuardedPlan guarded, ApplyOptions options) {
     std::vector<std::string> planned;
     planned.reserve(guarded.plan.file_count());
     for (const Stage& stage : guarded.plan.stages) {
@@ -143,10 +140,10 @@ Receipt apply_guarded(const Fs& fs, const C& catalog, std::string_view name, con
     LiveFiles& live = guarded.live;
     std::size_t known = live.size();
     options.guard = dredge::detail::both_guards(std::move(options.guard), [&] {
-        const Table now = catalog.load(name);
-        require_same_table(base, now);
+        const Table now = base.reload();
+        require_same_table(base.state(), now);
         try {
-            live.add_table(fs, now);
+            live.add_table(base.fs(), now);
         } catch (const Error& error) {
             // A new snapshot needs a manifest that has gone, and may need any file that it lists.
             const auto is_named = [&](std::string_view path) { return base_name(path) == base_name(error.path()); };
@@ -162,7 +159,7 @@ Receipt apply_guarded(const Fs& fs, const C& catalog, std::string_view name, con
         }
         return wanted;
     });
-    return dredge::apply(fs, std::move(guarded.plan), options);
+    return dredge::apply(base.fs(), std::move(guarded.plan), options);
 }
 
 }  // namespace dredge::iceberg::detail

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <dredge/fs/any.hpp>
+#include <dredge/iceberg/detail/metadata/discovery.hpp>
 #include <dredge/iceberg/table.hpp>
+#include <dredge/iceberg/table_handle.hpp>
 #include <dredge/table/detail/ownership.hpp>
 
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -50,12 +54,16 @@ inline View view_of(const Table& table) {
 }
 
 /// Throws `NotOurs` if another system owns or shares the table's folder. Returns notices.
-template <FileSystem Fs>
-[[nodiscard]] std::vector<std::string> require_ours(const Fs& fs, const Table& table, std::size_t threads) {
-    const View view = view_of(table);
-    std::vector<std::string> notices = require_original(fs, view, threads);
-    require_alone(view, probe_sharers(fs, view, threads));
-    return notices;
+[[nodiscard]] inline std::vector<std::string> require_ours(const TableHandle& table, std::size_t threads) {
+    Memo& memo = table.memo();
+    const std::scoped_lock lock(memo.mutex);
+    if (!memo.ownership_notices) {
+        const View view = view_of(table.state());
+        std::vector<std::string> notices = require_original(table.fs(), view, threads);
+        require_alone(view, probe_sharers(table.fs(), view, threads));
+        memo.ownership_notices = std::move(notices);
+    }
+    return *memo.ownership_notices;
 }
 
 }  // namespace dredge::iceberg::detail

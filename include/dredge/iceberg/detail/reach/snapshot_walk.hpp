@@ -1,7 +1,10 @@
 #pragma once
 
+#include <dredge/core/detail/in_order.hpp>
+#include <dredge/fs/any.hpp>
+#include <dredge/iceberg/detail/manifests/manifest_source.hpp>
 #include <dredge/iceberg/detail/reach/key_set.hpp>
-#include <dredge/iceberg/manifests.hpp>
+#include <dredge/iceberg/options.hpp>
 
 #include <functional>
 #include <mutex>
@@ -32,9 +35,9 @@ using ReferenceVisitor = std::function<void(const Reference&)>;
 class References {
 public:
     void add(const PathMap& paths, std::string_view recorded, Role role, std::uint64_t bytes) {
-        const auto [path, is_inside] = paths.locate(recorded, scratch_);
+        const auto [path, place] = paths.locate(recorded, scratch_);
         text_ += path;
-        items_.push_back({{{}, is_inside, KeySet::key_of(path), role, bytes}, path.size()});
+        items_.push_back({{{}, place == Place::inside, KeySet::key_of(path), role, bytes}, path.size()});
     }
 
     void visit_all(std::size_t snapshot, const ReferenceVisitor& visit) const {
@@ -63,10 +66,9 @@ public:
 
     /// Reads in parallel, and calls `visit` one at a time. Among lists, and among manifests with
     /// their files, earlier snapshots come first. A file in several manifests is visited for each.
-    template <FileSystem Fs>
-    void run(const Fs& fs, const Table& table, std::span<const Snapshot* const> snapshots, Missing missing,
+    void run(const AnyFs& fs, const Table& table, std::span<const Snapshot* const> snapshots, Missing missing,
              const ReferenceVisitor& visit) {
-        ManifestSource<Fs> source(fs, table, options_.check_totals);
+        ManifestSource source(fs, table, options_.check_totals);
         const PathMap paths(table.root(), table.metadata());
         const auto fresh = read_lists(source, paths, snapshots, missing, visit);
         const auto read = [&](std::size_t i) {

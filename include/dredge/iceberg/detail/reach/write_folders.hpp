@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/any.hpp>
 #include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/table.hpp>
 #include <dredge/table/detail/ownership.hpp>
@@ -34,8 +35,7 @@ inline std::vector<WriteFolder> write_folders(const Table& table) {
 }
 
 /// Why nothing at or below `folder` may be deleted, judging by the way to it from `place`; empty if it may.
-template <FileSystem Fs>
-std::string obstacle_on_the_way(const Fs& fs, std::string_view place, std::string_view folder) {
+inline std::string obstacle_on_the_way(const AnyFs& fs, std::string_view place, std::string_view folder) {
     for (; folder != place; folder = parent_path(folder)) {
         const std::string_view above = is_under(parent_path(folder), place) ? parent_path(folder) : place;
         bool is_link = false;
@@ -58,8 +58,7 @@ std::string obstacle_on_the_way(const Fs& fs, std::string_view place, std::strin
 /// The data folders outside a table, as far as they lie in places that the user named.
 class Reach {
 public:
-    template <FileSystem Fs>
-    Reach(const Fs& fs, const Table& table, std::span<const std::string> places) {
+    Reach(const AnyFs& fs, const Table& table, std::span<const std::string> places) {
         for (const WriteFolder& folder : write_folders(table)) {
             // A moved table's properties may still name the folder of the table that it was copied from.
             if (!folder.is_inside && !folder.holds_metadata && !table.is_moved() &&
@@ -84,8 +83,7 @@ public:
     [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 
 private:
-    template <FileSystem Fs>
-    void add(const Fs& fs, const std::string& folder, std::span<const std::string> places) {
+    void add(const AnyFs& fs, const std::string& folder, std::span<const std::string> places) {
         std::optional<std::string> nearest;
         for (const std::string& given : places) {
             const std::string place = normal_location(given);

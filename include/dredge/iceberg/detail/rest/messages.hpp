@@ -2,10 +2,12 @@
 
 #include <dredge/fs/detail/uri.hpp>
 #include <dredge/iceberg/catalog.hpp>
+#include <dredge/iceberg/detail/commit/update_json.hpp>
 
 #include <string>
 #include <string_view>
 #include <unordered_set>
+#include <variant>
 #include <vector>
 
 // The names and JSON bodies of the REST protocol.
@@ -43,41 +45,60 @@ inline std::string join_identifier(std::vector<std::string> parts) {
     return joined(parts, ".");
 }
 
-/// Java asserts no refs for an expiry. Asserting all of them makes a rollback or a moved tag a conflict.
-inline Json commit_requirements(const Metadata& base) {
-    Json requirements = Json::array();
-    if (!base.uuid.empty()) {
-        requirements.push_back({{"type", "assert-table-uuid"}, {"uuid", base.uuid}});
-    }
-    for (const auto& [name, ref] : base.refs) {
-        requirements.push_back({{"type", "assert-ref-snapshot-id"}, {"ref", name}, {"snapshot-id", ref.snapshot_id}});
-    }
-    if (!base.refs.contains("main")) {
-        requirements.push_back({{"type", "assert-ref-snapshot-id"}, {"ref", "main"}, {"snapshot-id", nullptr}});
-    }
-    return requirements;
-}
-
-inline Json commit_updates(const Metadata& base, const Expiry& expiry) {
-    Json updates = Json::array();
-    for (const std::string& ref : expiry.refs) {
-        updates.push_back({{"action", "remove-snapshot-ref"}, {"ref-name", ref}});
-    }
-    const std::unordered_set<std::int64_t> expired(expiry.snapshot_ids.begin(), expiry.snapshot_ids.end());
-    for (const auto& [action, files] : {std::pair{"remove-statistics", &base.statistics},
-                                        std::pair{"remove-partition-statistics", &base.partition_statistics}}) {
-        for (const StatisticsFile& file : *files) {
-            if (expired.contains(file.snapshot_id)) {
-                updates.push_back({{"action", action}, {"snapshot-id", file.snapshot_id}});
-            }
+/// The body of a commit's request.
+class CommitRequest {
+public:
+    CommitRequest(const Commit& commit, int format_version) : format_version_(format_version) {
+        for (const Requirement& requirement : commit.requirements) {
+            std::visit([this](const auto& each) { add(each); }, requirement);
+        }
+        for (const Update& update : commit.updates) {
+            std::visit([this](const auto& each) { add(each); }, update);
         }
     }
-    // The protocol allows a list, but servers built on older Iceberg Java take exactly one id in each.
-    for (const std::int64_t id : expiry.snapshot_ids) {
-        updates.push_back({{"action", "remove-snapshots"}, {"snapshot-ids", Json::array({id})}});
+
+    [[nodiscard]] Json json() const { return {{"requirements", requirements_}, {"updates", updates_}}; }
+
+private:
+    void add(const RequireUuid& wanted) {
+        requirements_.push_back({{"type", "assert-table-uuid"}, {"uuid", wanted.uuid}});
     }
-    return updates;
-}
+
+    void add(const RequireRef& wanted) {
+        requirements_.push_back({{"type", "assert-ref-snapshot-id"},
+                                 {"ref", wanted.name},
+                                 {"snapshot-id", wanted.snapshot_id ? Json(*wanted.snapshot_id) : Json()}});
+    }
+
+    void add(const AddSnapshot& update) {
+        updates_.push_back({{"action", "add-snapshot"}, {"snapshot", snapshot_json(update, format_version_)}});
+    }
+
+    void add(const SetRef& update) {
+        updates_.push_back({{"action", "set-snapshot-ref"}, {"ref-name", update.name}});
+        updates_.back().update(ref_json(update.ref));
+    }
+
+    void add(const RemoveRef& update) {
+        updates_.push_back({{"action", "remove-snapshot-ref"}, {"ref-name", update.name}});
+    }
+
+    /// The protocol allows a list, but servers built on older Iceberg Java take exactly one id in each.
+    void add(const RemoveSnapshots& update) {
+        for (const std::int64_t id : update.ids) {
+            updates_.push_back({{"action", "remove-snapshots"}, {"snapshot-ids", Json::array({id})}});
+        }
+    }
+
+    void add(const RemoveStatistics& update) {
+        updates_.push_back({{"action", update.of_partitions ? "remove-partition-statistics" : "remove-statistics"},
+                            {"snapshot-id", update.snapshot_id}});
+    }
+
+    int format_version_;
+    Json requirements_ = Json::array();
+    Json updates_ = Json::array();
+};
 
 /// The catalog's settings, overlaid with the table's, and then with the credential whose prefix is
 /// the longest that fits the table's location.

@@ -2,6 +2,7 @@
 
 #include <dredge/core/duration.hpp>
 #include <dredge/core/size.hpp>
+#include <dredge/lake/detail/stored_json.hpp>
 #include <dredge/lake/health.hpp>
 #include <dredge/lake/tables.hpp>
 

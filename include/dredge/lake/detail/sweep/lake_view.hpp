@@ -6,6 +6,7 @@
 #include <dredge/lake/detail/sweep/read_needs.hpp>
 #include <dredge/lake/jobs.hpp>
 #include <dredge/table/detail/claims.hpp>
+#include <dredge/table/detail/ownership.hpp>
 #include <dredge/table/surroundings.hpp>
 
 #include <map>
@@ -17,11 +18,6 @@
 #include <vector>
 
 namespace dredge::lake::detail {
-
-/// Each of `count` tables that are worked on at once gets this many threads.
-inline std::size_t threads_each(std::size_t threads, std::size_t count) {
-    return std::max<std::size_t>(1, thread_count(threads) / std::max<std::size_t>(1, count));
-}
 
 /// The tables that some jobs work on, and all the others in their sight.
 class LakeView {
@@ -35,6 +31,10 @@ public:
         }
         for (const Table& subject : subjects) {
             positions_.push_back(position_of(subject));
+            if (Table& known = sight_.tables[positions_.back()];
+                subject.open && known.in_catalog == subject.in_catalog) {
+                known.open = subject.open;
+            }
         }
         std::vector<std::string> roots;
         std::ranges::transform(sight_.tables, std::back_inserter(roots), root_of);
@@ -74,27 +74,27 @@ public:
                 return;
             }
             const auto before = by_table.find(collector_for(i).finish().table);
-            all[i] = read_needs(sight_.tables[i], collector_for(i), before == by_table.end() ? nullptr : before->second,
-                                now, threads_each(threads, count));
+            all[i] = read_needs(OpenTable(sight_.tables[i], threads), collector_for(i),
+                                before == by_table.end() ? nullptr : before->second, now);
         });
         return std::make_shared<Claims>(std::move(all));
     }
 
     /// Without `claims`, they only say where a job may delete.
-    [[nodiscard]] Surroundings surroundings(std::size_t subject, Job job,
+    [[nodiscard]] Surroundings surroundings(std::size_t subject, const JobTraits& job,
                                             const std::shared_ptr<const Claims>& claims) const {
         Surroundings result{.places = sight_.places};
         const std::size_t self = positions_[subject];
         if (!claims || (claims->empty() && sight_.unlisted.empty())) {
             return result;
         }
-        result.reason_to_keep = [claims, self, root = root_of(sight_.tables[self]),
-                                 doubt =
-                                     job == Job::orphans ? doubt_outside(*claims, self) : ""](std::string_view path) {
-            const bool is_inside = stays_inside(path);
-            const std::string reason = claims->why_kept(is_inside ? join_path(root, path) : path, self);
-            return reason.empty() && !is_inside ? doubt : reason;
-        };
+        result.reason_to_keep =
+            [claims, self, root = root_of(sight_.tables[self]),
+             doubt = job.deletes_only_named_files ? "" : doubt_outside(*claims, self)](std::string_view path) {
+                const bool is_inside = stays_inside(path);
+                const std::string reason = claims->why_kept(is_inside ? join_path(root, path) : path, self);
+                return reason.empty() && !is_inside ? doubt : reason;
+            };
         return result;
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/lake/detail/sweep/cached_fs.hpp>
 #include <dredge/lake/detail/sweep/plan_table.hpp>
 #include <dredge/lake/sweep_options.hpp>
 
@@ -11,13 +12,13 @@
 
 namespace dredge::lake::detail {
 
-/// Calls `work(i, threads)` for each table in parallel, sharing the threads out among them.
+/// Calls `work(i)` for each table in parallel. Threads that run out of tables help with those that are left.
 template <class Work>
 void for_each_table(std::size_t count, const SweepOptions& options, Work work) {
     std::mutex mutex;
     std::size_t done = 0;
     parallel_for(count, options.threads, [&](std::size_t i) {
-        work(i, threads_each(options.threads, count));
+        work(i);
         const std::scoped_lock lock(mutex);
         if (options.progress) {
             options.progress(++done, count);
@@ -35,23 +36,40 @@ inline void throw_if_stopped(const std::stop_token& stop) {
 /// then turns out to touch another's needs is planned again, so most are read once.
 class LakePlanner {
 public:
-    LakePlanner(const LakeView& view, std::span<const Table> tables, Time now, const SweepOptions& options)
-        : view_(&view), tables_(tables), now_(now), options_(&options), plans_(tables.size()) {}
+    /// The view's subjects are `cached.tables`.
+    LakePlanner(const LakeView& view, const CachedTables& cached, Time now, const SweepOptions& options)
+        : view_(&view),
+          cached_(&cached),
+          tables_(cached.tables),
+          jobs_(options.jobs.empty() ? standard_jobs() : options.jobs),
+          now_(now),
+          options_(&options),
+          plans_(tables_.size()) {}
 
     std::vector<TablePlan> run() && {
         std::vector<std::optional<Needs>> needs(tables_.size());
-        for_each_table(tables_.size(), *options_,
-                       [&](std::size_t i, std::size_t threads) { std::tie(plans_[i], needs[i]) = plan(i, threads); });
+        for_each_table(tables_.size(), *options_, [&](std::size_t i) {
+            const OpenTable table(tables_[i], options_->threads);
+            plans_[i] = plan(i, table);
+            // Nothing asks for the needs of a table that is alone in the sweep.
+            if (tables_.size() > 1) {
+                needs[i] = read_needs(table, view_->collector_for(view_->position(i)), nullptr, now_);
+            }
+            if (std::ranges::none_of(plans_[i].jobs, &JobPlan::has_work)) {
+                cached_->caches[i]->clear();
+            }
+        });
         std::vector<std::optional<Needs>> by_position(view_->sight().tables.size());
         for (std::size_t i = 0; i < tables_.size(); ++i) {
             by_position[view_->position(i)] = std::move(needs[i]);
         }
         claims_ = view_->read_claims(std::move(by_position), nullptr, now_, options_->threads);
-        for_each_table(tables_.size(), {.threads = options_->threads}, [&](std::size_t i, std::size_t threads) {
+        for_each_table(tables_.size(), {.threads = options_->threads}, [&](std::size_t i) {
             if (takes_a_claimed_file(i)) {
-                plans_[i] = plan(i, threads).first;
+                plans_[i] = plan(i, OpenTable(tables_[i], options_->threads));
             }
             plans_[i].claims = claims_;
+            plans_[i].reads = cached_->caches[i];
         });
         plan_shared_orphans_once();
         report_unknown_needs();
@@ -59,15 +77,15 @@ public:
     }
 
 private:
-    [[nodiscard]] std::pair<TablePlan, std::optional<Needs>> plan(std::size_t i, std::size_t threads) const {
+    [[nodiscard]] TablePlan plan(std::size_t i, const OpenTable& table) const {
         throw_if_stopped(options_->stop);
-        const auto surroundings = [this, i](Job job) { return view_->surroundings(i, job, claims_); };
-        return TablePlanner(tables_[i], surroundings, view_->collector_for(view_->position(i)), now_, threads).run();
+        const auto surroundings = [this, i](const JobTraits& job) { return view_->surroundings(i, job, claims_); };
+        return TablePlanner(table, jobs_, surroundings, now_).run();
     }
 
     [[nodiscard]] bool takes_a_claimed_file(std::size_t i) const {
         for (const JobPlan& job : plans_[i].jobs) {
-            const Surroundings surroundings = view_->surroundings(i, job.job, claims_);
+            const Surroundings surroundings = view_->surroundings(i, job.definition->traits(), claims_);
             const auto is_claimed = [&](const PlannedFile& file) { return !surroundings.why_kept(file.path).empty(); };
             for (const Stage& stage : job.plan.stages) {
                 if (surroundings.reason_to_keep && std::ranges::any_of(stage, is_claimed)) {
@@ -107,7 +125,9 @@ private:
     }
 
     const LakeView* view_;
+    const CachedTables* cached_;
     std::span<const Table> tables_;
+    std::vector<AnyJob> jobs_;
     Time now_;
     const SweepOptions* options_;
     std::vector<TablePlan> plans_;

@@ -1,66 +1,49 @@
 #pragma once
 
-#include <dredge/hudi/table.hpp>
-#include <dredge/lake/detail/delta_needs.hpp>
-#include <dredge/lake/detail/iceberg_needs.hpp>
-#include <dredge/lake/table.hpp>
+#include <dredge/delta/needs.hpp>
+#include <dredge/hudi/survey.hpp>
+#include <dredge/iceberg/needs.hpp>
+#include <dredge/lake/detail/common.hpp>
+#include <dredge/lake/jobs/open_table.hpp>
 
+#include <algorithm>
+#include <iterator>
 #include <optional>
-#include <string>
+#include <string_view>
+#include <utility>
 
 // What a table needs: the files of its latest version, of its refs, and of the versions inside its
 // data retention.
 namespace dredge::lake::detail {
 
-/// A Hudi table keeps its files in its own folder.
-inline void collect_hudi(const AnyFs& fs, const std::string& path, std::size_t threads, NeedsCollector& needs) {
-    if (!needs.is_contested()) {
-        return;
-    }
-    const auto add_slice = [&](const hudi::FileSlice& slice) {
-        for (const hudi::DataFile& log : slice.logs) {
-            needs.add_inside(log.path);
-        }
-        if (slice.base) {
-            needs.add_inside(slice.base->path);
-        }
-    };
-    for (const hudi::FileGroup& group : hudi::open_table(fs, path, {.threads = threads}).file_groups) {
-        add_slice(group.current);
-        std::ranges::for_each(group.superseded, add_slice);
-    }
-}
-
 /// False, with nothing collected, if the table is still in `known_state`.
-inline bool collect(const Table& table, std::string_view known_state, Time now, std::size_t threads,
-                    NeedsCollector& needs) {
-    const Access access = table.open();
-    if (table.format == RootKind::delta) {
-        const delta::detail::Log<AnyFs> log(access.fs, table.path, threads);
-        if (!known_state.empty() && state_of(log) == known_state) {
+inline bool collect(const OpenTable& table, std::string_view known_state, Time now, NeedsCollector& needs) {
+    const auto has_changed = [&](const auto& opened) {
+        return known_state.empty() || opened.fingerprint() != known_state;
+    };
+    if (table.entry().format == RootKind::delta) {
+        if (!has_changed(table.as_delta())) {
             return false;
         }
-        const delta::detail::Replay latest = delta::detail::replay_for_history(log);
-        delta::detail::LoggedFiles files(log, latest, now);
-        collect_delta(log, latest, files, now, needs);
-    } else if (table.format == RootKind::iceberg) {
-        const iceberg::Table state = access.catalog.load(access.name);
-        if (state_of(state) == known_state) {
+        delta::declare_needs(table.as_delta(), now, needs);
+    } else if (table.entry().format == RootKind::iceberg) {
+        if (!has_changed(table.as_iceberg())) {
             return false;
         }
-        collect_iceberg(access.fs, state, now, threads, needs);
+        iceberg::declare_needs(table.as_iceberg(), now, table.threads(), needs);
     } else {
-        collect_hudi(access.fs, table.path, threads, needs);
+        hudi::declare_needs(table.fs(), table.path(), table.threads(), needs);
     }
     return true;
 }
 
 /// Never throws: a table that cannot be read has a `problem`. `earlier` may be null.
-inline Needs read_needs(const Table& table, NeedsCollector needs, const Needs* earlier, Time now, std::size_t threads) {
+inline Needs read_needs(const OpenTable& opened, NeedsCollector needs, const Needs* earlier, Time now) {
+    const Table& table = opened.entry();
     std::optional<Error> error;
     bool has_changed = true;
     contain(error, table.path,
-            [&] { has_changed = collect(table, earlier != nullptr ? earlier->state : "", now, threads, needs); });
+            [&] { has_changed = collect(opened, earlier != nullptr ? earlier->state : "", now, needs); });
     if (!has_changed && earlier != nullptr) {
         return *earlier;
     }
@@ -69,8 +52,8 @@ inline Needs read_needs(const Table& table, NeedsCollector needs, const Needs* e
     }
     needs.fail(error->what());
     if (!table.path.empty() && table.format != RootKind::hudi) {
-        const auto salvage = table.format == RootKind::delta ? salvage_delta : salvage_iceberg;
-        attempt([&] { salvage(table.open().fs, table.path, threads, needs); });
+        const auto salvage = table.format == RootKind::delta ? delta::salvage_needs : iceberg::salvage_needs;
+        attempt([&] { salvage(opened.fs(), table.path, opened.threads(), needs); });
     }
     Needs known = std::move(needs).finish();
     known.folders.insert(table.writes_to.begin(), table.writes_to.end());

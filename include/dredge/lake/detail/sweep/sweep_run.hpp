@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/lake/detail/sweep/plan_lake.hpp>
+#include <dredge/lake/detail/trash/trash_fs.hpp>
 
 #include <span>
 #include <string>
@@ -13,8 +14,9 @@ class SweepRun {
 public:
     SweepRun(std::span<const Table> tables, std::span<const TablePlan> plans, AnyClock clock,
              const SweepOptions& options)
-        : view_(tables),
-          tables_(tables),
+        : cached_(tables, caches_of(plans), clock.now()),
+          view_(cached_.tables),
+          tables_(cached_.tables),
           plans_(plans),
           clock_(std::move(clock)),
           options_(&options),
@@ -24,33 +26,51 @@ public:
         if (std::ranges::any_of(plans_, has_deletes)) {
             claims_ = view_.read_claims({}, plans_.front().claims.get(), clock_.now(), options_->threads);
         }
-        for_each_table(plans_.size(), *options_, [&](std::size_t i, std::size_t threads) {
+        for_each_table(plans_.size(), *options_, [&](std::size_t i) {
             static_cast<TableOutcome&>(receipts_[i]) = plans_[i];
-            contain(receipts_[i].error, plans_[i].path, [&] { run_jobs(i, threads); });
+            contain(receipts_[i].error, plans_[i].path, [&] { run_jobs(i); });
         });
         if (claims_) {
             report_unknown_needs();
             look_again();
             report_unknown_needs();
         }
+        for (const auto& cache : cached_.caches) {
+            cache->clear();
+        }
         return std::move(receipts_);
     }
 
 private:
-    static bool has_work(const JobPlan& job) { return job.plan.file_count() != 0 || !job.plan.versions_lost.empty(); }
-    static bool has_deletes(const TablePlan& table) { return std::ranges::any_of(table.jobs, has_work); }
+    static std::vector<std::shared_ptr<ReadCache>> caches_of(std::span<const TablePlan> plans) {
+        std::vector<std::shared_ptr<ReadCache>> caches;
+        std::ranges::transform(plans, std::back_inserter(caches), &TablePlan::reads);
+        return caches;
+    }
 
-    void run_jobs(std::size_t i, std::size_t threads) {
+    static bool has_deletes(const TablePlan& table) {
+        return std::ranges::any_of(table.jobs, [](const JobPlan& job) {
+            return job.plan.file_count() != 0 || !job.plan.versions_lost.empty();
+        });
+    }
+
+    void run_jobs(std::size_t i) {
         TableReceipt& receipt = receipts_[i];
         for (const JobPlan& job : plans_[i].jobs) {
-            if (job.job != Job::checkpoint && !has_work(job)) {
-                receipt.jobs.push_back({job.job, {job.plan}});
+            const AnyJob definition = job_of(job);
+            if (!job.has_work()) {
+                receipt.jobs.push_back({.job = job.job, .receipt = {job.plan}, .definition = definition});
                 continue;
             }
             throw_if_stopped(options_->stop);
-            const JobRunner runner(tables_[i].open(), plans_[i].path, view_.surroundings(i, job.job, claims_), clock_,
-                                   threads);
-            receipt.jobs.push_back({job.job, runner.run(job, options_->trash_run, {.stop = options_->stop})});
+            const OpenTable table(tables_[i], options_->threads);
+            const JobContext context{.table = table,
+                                     .now = clock_.now(),
+                                     .threads = options_->threads,
+                                     .surroundings = view_.surroundings(i, definition.traits(), claims_),
+                                     .in_sweep = true};
+            const ApplyOptions how{.approved = &job.plan, .stop = options_->stop};
+            receipt.jobs.push_back(run_job(definition, {context, clock_, how, options_->trash_run}));
             if (!receipt.ok()) {
                 return;
             }
@@ -62,16 +82,15 @@ private:
         for (std::size_t i = 0; i < receipts_.size() && !claims_->empty(); ++i) {
             for (JobReceipt& job : receipts_[i].jobs) {
                 if (!job.receipt.removed.empty() || !job.receipt.failed.empty()) {
-                    contain(receipts_[i].error, plans_[i].path,
-                            [&] { view_.recover(i, *claims_, storage_of(i), job.receipt); });
+                    contain(receipts_[i].error, plans_[i].path, [&] {
+                        view_.recover(
+                            i, *claims_,
+                            storage_of_run(tables_[i].open().fs, plans_[i].path, options_->trash_run, clock_.now()),
+                            job.receipt);
+                    });
                 }
             }
         }
-    }
-
-    [[nodiscard]] AnyFs storage_of(std::size_t i) const {
-        const AnyFs fs = tables_[i].open().fs;
-        return options_->trash_run.empty() ? fs : AnyFs(TrashFs(fs, plans_[i].path, options_->trash_run, clock_.now()));
     }
 
     /// Adds those that the plans do not mention.
@@ -87,6 +106,7 @@ private:
         }
     }
 
+    CachedTables cached_;
     LakeView view_;
     std::span<const Table> tables_;
     std::span<const TablePlan> plans_;

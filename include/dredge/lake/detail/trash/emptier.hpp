@@ -27,9 +27,8 @@ public:
 
     TrashEmptier(AnyFs fs, std::span<const std::string> paths, Settings settings)
         : fs_(std::move(fs)), settings_(std::move(settings)), parts_(paths.size()) {
-        const std::size_t threads = threads_each(settings_.threads, paths.size());
         parallel_for(paths.size(), settings_.threads, [&](std::size_t i) {
-            parts_[i].runs = read_trash(fs_, paths.subspan(i, 1), "", threads);
+            parts_[i].runs = read_trash(fs_, paths.subspan(i, 1), "", settings_.threads);
             parts_[i].plan = start_plan();
         });
         const auto has_due_run = [&](const Part& part) {
@@ -38,7 +37,7 @@ public:
         if (std::ranges::any_of(parts_, has_due_run)) {
             read_tables(paths);
         }
-        parallel_for(parts_.size(), settings_.threads, [&](std::size_t i) { plan_part(parts_[i], threads); });
+        parallel_for(parts_.size(), settings_.threads, [&](std::size_t i) { plan_part(parts_[i]); });
     }
 
     Plan plan() && {
@@ -125,17 +124,17 @@ private:
             if (const Needs& needs = claims->tables()[view.position(subject)]; !needs.problem.empty()) {
                 part.plan.notices.push_back(LakeView::notice_of(needs));
             }
-            part.surroundings = view.surroundings(subject++, Job::vacuum, claims);
+            part.surroundings = view.surroundings(subject++, {.deletes_only_named_files = true}, claims);
         }
     }
 
-    void plan_part(Part& part, std::size_t threads) const {
+    void plan_part(Part& part) const {
         std::unordered_set<const PlannedFile*> needed;
         std::optional<Error> error;
         if (part.table && !part.runs.empty()) {
             contain(error, part.table->path, [&] {
                 for (const auto& [run, file] :
-                     part.needs.emplace(*part.table, part.runs, settings_.now, threads).read()) {
+                     part.needs.emplace(*part.table, part.runs, settings_.now, settings_.threads).read()) {
                     needed.insert(file);
                 }
             });

@@ -3,9 +3,11 @@
 #include <dredge/core/detail/walk.hpp>
 #include <dredge/core/plan.hpp>
 #include <dredge/core/time.hpp>
-#include <dredge/delta/detail/log/log_name.hpp>
+#include <dredge/delta/log_paths.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/detail/stored_json.hpp>
+#include <dredge/table/detail/file_kinds.hpp>
 
 #include <map>
 #include <mutex>
@@ -19,7 +21,6 @@
 // folder outside the table go to a trash in that folder, to which a journal of the table leads.
 namespace dredge::lake::detail {
 
-inline constexpr std::string_view trash_folder = "_dredge_trash";
 inline constexpr StoredFormat journal_format{"dredge-trash-journal", 1};
 
 inline bool is_run_id(std::string_view run) {
@@ -41,8 +42,7 @@ inline std::string trashed_path(std::string_view run, std::string_view path) {
 }
 
 inline bool is_delta_commit(std::string_view path) {
-    return parent_path(path) == delta_mark &&
-           delta::detail::parse_log_name(base_name(path)).kind == delta::detail::LogKind::commit;
+    return delta::parse_log_path(path).role == delta::LogRole::commit;
 }
 
 /// A folder outside the table in which a run has files too, and the name of its part of that trash.
@@ -98,8 +98,7 @@ inline void add_place(const Json& recorded, std::string_view journal, RunContent
     }
 }
 
-template <FileSystem Fs>
-void read_journal(const Fs& fs, const std::string& path, RunContents& contents) {
+inline void read_journal(const AnyFs& fs, const std::string& path, RunContents& contents) {
     journal_format.parse(read_file(fs, path), path, [&](const Json& journal) {
         const auto length_of = [](const Json& milliseconds) { return Duration{milliseconds.get<std::int64_t>()}; };
         contents.time = std::max(contents.time.value_or(Time::min()), Time{length_of(journal.at("time_ms"))});
@@ -119,8 +118,7 @@ void read_journal(const Fs& fs, const std::string& path, RunContents& contents) 
 }
 
 /// The runs in a table's trash. A trash that is a symbolic link is not the table's.
-template <FileSystem Fs>
-std::vector<std::string> runs_in(const Fs& fs, std::string_view table) {
+inline std::vector<std::string> runs_in(const AnyFs& fs, std::string_view table) {
     bool is_folder = false;
     fs.list(table, trash_folder, [&](FileInfo&& entry) {
         is_folder = entry.name == trash_folder && entry.kind == FileKind::folder;
@@ -136,8 +134,7 @@ std::vector<std::string> runs_in(const Fs& fs, std::string_view table) {
     return runs;
 }
 
-template <FileSystem Fs>
-void list_run_at(const Fs& fs, const TrashPlace& place, std::size_t threads, RunContents& contents) {
+inline void list_run_at(const AnyFs& fs, const TrashPlace& place, std::size_t threads, RunContents& contents) {
     const bool is_tables = place.run == contents.run;
     const std::string base = run_folder(place.run);
     contents.folders.emplace_back(place.folder, trash_folder);
@@ -157,8 +154,7 @@ void list_run_at(const Fs& fs, const TrashPlace& place, std::size_t threads, Run
     });
 }
 
-template <FileSystem Fs>
-RunContents read_run(const Fs& fs, const std::string& table, const std::string& run, std::size_t threads) {
+inline RunContents read_run(const AnyFs& fs, const std::string& table, const std::string& run, std::size_t threads) {
     RunContents contents{table, run};
     list_run_at(fs, {table, run}, threads, contents);
     for (const PlannedFile& journal : contents.journals) {
@@ -182,14 +178,13 @@ RunContents read_run(const Fs& fs, const std::string& table, const std::string& 
 }
 
 /// The runs in the trash of each table; all of them, or just `only_run`.
-template <FileSystem Fs>
-std::vector<RunContents> read_trash(const Fs& fs, std::span<const std::string> tables, std::string_view only_run,
-                                    std::size_t threads) {
+inline std::vector<RunContents> read_trash(const AnyFs& fs, std::span<const std::string> tables,
+                                           std::string_view only_run, std::size_t threads) {
     std::vector<std::vector<RunContents>> by_table(tables.size());
     parallel_for(tables.size(), threads, [&](std::size_t i) {
         for (const std::string& run : runs_in(fs, tables[i])) {
             if (only_run.empty() || run == only_run) {
-                by_table[i].push_back(read_run(fs, tables[i], run, tables.size() == 1 ? threads : 1));
+                by_table[i].push_back(read_run(fs, tables[i], run, threads));
             }
         }
     });
@@ -201,8 +196,7 @@ std::vector<RunContents> read_trash(const Fs& fs, std::span<const std::string> t
 }
 
 /// Removes those of a run's folders that are empty. What is left does no harm.
-template <FileSystem Fs>
-void prune_folders(const Fs& fs, const RunContents& contents) {
+inline void prune_folders(const AnyFs& fs, const RunContents& contents) {
     for (const auto& [root, folder] : contents.folders) {
         const std::string path = folder + "/";
         const std::string_view view = path;

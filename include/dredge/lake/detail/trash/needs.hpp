@@ -1,12 +1,14 @@
 #pragma once
 
-#include <dredge/iceberg/detail/reach/live_files.hpp>
-#include <dredge/lake/detail/sweep/read_needs.hpp>
+#include <dredge/delta/needs.hpp>
+#include <dredge/iceberg/needs.hpp>
 #include <dredge/lake/detail/trash/layout.hpp>
+#include <dredge/lake/jobs/open_table.hpp>
 
+#include <cstddef>
 #include <span>
 #include <string>
-#include <unordered_set>
+#include <utility>
 #include <vector>
 
 namespace dredge::lake::detail {
@@ -25,57 +27,19 @@ public:
 
     /// Nothing if the table has not changed since the last call. Throws if it cannot be read.
     std::vector<File> read() {
-        const Access access = table_.open();
-        return table_.format == RootKind::delta ? read_delta(access.fs) : read_iceberg(access);
-    }
-
-private:
-    std::vector<File> read_delta(const AnyFs& fs) {
-        namespace internals = delta::detail;
-        const internals::Log<AnyFs> log(fs, table_.path, threads_);
-        if (!state_.empty() && state_of(log) == state_) {
+        const OpenTable table(table_, threads_);
+        const bool is_delta = table_.format == RootKind::delta;
+        const std::string state = is_delta ? table.as_delta().fingerprint() : table.as_iceberg().fingerprint();
+        if (!state.empty() && state == state_) {
             return {};
         }
-        const internals::Replay latest = internals::replay_for_history(log);
-        internals::LoggedFiles files(log, latest, now_);
-        if (files.unreadable_pending_commit()) {
-            throw Error(*files.unreadable_pending_commit());
-        }
-        std::unordered_set<std::string_view> names_elsewhere;
-        files.index().for_each([&](const internals::LoggedFile& file) {
-            if (file.is_live && file.location.place != internals::Place::inside) {
-                names_elsewhere.insert(base_name(file.location.path));
-            }
-        });
-        const Time tables_cutoff = retention_cutoff_of(table_.path, latest.metadata(), now_);
-        state_ = state_of(log);
-        return select([&](const RunContents& run, const std::string& path) {
-            // A journal without a retention shows only that removals before the run were accounted for.
-            const Time cutoff = run.retention ? time_before(now_, *run.retention)
-                                              : std::max(tables_cutoff, run.time.value_or(Time::min()));
-            const internals::LoggedFile* logged = files.index().find(path);
-            return (logged != nullptr && logged->is_needed(cutoff)) || names_elsewhere.contains(base_name(path));
-        });
-    }
-
-    std::vector<File> read_iceberg(const Access& access) {
-        const iceberg::Table table = access.catalog.load(access.name);
-        if (state_of(table) == state_) {
-            return {};
-        }
-        // The run itself checked the totals, or was told not to.
-        iceberg::detail::LiveFiles live({.threads = threads_, .check_totals = false});
-        live.add_table(access.fs, table);
-        state_ = state_of(table);
-        return select([&](const RunContents& /*run*/, const std::string& path) { return live.protects(path); });
-    }
-
-    template <class IsNeeded>
-    [[nodiscard]] std::vector<File> select(IsNeeded is_needed) const {
+        const NeedsTest is_needed =
+            is_delta ? delta::needs_test(table.as_delta(), now_) : iceberg::needs_test(table.as_iceberg(), threads_);
+        state_ = state;
         std::vector<File> needed;
         for (const RunContents& run : runs_) {
             for (const PlannedFile& file : run.files) {
-                if (is_needed(run, file.path)) {
+                if (is_needed({.path = file.path, .time = run.time, .retention = run.retention})) {
                     needed.push_back({&run, &file});
                 }
             }
@@ -83,6 +47,7 @@ private:
         return needed;
     }
 
+private:
     Table table_;
     std::span<const RunContents> runs_;
     Time now_;

@@ -94,4 +94,9 @@ private:
 };
 // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
+/// The file system through which a run deleted, and so can bring files back. `trash_run` is empty if it had no trash.
+inline AnyFs storage_of_run(const AnyFs& fs, std::string_view table, std::string_view trash_run, Time now) {
+    return trash_run.empty() ? fs : AnyFs(TrashFs(fs, table, trash_run, now));
+}
+
 }  // namespace dredge::lake::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <dredge/core/detail/text.hpp>
+#include <dredge/delta/actions.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace dredge::delta::detail {
+
+using namespace dredge::detail;
+
+/// What Dredge may do to a table that has a feature. A capability is granted only once its code meets the feature's
+/// duties.
+struct FeatureRule {
+    std::string_view name;
+    bool read = false;
+    bool delete_files = false;
+    bool checkpoint = false;
+    bool rewrite = false;
+};
+
+/// It bears on neither the log's upkeep nor which files a table needs, or Dredge honours it there.
+constexpr FeatureRule maintained(std::string_view name) {
+    return {.name = name, .read = true, .delete_files = true, .checkpoint = true};
+}
+
+/// With these, the newest commits may be known only to a catalog.
+inline constexpr auto catalog_features =
+    std::to_array<std::string_view>({"catalogManaged", "catalogOwned", "coordinatedCommits", "managedCommit"});
+
+inline constexpr std::array feature_rules{
+    maintained("allowColumnDefaults"),
+    maintained("appendOnly"),
+    maintained("changeDataFeed"),
+    maintained("checkConstraints"),
+    maintained("checkpointProtection"),
+    maintained("clustering"),
+    maintained("collations"),
+    maintained("columnMapping"),
+    maintained("deletionVectors"),
+    maintained("domainMetadata"),
+    maintained("generatedColumns"),
+    maintained("geospatial"),
+    maintained("icebergCompatV1"),
+    maintained("icebergCompatV2"),
+    maintained("icebergCompatV3"),
+    maintained("icebergWriterCompatV1"),
+    maintained("icebergWriterCompatV3"),
+    maintained("identityColumns"),
+    maintained("inCommitTimestamp"),
+    maintained("invariants"),
+    maintained("liquid"),
+    maintained("materializePartitionColumns"),
+    maintained("rowTracking"),
+    maintained("timestampNtz"),
+    maintained("timestampWithoutTimezone"),
+    maintained("typeWidening"),
+    maintained("v2Checkpoint"),
+    maintained("vacuumProtocolCheck"),
+    maintained("variantShredding"),
+    maintained("variantType"),
+};
+
+/// The features that a writer version below 7 stands for, each with the first version that has it.
+inline constexpr auto implied_features = std::to_array<std::pair<std::string_view, std::int64_t>>({
+    {"appendOnly", 2},
+    {"invariants", 2},
+    {"checkConstraints", 3},
+    {"changeDataFeed", 4},
+    {"generatedColumns", 4},
+    {"columnMapping", 5},
+    {"identityColumns", 6},
+});
+
+constexpr std::string_view without_preview(std::string_view feature) {
+    take_suffix(feature, "-preview");
+    return feature;
+}
+
+inline bool has_feature(const Protocol& protocol, std::string_view name) {
+    return std::ranges::count(protocol.writer_features, name, without_preview) != 0 ||
+           std::ranges::count(protocol.reader_features, name, without_preview) != 0;
+}
+
+inline bool is_catalog_managed(const Protocol& protocol) {
+    return std::ranges::any_of(catalog_features, [&](std::string_view name) { return has_feature(protocol, name); });
+}
+
+/// A feature that is not listed is allowed nothing.
+constexpr FeatureRule rule_for(std::string_view feature) {
+    const std::string_view name = without_preview(feature);
+    const auto* const found = std::ranges::find(feature_rules, name, &FeatureRule::name);
+    return found != feature_rules.end()
+               ? *found
+               : FeatureRule{.name = name, .read = std::ranges::count(catalog_features, name) != 0};
+}
+
+}  // namespace dredge::delta::detail

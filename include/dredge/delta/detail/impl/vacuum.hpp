@@ -1,0 +1,55 @@
+#pragma once
+
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/delta/detail/log/table_state.hpp>
+#include <dredge/delta/detail/vacuum/planner.hpp>
+#include <dredge/delta/vacuum.hpp>
+
+#include <chrono>
+#include <utility>
+
+namespace dredge::delta {
+
+namespace detail {
+
+/// Records the retention in `plan`, and returns the time before which files have expired.
+inline Time vacuum_cutoff(const Replay& latest, const VacuumOptions& options, Time now, Plan& plan) {
+    const Retention tables = Properties(plan.root, latest.metadata()).file_retention();
+    const Retention retention = options.retention ? retention_from(*options.retention, "given for this run") : tables;
+    const Time cutoff = retention_cutoff(now, retention.length);
+    if (retention.length < tables.length && !options.force) {
+        throw Error(ErrorKind::refused, plan.root,
+                    "a retention of " + retention.setting.value + " is below the table's " + tables.setting.value +
+                        " (" + tables.setting.origin +
+                        "); add option `force` if no reader or writer can still need those files");
+    }
+    if (retention.length < std::chrono::hours{1} && !options.log_only) {
+        plan.notices.emplace_back(
+            "With a retention under an hour, files that a running writer has yet to commit look like orphans.");
+    }
+    plan.settings.push_back(retention.setting);
+    plan.retention = retention.length;
+    return cutoff;
+}
+
+}  // namespace detail
+
+DREDGE_INLINE Plan plan_vacuum(const Table& table, Time now, const VacuumOptions& options) {
+    detail::TableState& state = table.state();
+    const detail::Replay& latest = state.latest_for_history();
+    Plan empty = detail::start_plan(state.log(), latest, options.surroundings);
+    const Time cutoff = detail::vacuum_cutoff(latest, options, now, empty);
+    Plan plan = state.with_logged_files(now, [&](detail::LoggedFiles& files) {
+        return detail::VacuumPlanner(state.log(), latest, files, std::move(empty), cutoff, options).plan();
+    });
+    state.mark_alone();
+    return plan;
+}
+
+DREDGE_INLINE Receipt apply_vacuum(const AnyFs& fs, Plan plan, ApplyOptions options) {
+    options.guard =
+        detail::both_guards(std::move(options.guard), detail::CommitWatch(fs, plan.root, plan.version.value_or(0)));
+    return dredge::apply(fs, std::move(plan), options);
+}
+
+}  // namespace dredge::delta

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <dredge/iceberg/detail/commit/metadata_edit.hpp>
+#include <dredge/iceberg/detail/metadata/metadata_json.hpp>
+
+#include <libdeflate.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace dredge::iceberg::detail {
+
+inline std::string gzip(std::string_view text) {
+    const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> state(libdeflate_alloc_compressor(6),
+                                                                                         libdeflate_free_compressor);
+    if (!state) {
+        throw std::bad_alloc();
+    }
+    std::string bytes(libdeflate_gzip_compress_bound(state.get(), text.size()), '\0');
+    bytes.resize(libdeflate_gzip_compress(state.get(), text.data(), text.size(), bytes.data(), bytes.size()));
+    return bytes;
+}
+
+/// The ".crc" file that Hadoop's local file system keeps beside a file of at most 512 bytes.
+inline std::string hadoop_checksum(std::string_view content) {
+    const auto big_endian = [](std::uint32_t number) { return to_little_endian(__builtin_bswap32(number)); };
+    return std::string("crc\0", 4) + big_endian(512) + big_endian(libdeflate_crc32(0, content.data(), content.size()));
+}
+
+inline void write_hint(const AnyFs& fs, std::string_view folder, const std::string& version) {
+    try {
+        write_file(fs, join_path(folder, hint_name), version);
+        const std::string checksum_path = join_path(folder, "." + std::string(hint_name) + ".crc");
+        if (fs.stat(checksum_path)) {
+            write_file(fs, checksum_path, hadoop_checksum(version));
+        }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the commit stands, and readers look past a stale hint.
+    }
+}
+
+/// Publishes `document`, which follows `base`, as the next version of a path table.
+inline void commit_next_version(const AnyFs& fs, const Table& base, const Json& document) {
+    require_certain(base);
+    const auto base_version = path_version(base_name(base.metadata_file()));
+    if (!base_version) {
+        throw Error(ErrorKind::invalid_argument, base.metadata_file(), "this is not a version of a path table");
+    }
+    const std::string_view folder = parent_path(base.metadata_file());
+    const std::string version = std::to_string(*base_version + 1);
+    const std::string stem = join_path(folder, "v" + version);
+    const auto conflict = [&] {
+        return Error(ErrorKind::conflict, base.root(), "another writer committed version " + version);
+    };
+    for (const char* ending : {".metadata.json", ".gz.metadata.json", ".metadata.json.gz"}) {
+        if (fs.stat(stem + ending)) {
+            throw conflict();
+        }
+    }
+    // Taking the name that other writers would take is what makes create-if-absent decide a race.
+    const bool is_gzipped = properties_of(base).word("write.metadata.compression-codec") == "gzip";
+    try {
+        write_file(fs, stem + (is_gzipped ? ".gz.metadata.json" : ".metadata.json"),
+                   is_gzipped ? gzip(document.dump()) : document.dump(), WriteMode::if_absent);
+    } catch (const Error& error) {
+        throw error.kind() == ErrorKind::already_exists ? conflict() : error;
+    }
+    write_hint(fs, folder, version);
+}
+
+/// The document from which `base` was made.
+inline Json reread(const AnyFs& fs, const Table& base) {
+    try {
+        Json document = read_metadata_json(fs, base.metadata_file());
+        const Metadata now = parse_metadata(document, base.metadata_file());
+        if (now.uuid == base.metadata().uuid && now.last_updated == base.metadata().last_updated &&
+            now.previous_files == base.metadata().previous_files) {
+            return document;
+        }
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::not_found) {
+            throw;
+        }
+    }
+    throw Error(ErrorKind::conflict, base.metadata_file(), "another writer replaced or removed this file");
+}
+
+}  // namespace dredge::iceberg::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/iceberg/detail/metadata/discovery.hpp>
+#include <dredge/iceberg/detail/metadata/metadata_json.hpp>
+#include <dredge/iceberg/table.hpp>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace dredge::iceberg {
+
+namespace detail {
+
+inline Table open_metadata_file(const AnyFs& fs, std::string_view path) {
+    Metadata metadata = read_metadata(fs, path);
+    const std::string_view folder = parent_path(path);
+    const Uri location = parse_uri(metadata.location);
+    std::string root(folder);
+    if (base_name(folder) == iceberg_mark) {
+        root = parent_path(folder);
+    } else if (same_store(location, parse_uri(path))) {
+        root = spelled(location);
+    }
+    return {std::move(metadata), std::move(root), std::string(path),
+            "a file that was named need not be the newest; name the table's folder, or NAMESPACE.TABLE with "
+            "option `catalog`"};
+}
+
+inline Table open_folder(const AnyFs& fs, std::string_view root) {
+    const std::string folder = join_path(root, iceberg_mark);
+    Candidates candidates = current_candidates(list_metadata_names(fs, folder));
+    if (candidates.names.empty()) {
+        throw Error(ErrorKind::not_found, root, "this is not an Iceberg table: it has no metadata/*.metadata.json");
+    }
+    for (std::string& name : candidates.hint_trail) {
+        name = join_path(folder, name);
+    }
+    std::optional<Table> newest;
+    for (const std::string& name : candidates.names) {
+        std::string path = join_path(folder, name);
+        Metadata metadata = read_metadata(fs, path);
+        if (!newest || metadata.last_updated >= newest->metadata().last_updated) {
+            newest.emplace(std::move(metadata), std::string(root), std::move(path), candidates.doubt,
+                           candidates.hint_trail);
+        }
+    }
+    return std::move(*newest);
+}
+
+}  // namespace detail
+
+DREDGE_INLINE Table open_table(const AnyFs& fs, std::string_view path) {
+    path = detail::without_final_slashes(path);
+    const bool is_file = path.ends_with(".json") || path.ends_with(".json.gz");
+    return is_file ? detail::open_metadata_file(fs, path) : detail::open_folder(fs, path);
+}
+
+DREDGE_INLINE Metadata parse_metadata(std::string_view json, std::string_view path) {
+    return detail::parse_metadata(detail::parse_json_document(json, path, "the table metadata"), path);
+}
+
+}  // namespace dredge::iceberg

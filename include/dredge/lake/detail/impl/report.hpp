@@ -1,0 +1,17 @@
+#pragma once
+
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/lake/detail/doctor/report_page.hpp>
+#include <dredge/lake/report.hpp>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace dredge::lake {
+
+DREDGE_INLINE std::string html_report(std::span<const Health> tables, std::string_view title, Time now) {
+    return detail::ReportPage(tables, now).render(title);
+}
+
+}  // namespace dredge::lake

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/lake/detail/jobs/bounds.hpp>
+#include <dredge/lake/detail/jobs/numbered.hpp>
+#include <dredge/lake/jobs/runner.hpp>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace dredge::lake {
+
+namespace detail {
+
+inline void require_format(const AnyJob& job, const Table& table) {
+    if (job.format() != table.format) {
+        throw Error(ErrorKind::invalid_argument, table.path,
+                    "the job " + in_quotes(job.name()) + " is for " + std::string(to_string(job.format())) + " tables");
+    }
+}
+
+/// It takes the change's notices.
+inline Findings findings_of(Change& change, const Table& table) {
+    return {.root = table.path,
+            .kind = table.format,
+            .version = change.version,
+            .notices = std::exchange(change.notices, {})};
+}
+
+}  // namespace detail
+
+DREDGE_INLINE std::vector<AnyJob> standard_jobs() { return {Vacuum{}, Checkpoint{}, Cleanup{}, Expire{}, Orphans{}}; }
+
+DREDGE_INLINE JobPlan plan_job(const AnyJob& job, const JobContext& context) {
+    const Table& table = context.table.entry();
+    detail::require_format(job, table);
+    std::variant<Plan, Change> result = job.plan(context);
+    JobPlan planned{.job = detail::number_of(job), .definition = job};
+    if (planned.job != Job::other) {
+        planned.settings = detail::settings_of(job);
+    }
+    if (Change* change = std::get_if<Change>(&result)) {
+        planned.plan = {detail::findings_of(*change, table)};
+        planned.change = std::move(*change);
+        return planned;
+    }
+    planned.plan = std::get<Plan>(std::move(result));
+    if (!job.traits().heeds_surroundings) {
+        detail::keep_to_surroundings(planned.plan, table.path, context.surroundings);
+    }
+    return planned;
+}
+
+DREDGE_INLINE JobReceipt run_job(const AnyJob& job, JobRun run) {
+    const Table& table = run.table.entry();
+    detail::require_format(job, table);
+    std::optional<Plan> journalled;
+    if (job.is_cleaner() && run.how.approved == nullptr && !run.trash_run.empty()) {
+        run.how.approved = &journalled.emplace(plan_job(job, run).plan);
+    }
+    run.how.threads = run.threads;
+    std::variant<Receipt, Change> result = job.run(run);
+    JobReceipt done{.job = detail::number_of(job), .definition = job};
+    if (Change* change = std::get_if<Change>(&result)) {
+        done.receipt = {detail::findings_of(*change, table)};
+        done.change = std::move(*change);
+    } else {
+        done.receipt = std::get<Receipt>(std::move(result));
+    }
+    return done;
+}
+
+DREDGE_INLINE AnyJob job_of(const JobPlan& plan) {
+    if (plan.job == Job::other && plan.definition) {
+        return *plan.definition;
+    }
+    const bool is_defined = plan.definition && detail::number_of(*plan.definition) == plan.job;
+    return detail::with_settings(is_defined ? *plan.definition : detail::numbered_job(plan.job), plan.settings);
+}
+
+}  // namespace dredge::lake

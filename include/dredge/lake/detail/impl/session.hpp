@@ -1,0 +1,248 @@
+#pragma once
+
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/lake/detail/trash/trash_fs.hpp>
+#include <dredge/lake/neighbourhood.hpp>
+#include <dredge/lake/session.hpp>
+#include <dredge/lake/sweep.hpp>
+#include <dredge/table/outputs.hpp>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace dredge::lake {
+
+namespace detail {
+
+/// Opening a path resolves links, which would make a table that was written through one look moved.
+inline std::optional<std::string> recorded_spelling(const Stores& stores, const iceberg::Table& table) {
+    const Uri recorded = parse_uri(table.metadata().location);
+    bool is_same_folder = false;
+    if (table.is_moved() && recorded.scheme.empty()) {
+        attempt([&] { is_same_folder = stores.canonical(recorded.path) == table.root(); });
+    }
+    return is_same_folder ? std::optional(recorded.path) : std::nullopt;
+}
+
+inline TablePlan table_plan_of(const Table& table, JobPlan job) {
+    TablePlan plan{{.path = table.path, .format = table.format, .catalog_name = table.in_catalog ? table.name : ""}};
+    plan.jobs.push_back(std::move(job));
+    return plan;
+}
+
+}  // namespace detail
+
+DREDGE_INLINE iceberg::TableHandle Session::open_iceberg(const std::string& name) const {
+    if (const auto& catalog = options_.catalog) {
+        iceberg::Table state = catalog->load(name);
+        const std::string& root = state.root();
+        AnyFs fs =
+            options_.stores.storage_of(root, is_local(root) ? StoreProperties{} : catalog->storage_properties(name));
+        return {std::move(fs), *catalog, name, std::move(state)};
+    }
+    const auto [fs, path] = options_.stores.open(name);
+    const iceberg::PathCatalog catalog(fs);
+    iceberg::TableHandle table = iceberg::load_table(fs, catalog, path);
+    const auto recorded = detail::recorded_spelling(options_.stores, table.state());
+    if (recorded && path.starts_with(table.state().root())) {
+        return iceberg::load_table(fs, catalog, *recorded + path.substr(table.state().root().size()));
+    }
+    return table;
+}
+
+DREDGE_INLINE Table Session::table(const std::string& name, RootKind format) const {
+    if (format != RootKind::iceberg) {
+        const Location location = options_.stores.open(name);
+        return {.path = location.path, .format = format, .open = [location] {
+                    return folder_access(location.fs, location.path);
+                }};
+    }
+    const iceberg::TableHandle opened = open_iceberg(name);
+    return {.path = opened.state().root(),
+            .format = format,
+            .name = options_.catalog ? name : "",
+            .in_catalog = options_.catalog.has_value(),
+            .open = [access = Access{opened.fs(), opened.catalog(), opened.name()}] { return access; }};
+}
+
+DREDGE_INLINE Access Session::access_in_catalog(const std::string& name) const {
+    const iceberg::TableHandle opened = open_iceberg(name);
+    return {opened.fs(), opened.catalog(), name};
+}
+
+DREDGE_INLINE Lake Session::find(const Scope& scope) const { return search(scope, options_.catalog.has_value()); }
+
+DREDGE_INLINE Lake Session::search(const Scope& scope, bool with_catalog) const {
+    if (!with_catalog && (!scope.root || scope.in_namespace)) {
+        throw Error(ErrorKind::invalid_argument, "",
+                    "name a root, give option `catalog`, or both; option `in_namespace` needs a catalog");
+    }
+    const FindOptions wanted{.include = scope.include,
+                             .exclude = scope.exclude,
+                             .threads = options_.threads,
+                             .data_locations = options_.stores.spellings_of(scope.data_locations)};
+    CatalogSource source{.names = {},
+                         .open = [self = *this](const std::string& name) { return self.access_in_catalog(name); }};
+    if (with_catalog) {
+        // The whole catalog is loaded, because a table in another namespace may share a folder.
+        source.names = options_.catalog->list_tables();
+    }
+    Lake lake;
+    if (scope.root) {
+        const auto [fs, root] = options_.stores.open(*scope.root);
+        if (is_local(root) && !is_local_folder(root)) {
+            throw Error(ErrorKind::not_found, root, "there is no such folder");
+        }
+        lake = with_catalog ? find_tables(fs, root, source, wanted) : find_tables(fs, root, wanted);
+    } else {
+        lake = find_tables(source, wanted);
+    }
+    std::erase_if(lake.tables, [&](const Table& found) {
+        return scope.in_namespace && !(found.in_catalog && found.name.starts_with(*scope.in_namespace + "."));
+    });
+    if (options_.on_search) {
+        options_.on_search(lake);
+    }
+    return lake;
+}
+
+DREDGE_INLINE std::vector<std::string> Session::table_paths(const std::string& root) const {
+    std::vector<std::string> paths;
+    for (const Table& found : search({.root = root}, false).tables) {
+        if (paths.empty() || paths.back() != found.path) {
+            paths.push_back(found.path);
+        }
+    }
+    return paths;
+}
+
+DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name, const JobRequest& request) const {
+    const Intent& intent = request.intent;
+    const AnyClock& clock = options_.clock;
+    const Table subject = table(name, job.format());
+    std::vector<std::string> places = request.data_locations;
+    std::optional<Neighbourhood> neighbourhood;
+    if (request.lake) {
+        places.push_back(*request.lake);
+        // The search resolves links, and a table's own metadata may not.
+        Table as_found = subject;
+        as_found.path = subject.in_catalog ? subject.path : options_.stores.canonical(subject.path);
+        neighbourhood.emplace(clock, find({.root = request.lake}), std::move(as_found), options_.threads);
+    }
+    Surroundings surroundings = neighbourhood ? neighbourhood->surroundings(job.traits()) : Surroundings{};
+    surroundings.places = options_.stores.spellings_of(places);
+    const auto context_on = [&](const OpenTable& opened) {
+        return JobContext{
+            .table = opened, .now = clock.now(), .threads = options_.threads, .surroundings = surroundings};
+    };
+
+    std::optional<JobPlan> plan;
+    if (!intent.apply || intent.save_plan) {
+        plan = plan_job(job, context_on(OpenTable(subject, options_.threads)));
+    }
+    if (intent.save_plan) {
+        write_output(*intent.save_plan,
+                     format_saved_plan({.created = clock.now(),
+                                        .trash = intent.trash,
+                                        .tables = {detail::table_plan_of(subject, *plan)},
+                                        .lake = request.lake ? options_.stores.canonical(*request.lake) : "",
+                                        .whole_catalog = request.lake && options_.catalog,
+                                        .data_locations = options_.stores.spellings_of(request.data_locations)}));
+    }
+    if (!intent.apply) {
+        return {.plan = std::move(plan)};
+    }
+    const OpenTable opened(subject, options_.threads);
+    const ApplyOptions how{
+        .approved = plan ? &plan->plan : nullptr, .stop = request.stop, .progress = request.progress};
+    JobOutcome outcome{.trash_run = intent.trash && job.is_cleaner() ? new_run_id(clock.now()) : ""};
+    outcome.receipt = run_job(job, {context_on(opened), clock, how, outcome.trash_run});
+    if (neighbourhood) {
+        neighbourhood->look_again(detail::storage_of_run(opened.fs(), subject.path, outcome.trash_run, clock.now()),
+                                  outcome.receipt->receipt);
+    }
+    return outcome;
+}
+
+DREDGE_INLINE SweepOutcome Session::sweep(const Lake& lake, const SweepRequest& request) const {
+    SweepOptions planning = request.options;
+    planning.threads = options_.threads;
+    planning.jobs = options_.jobs;
+    std::vector<TablePlan> plans = plan_sweep(options_.clock, lake.tables, planning);
+    if (request.intent.save_plan) {
+        const Sight sight = lake.sight ? *lake.sight : Sight{};
+        write_output(*request.intent.save_plan, format_saved_plan({.created = options_.clock.now(),
+                                                                   .trash = request.intent.trash,
+                                                                   .tables = plans,
+                                                                   .lake = sight.root,
+                                                                   .whole_catalog = sight.has_catalog,
+                                                                   .data_locations = sight.data_locations}));
+    }
+    return carry_out(lake.tables, std::move(plans), request);
+}
+
+DREDGE_INLINE SavedPlan Session::read_plan(const std::string& file) const {
+    const auto [fs, path] = options_.stores.open(file);
+    return parse_saved_plan(read_file(fs, path), path, options_.jobs);
+}
+
+DREDGE_INLINE SweepOutcome Session::apply(const SavedPlan& saved, const SweepRequest& request) const {
+    const bool with_catalog = saved.whole_catalog && options_.catalog;
+    const Scope scope{.root = saved.lake.empty() ? std::nullopt : std::optional(saved.lake),
+                      .data_locations = saved.data_locations};
+    const auto sight = scope.root || with_catalog
+                           ? search(scope, with_catalog).sight
+                           : std::make_shared<const Sight>(Sight{.places = saved.data_locations});
+    std::vector<Table> tables;
+    for (const TablePlan& plan : saved.tables) {
+        Table& planned = tables.emplace_back(Table{.path = plan.path,
+                                                   .format = plan.format,
+                                                   .name = plan.catalog_name,
+                                                   .in_catalog = !plan.catalog_name.empty(),
+                                                   .sight = sight});
+        if (!planned.in_catalog) {
+            planned.open = [this, path = plan.path] { return folder_access(options_.stores.open(path).fs, path); };
+        } else if (options_.catalog) {
+            planned.open = [this, name = plan.catalog_name] { return access_in_catalog(name); };
+        } else {
+            throw Error(ErrorKind::invalid_argument, "",
+                        detail::in_quotes(plan.catalog_name) + " is in a catalog; name it with option `catalog`");
+        }
+    }
+    SweepRequest applying = request;
+    applying.intent = {.apply = true, .trash = request.intent.trash || saved.trash};
+    return carry_out(tables, saved.tables, applying);
+}
+
+DREDGE_INLINE SweepOutcome Session::carry_out(std::span<const Table> tables, std::vector<TablePlan> plans,
+                                              const SweepRequest& request) const {
+    check_limits(plans, request.options);
+    SweepOutcome outcome{.plans = std::move(plans)};
+    if (request.intent.apply) {
+        outcome.run = new_run_id(options_.clock.now());
+        outcome.trashed = request.intent.trash;
+        SweepOptions applying = request.options;
+        applying.threads = options_.threads;
+        applying.trash_run = outcome.trashed ? outcome.run : "";
+        applying.progress = request.apply_progress;
+        outcome.receipts = apply_sweep(options_.clock, tables, outcome.plans, applying);
+        outcome.cancelled = request.options.stop.stop_requested();
+    }
+    return outcome;
+}
+
+DREDGE_INLINE void Session::write_output(const std::string& where, std::string_view content) const {
+    const auto [fs, path] = options_.stores.open(where);
+    // A nightly run replaces its own report, which may well lie in a table's folder.
+    if (could_be_table_file(path)) {
+        require_outside_tables(fs, path);
+    }
+    write_file(fs, path, content);
+}
+
+}  // namespace dredge::lake

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/lake/detail/find/folder_search.hpp>
+#include <dredge/lake/detail/find/relations.hpp>
+#include <dredge/lake/tables.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <string_view>
+#include <vector>
+
+namespace dredge::lake {
+
+namespace detail {
+
+inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::size_t threads) {
+    std::vector<Table> tables(source.names.size());
+    parallel_waits(tables.size(), threads, [&](std::size_t i) {
+        Table& table = tables[i];
+        table = {.format = RootKind::iceberg, .name = source.names[i], .in_catalog = true};
+        table.open = [open = source.open, name = table.name] { return open(name); };
+        try {
+            const Access access = table.open();
+            const iceberg::Table state = access.catalog.load(access.name);
+            table.path = state.root();
+            table.writes_to = outside_folders(state);
+        } catch (const Error& error) {
+            table.error = error;
+        }
+    });
+    return tables;
+}
+
+}  // namespace detail
+
+DREDGE_INLINE Lake find_tables(const AnyFs& fs, std::string_view root, const FindOptions& options) {
+    Lake lake = detail::FolderSearch(fs, root).run(options.threads);
+    detail::relate_and_filter(lake, root, false, options);
+    return lake;
+}
+
+DREDGE_INLINE Lake find_tables(const CatalogSource& source, const FindOptions& options) {
+    Lake lake{detail::load_catalog_tables(source, options.threads)};
+    detail::relate_and_filter(lake, "", true, options);
+    return lake;
+}
+
+DREDGE_INLINE Lake find_tables(const AnyFs& fs, std::string_view root, const CatalogSource& source,
+                               const FindOptions& options) {
+    Lake lake = detail::FolderSearch(fs, root).run(options.threads);
+
+    std::vector<Table> owned = detail::load_catalog_tables(source, options.threads);
+
+    std::ranges::sort(owned, {}, &Table::path);
+    std::erase_if(lake.tables, [&](const Table& found) {
+        const auto owners = std::ranges::equal_range(owned, found.path, {}, &Table::path);
+        if (found.format != RootKind::iceberg || owners.empty()) {
+            return false;
+        }
+        for (Table& owner : owners) {
+            owner.shared_with = found.shared_with;
+        }
+        return true;
+    });
+    std::ranges::move(owned, std::back_inserter(lake.tables));
+    detail::relate_and_filter(lake, root, true, options);
+    return lake;
+}
+
+}  // namespace dredge::lake

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <dredge/core/apply_options.hpp>
+#include <dredge/lake/jobs/open_table.hpp>
+#include <dredge/table/json.hpp>
+#include <dredge/table/surroundings.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dredge::lake {
+
+/// What a job is given to plan with.
+struct JobContext {
+    const OpenTable& table;
+    Time now{};
+    std::size_t threads = 0;
+    Surroundings surroundings{};
+    /// It is being planned for a sweep, after the jobs that `earlier_jobs` names, which will have run first.
+    bool in_sweep = false;
+    std::vector<std::string> earlier_jobs{};
+
+    /// A plan with no files. Throws `refused` or `unsupported` unless Dredge may delete this table's files.
+    [[nodiscard]] Plan empty_plan() const;
+};
+
+/// What a job is given to run with. Its table is newly opened.
+struct JobRun : JobContext {
+    AnyClock clock{};
+    /// If `how.approved` is set, the job may delete only what is in it.
+    ApplyOptions how{};
+    std::string trash_run{};  ///< Empty unless files go to the trash.
+
+    /// Carries out a plan that was just made: as far as it is approved and no other table needs its files, and
+    /// into the trash if the run asks for that. `guard` names files that later commits need, and may be empty.
+    [[nodiscard]] Receipt apply(Plan plan, Guard guard = {}) const;
+
+    /// For a job that deletes by other means: the part of a plan that is approved, and the file system through which
+    /// to delete it. That first writes the journal of a trash run.
+    [[nodiscard]] Plan approved_part(Plan plan) const;
+    [[nodiscard]] AnyFs storage_for(const Plan& plan) const;
+};
+
+/// What a job that deletes nothing would do, or did.
+struct Change {
+    bool is_needed = false;  ///< A sweep leaves out one that is not.
+    std::string summary{};   ///< A sentence for people.
+    std::optional<std::int64_t> version{};
+    std::vector<std::string> notices{};
+    JsonValue fields = JsonValue::object();  ///< Added to the job's JSON.
+};
+
+/// How the runner treats a job. The defaults are the careful ones.
+struct JobTraits {
+    /// Its plans already spare what `surroundings` keep. Otherwise the runner takes those files out.
+    bool heeds_surroundings = false;
+    /// It deletes only files that its table's metadata has named, so a table out of sight is no reason to keep them.
+    bool deletes_only_named_files = false;
+    /// If set, a refusal in a sweep is a notice that starts with this, and the table's other jobs go on.
+    std::string_view when_refused{};
+};
+
+/// A job is one type, which a cleaner's two functions or a writer's complete:
+///
+/// - `static constexpr std::string_view name`, and `static constexpr RootKind format`. Together they are its identity.
+/// - `options`, a Hana struct of all that it can be told. Its JSON and its saved plans are derived from that. A field
+/// is
+///   a bool, an integer, a string or a `Duration`, or a `std::optional` or a `std::vector` of one.
+/// - `plan(const JobContext&)` changes nothing, and returns a `Plan` or a `Change`.
+/// - `run(const JobRun&)` plans again and acts, and returns a `Receipt` or a `Change`.
+/// - It may add `static constexpr JobTraits traits`.
+template <class J>
+concept JobType = requires(const J& job, const JobContext& context, const JobRun& run) {
+    { J::name } -> std::convertible_to<std::string_view>;
+    { J::format } -> std::convertible_to<RootKind>;
+    job.options;
+    requires(std::same_as<decltype(job.plan(context)), Plan> && std::same_as<decltype(job.run(run)), Receipt>) ||
+                (std::same_as<decltype(job.plan(context)), Change> && std::same_as<decltype(job.run(run)), Change>);
+} && std::copy_constructible<J>;
+
+}  // namespace dredge::lake
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/lake/detail/impl/job.hpp>
+#endif

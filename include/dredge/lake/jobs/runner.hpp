@@ -1,0 +1,28 @@
+#pragma once
+
+#include <dredge/lake/jobs.hpp>
+#include <dredge/lake/jobs/delta.hpp>
+#include <dredge/lake/jobs/iceberg.hpp>
+
+#include <vector>
+
+// The one runner. A single job, a sweep and a saved plan all come through here.
+namespace dredge::lake {
+
+/// The jobs of a sweep that names none, in their order and with their default options.
+[[nodiscard]] std::vector<AnyJob> standard_jobs();
+
+/// Changes nothing. Throws `invalid_argument` if the table is of another format than the job.
+[[nodiscard]] JobPlan plan_job(const AnyJob& job, const JobContext& context);
+
+/// Plans again and acts. A cleaner that has no approved plan and uses the trash is first planned for its journal.
+[[nodiscard]] JobReceipt run_job(const AnyJob& job, JobRun run);
+
+/// The job that made a plan, with the options that it had.
+[[nodiscard]] AnyJob job_of(const JobPlan& plan);
+
+}  // namespace dredge::lake
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/lake/detail/impl/runner.hpp>
+#endif

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/table/json.hpp>
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace dredge {
+
+namespace detail {
+
+inline JsonValue code_json(ReasonCode code) { return code.name().empty() ? JsonValue() : JsonValue(code.name()); }
+
+inline JsonValue findings_json(const Findings& findings, std::span<const Stage> stages, std::uint64_t bytes,
+                               bool applied) {
+    JsonValue document{{"applied", applied}, {"path", findings.root}, {"bytes", bytes}};
+    for (const char* list : {"files", "versions_lost", "held", "failed", "lost", "settings"}) {
+        document[list] = JsonValue::array();
+    }
+    JsonValue& files = document["files"];
+    for (const Stage& stage : stages) {
+        for (const PlannedFile& file : stage) {
+            // A plan can have millions, and a list in braces would build each field twice.
+            auto& entry = files.emplace_back(JsonValue::value_t::object).get_ref<JsonValue::object_t&>();
+            entry.reserve(4);
+            entry.emplace_back("path", file.path);
+            entry.emplace_back("bytes", file.bytes);
+            entry.emplace_back("reason", file.reason);
+            entry.emplace_back("code", code_json(file.code));
+        }
+    }
+    for (const std::int64_t version : findings.versions_lost) {
+        document["versions_lost"].push_back(findings.kind == RootKind::iceberg ? JsonValue(std::to_string(version))
+                                                                               : JsonValue(version));
+    }
+    for (const Held& held : findings.held) {
+        document["held"].push_back(
+            {{"reason", held.reason}, {"code", code_json(held.code)}, {"files", held.files}, {"bytes", held.bytes}});
+    }
+    for (const Setting& setting : findings.settings) {
+        document["settings"].push_back({{"name", setting.name}, {"value", setting.value}, {"origin", setting.origin}});
+    }
+    return document;
+}
+
+}  // namespace detail
+
+DREDGE_INLINE JsonValue as_json(const Plan& plan) {
+    return detail::findings_json(plan, plan.stages, plan.bytes(), false);
+}
+
+DREDGE_INLINE JsonValue as_json(const Receipt& receipt) {
+    JsonValue document = detail::findings_json(receipt, {&receipt.removed, 1}, receipt.bytes(), true);
+    for (const Failure& failure : receipt.failed) {
+        document["failed"].push_back({{"path", failure.path}, {"error", failure.error}});
+    }
+    document["lost"] = receipt.lost;
+    document["cancelled"] = receipt.cancelled;
+    return document;
+}
+
+DREDGE_INLINE JsonValue as_json(const Error& error) {
+    return {{"kind", to_string(error.kind())}, {"message", error.message()}, {"path", error.path()}};
+}
+
+DREDGE_INLINE std::string format_json(const JsonValue& value, int indent) {
+    return value.dump(indent, ' ', false, JsonValue::error_handler_t::replace);
+}
+
+}  // namespace dredge

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <dredge/core/duration.hpp>
+#include <dredge/core/time.hpp>
+#include <dredge/table/json.hpp>
+#include <dredge/tier/any_tier.hpp>
+#include <dredge/tier/types.hpp>
+
+#include <span>
+#include <string>
+#include <utility>
+
+// The documents of the tier commands. This header is the component `tier_json`.
+namespace dredge::tier {
+
+[[nodiscard]] inline JsonValue as_json(const AnyTier& tier) {
+    const auto [data, parity] = tier.scheme();
+    JsonValue document{{"kind", parity == 0 ? "cold" : "warm"}, {"locations", JsonValue::array()}};
+    for (const auto& site : tier.sites()) {
+        document["locations"].push_back(site.path);
+    }
+    if (parity != 0) {
+        document["scheme"] = std::to_string(data) + "+" + std::to_string(parity);
+    }
+    return document;
+}
+
+[[nodiscard]] inline JsonValue as_json(const Settings& settings) {
+    return {{"threshold", settings.threshold_percent},
+            {"schedule", settings.schedule},
+            {"recall_expiry", format_duration(settings.recall_expiry)},
+            {"offload_older_than", format_duration(settings.rule.min_age)},
+            {"offload_min_bytes", settings.rule.min_bytes}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const VolumeStatus& status, const AnyTier& tier) {
+    return {{"files", status.files},
+            {"snapshots", status.snapshots},
+            {"objects", status.objects},
+            {"live_bytes", status.live_bytes},
+            {"local_bytes", status.local_bytes},
+            {"recalled_bytes", status.recalled_bytes},
+            {"offloaded_bytes", status.offloaded_bytes},
+            {"stale_bytes", status.stale_bytes},
+            {"tier_bytes", status.tier_bytes},
+            {"segment_bytes", status.segment_bytes},
+            {"tier", as_json(tier)}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const FileStatus& file) {
+    return {{"name", file.name},
+            {"bytes", file.bytes},
+            {"modified", format_time(file.modified)},
+            {"local_bytes", file.local_bytes},
+            {"offloaded_bytes", file.offloaded_bytes}};
+}
+
+[[nodiscard]] inline JsonValue as_json(std::span<const SnapshotStatus> snapshots) {
+    JsonValue list = JsonValue::array();
+    for (const SnapshotStatus& snapshot : snapshots) {
+        list.push_back({{"name", snapshot.name},
+                        {"created", format_time(snapshot.created)},
+                        {"files", snapshot.files},
+                        {"bytes", snapshot.bytes}});
+    }
+    return {{"snapshots", std::move(list)}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const CopyReport& report) {
+    return {{"files", report.files}, {"bytes", report.bytes}, {"skipped_paths", report.skipped_paths}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const TransferReport& report) {
+    return {{"bytes", report.bytes}, {"objects", report.objects}, {"purged_bytes", report.purged_bytes}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const VerifyReport& report) {
+    JsonValue damage = JsonValue::array();
+    for (const Damage& each : report.damage) {
+        damage.push_back({{"path", each.path}, {"problem", each.problem}, {"repaired", each.repaired}});
+    }
+    JsonValue unread = JsonValue::array();
+    for (const Failure& each : report.unread) {
+        unread.push_back({{"path", each.path}, {"error", each.error}});
+    }
+    return {{"ok", report.ok()}, {"objects", report.objects},       {"bytes", report.bytes},
+            {"damage", damage},  {"lost_files", report.lost_files}, {"unread", unread}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const CompactionFigures& figures) {
+    return {{"objects_deleted", figures.objects_deleted}, {"objects_rewritten", figures.objects_rewritten},
+            {"objects_written", figures.objects_written}, {"freed_bytes", figures.freed_bytes},
+            {"moved_bytes", figures.moved_bytes},         {"purged_bytes", figures.purged_bytes}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const CompactionPlan& plan) {
+    JsonValue json = dredge::as_json(plan);
+    json.update(as_json(plan.figures));
+    json["requests"] = plan.requests;
+    return json;
+}
+
+[[nodiscard]] inline JsonValue as_json(const CompactionReceipt& receipt) {
+    JsonValue json = dredge::as_json(receipt);
+    json.update(as_json(receipt.figures));
+    return json;
+}
+
+}  // namespace dredge::tier

@@ -1,0 +1,55 @@
+find_package(CLI11 2.3 CONFIG QUIET)
+find_package(fmt CONFIG QUIET)
+find_package(indicators CONFIG QUIET)
+if(NOT (CLI11_FOUND AND fmt_FOUND AND indicators_FOUND AND TARGET dredge::json))
+  message(NOTICE "The dredge command is left out: it needs CLI11, fmt, indicators and nlohmann_json")
+  return()
+endif()
+
+set(DREDGE_CLI_COMPONENTS "" CACHE STRING "The components whose commands are built; empty for all")
+# The commands of every table format, and merge, come with the lake's.
+list(TRANSFORM DREDGE_CLI_COMPONENTS REPLACE "^(columnar|delta|hudi|iceberg)$" lake OUTPUT_VARIABLE wanted)
+
+dredge_sources(sources .)
+add_executable(dredge_cli ${sources})
+target_include_directories(dredge_cli PRIVATE .)
+target_link_libraries(dredge_cli PRIVATE CLI11::CLI11 fmt::fmt indicators::indicators $<TARGET_NAME_IF_EXISTS:dredge::s3>)
+dredge_program(dredge_cli json)
+# It only parses flags and prints.
+target_compile_options(dredge_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(dredge_cli PROPERTIES OUTPUT_NAME dredge INSTALL_RPATH_USE_LINK_PATH ON
+                      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+# Adds the sources in `folder` if `component` is there and wanted, and otherwise their stand-in from absent/.
+# APART gives them a unit of their own, at full optimisation, for the library's templates that they instantiate.
+function(dredge_command_part folder component)
+  cmake_parse_arguments(PARSE_ARGV 2 part APART "" "")
+  dredge_sources(sources ${folder})
+  if(NOT TARGET dredge::${component} OR (wanted AND NOT folder IN_LIST wanted))
+    target_sources(dredge_cli PRIVATE absent/${folder}.cpp)
+  elseif(part_APART)
+    add_library(commands_${folder} OBJECT ${sources})
+    target_include_directories(commands_${folder} PRIVATE .)
+    target_link_libraries(commands_${folder} PRIVATE fmt::fmt)
+    dredge_program(commands_${folder} ${component})
+    target_link_libraries(dredge_cli PRIVATE commands_${folder})
+  else()
+    target_sources(dredge_cli PRIVATE ${sources})
+    target_link_libraries(dredge_cli PRIVATE dredge::${component} dredge_runtime_${component})
+  endif()
+endfunction()
+
+dredge_command_part(lake lake)
+if(TARGET dredge::lake AND (NOT wanted OR lake IN_LIST wanted))
+  dredge_command_part(iceberg_rest iceberg_rest)
+endif()
+dredge_command_part(tier tier_json APART)
+dredge_command_part(properties_server properties_server APART)
+
+# The stand-ins are a target here only so that they are linted.
+if(TARGET dredge::lake)
+  dredge_sources(sources absent)
+  add_library(absent_commands OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(absent_commands PRIVATE .)
+  dredge_program(absent_commands iceberg)
+endif()

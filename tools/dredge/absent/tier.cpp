@@ -1,0 +1,3 @@
+#include "commands.hpp"
+
+void dredge::cli::add_tier_commands(Command& /*root*/) {}

@@ -1,0 +1,122 @@
+#include <dredge/lake/doctor.hpp>
+#include <dredge/lake/json.hpp>
+#include <dredge/lake/report.hpp>
+
+#include "lake/flags.hpp"
+#include "lake/groups.hpp"
+#include "storage.hpp"
+
+#include <fmt/ranges.h>
+
+namespace dredge::cli {
+namespace {
+
+void show_tables(const Console& console, lake::Lake lake) {
+    for (lake::Table& table : lake.tables) {
+        spelling().apply_to(table.error);
+    }
+    if (console.json) {
+        Console::print(as_json(lake));
+        return;
+    }
+    Rows rows;
+    for (const lake::Table& table : lake.tables) {
+        std::vector<std::string> remarks;
+        if (table.error) {
+            remarks.emplace_back(table.error->what());
+        }
+        if (!table.nested_in.empty()) {
+            remarks.push_back("nested in " + table.nested_in);
+        }
+        if (!table.shared_with.empty()) {
+            remarks.push_back(fmt::format("shares its folder with {}", fmt::join(table.shared_with, ", ")));
+        }
+        rows.push_back({std::string(to_string(table.format)), table.name, table.in_catalog ? table.path : "",
+                        fmt::format("{}", fmt::join(remarks, "; "))});
+    }
+
+    Console::heading(format_count(rows.size(), "table"));
+    Console::table(rows);
+}
+
+void show_advice(const Console& console, const std::vector<lake::Health>& report) {
+    constexpr std::size_t most_tables = 10;
+    std::size_t advised = 0;
+    for (const lake::Health& table : report) {
+        if (!table.plan.error && (table.advice.empty() || (++advised > most_tables && !console.verbose))) {
+            continue;
+        }
+        Console::line();
+        Console::heading(table.name);
+        if (table.plan.error) {
+            Console::line(std::string("  error: ") + table.plan.error->what());
+        }
+        for (const lake::Advice& advice : table.advice) {
+            Console::line("  " + advice.finding);
+            if (!advice.command.empty()) {
+                Console::line("    " + advice.command);
+            }
+        }
+    }
+    if (advised > most_tables && !console.verbose) {
+        Console::line(fmt::format("\u2026and advice for {} more; see --verbose", advised - most_tables));
+    }
+}
+
+void show_health(const Console& console, const std::string& title, const std::vector<lake::Health>& report) {
+    if (console.json) {
+        Console::print(lake::as_json(report));
+        return;
+    }
+    std::uint64_t reclaimable = 0;
+    Rows rows{{"table", "format", "reclaimable", "live", "history", "orphans", "log", "log/day", "small", "missing",
+               "time travel to"}};
+    for (const lake::Health& table : report) {
+        reclaimable += table.plan.bytes();
+
+        const auto since = table.readable_since();
+        rows.push_back({table.name, std::string(to_string(table.plan.format)),
+                        table.plan.error ? "error" : format_bytes(table.plan.bytes()), format_bytes(table.live_bytes),
+                        format_bytes(table.history_bytes), format_bytes(table.orphan_bytes),
+                        format_bytes(table.log_bytes), format_bytes(table.log_bytes_per_day()),
+                        std::to_string(table.sizes.small_files()), std::to_string(table.missing_files),
+                        since ? format_time(*since).substr(0, 10) : "none"});
+    }
+
+    Console::heading(fmt::format("{}: a sweep would free {} in {}", title, format_bytes(reclaimable),
+                                 format_count(report.size(), "table")));
+    Console::table(rows, "llrrrrrrrr");
+    show_advice(console, report);
+}
+
+}  // namespace
+
+void add_surveys(Command& root) {
+    static ScopeFlags scope;
+    static std::optional<std::string> html;
+
+    Command tables = root.command("tables", "Find the Delta, Iceberg and Hudi tables of a lake",
+                                  "dredge tables s3://lake --exclude 'scratch/*'");
+    scope.add_to(tables);
+    tables.run(
+        [](Console& console) { show_tables(console, start_session(console, scope.catalog).find(scope.with_root())); });
+
+    Command doctor = root.command("doctor", "Rank tables by reclaimable bytes and say what would help; changes nothing",
+                                  "dredge doctor s3://lake --html report.html");
+    scope.add_to(doctor);
+    doctor.option("--html", html, "Also write the report as one web page").run([](Console& console) {
+        const lake::Session session = start_session(console, scope.catalog);
+        const lake::Lake lake = session.find(scope.with_root());
+        const lake::DoctorOptions options{.catalog_arguments = scope.catalog.arguments(),
+                                          .threads = console.threads,
+                                          .progress = Console::progress_bar("Examining")};
+        const auto report = spelt(lake::examine(SystemClock{}, lake.tables, options));
+        const std::string title = scope.roots.empty() ? scope.catalog.url.value_or("") : lake.sight->root;
+        if (html) {
+            session.write_output(*html, lake::html_report(report, title, SystemClock::now()));
+        }
+        show_health(console, title, report);
+    });
+}
+
+}  // namespace dredge::cli

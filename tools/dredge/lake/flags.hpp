@@ -1,0 +1,53 @@
+#pragma once
+
+#include <dredge/lake/session.hpp>
+
+#include "command.hpp"
+#include "console.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// The flags that several commands share, bound to what the library takes.
+namespace dredge::cli {
+
+/// --catalog and the flags that go with it. Secrets come from the environment, never from a flag.
+struct CatalogFlags {
+    std::optional<std::string> url;
+    std::optional<std::string> warehouse;
+    std::optional<std::string> oauth_url;
+    std::optional<std::string> oauth_scope;
+    std::optional<std::string> ca_file;
+
+    void add_to(Command& command);
+    /// As they would be typed.
+    [[nodiscard]] std::vector<std::string> arguments() const;
+};
+
+/// A folder that a search cannot list is reported, and makes the exit status 1.
+[[nodiscard]] lake::Session start_session(Console& console, const CatalogFlags& catalog = {});
+
+/// Which tables a lake command works on.
+struct ScopeFlags {
+    std::vector<std::string> roots;  ///< None, or one.
+    lake::Scope scope;
+    CatalogFlags catalog;
+
+    void add_to(Command& command);
+    [[nodiscard]] lake::Scope with_root() const;
+};
+
+/// Which table a command works on. Only an Iceberg command has the flags of a catalog.
+struct TableFlags {
+    std::string table;
+    CatalogFlags catalog;
+
+    void add_to(Command& command, bool& ignore_totals);
+    [[nodiscard]] lake::Session start(Console& console) const;
+};
+
+void add_intent_flags(Command& command, lake::Intent& intent);
+void add_data_locations_flag(Command& command, std::vector<std::string>& locations);
+
+}  // namespace dredge::cli

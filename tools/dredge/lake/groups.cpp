@@ -1,0 +1,20 @@
+#include "commands.hpp"
+#include "lake/groups.hpp"
+
+namespace dredge::cli {
+
+void add_lake_commands(Command& root) {
+    Command delta = root.group("delta", "Delta Lake tables");
+    add_delta_jobs(delta);
+    add_delta_reading(delta);
+    add_hudi(root);
+    Command iceberg = root.group("iceberg", "Apache Iceberg tables");
+    add_iceberg_reading(iceberg);
+    add_iceberg_jobs(iceberg);
+    add_surveys(root);
+    add_sweeps(root);
+    add_trash(root);
+    add_merge(root);
+}
+
+}  // namespace dredge::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "command.hpp"
+
+namespace dredge::cli {
+
+void add_delta_jobs(Command& group);
+void add_delta_reading(Command& group);
+void add_hudi(Command& root);
+void add_iceberg_jobs(Command& group);
+void add_iceberg_reading(Command& group);
+void add_merge(Command& root);
+void add_surveys(Command& root);
+void add_sweeps(Command& root);
+void add_trash(Command& root);
+
+}  // namespace dredge::cli

@@ -1,0 +1,70 @@
+#include <dredge/core/version.hpp>
+
+#include "commands.hpp"
+#include "console.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <cstdio>
+#include <span>
+
+namespace dredge::cli {
+namespace {
+
+void parse_and_run(Console& console, int argc, char** argv) {
+    CLI::App app("Reclaims space in data lakes. Cleaners only show a plan until given --apply.", "dredge");
+    app.fallthrough()->require_subcommand(1);
+    app.get_formatter()->enable_footer_formatting(false);
+    app.set_version_flag("--version", "dredge " + std::string(library_version));
+    app.add_flag("--json", "Print one JSON document, for errors too");
+    app.add_flag("-v,--verbose", console.verbose, "List every file");
+    app.add_option("--threads", console.threads, "Threads to use; the default is one for each core")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->type_name("N");
+
+    std::function<void(Console&)> action;
+    Command root(app, action);
+    add_lake_commands(root);
+    add_properties_commands(root);
+    add_tier_commands(root);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return;
+    } catch (const CLI::ParseError& error) {
+        // A misspelt command would otherwise be reported as a missing one.
+        const std::vector<std::string> unknown = app.remaining(true);
+        const std::string cause = unknown.empty() ? error.what() : "unexpected " + format_quoted(unknown.front());
+        throw Error(ErrorKind::invalid_argument, "", cause + "; see --help");
+    }
+    action(console);
+}
+
+}  // namespace
+}  // namespace dredge::cli
+
+int main(int argc, char** argv) {
+    dredge::cli::Console console;
+    // Known before parsing, so that a usage error is JSON too.
+    for (const std::string_view word : std::span(argv, argc).subspan(1)) {
+        if (word == "--") {
+            break;
+        }
+        console.json = console.json || word == "--json";
+    }
+    try {
+        dredge::cli::parse_and_run(console, argc, argv);
+    } catch (const dredge::Error& error) {
+        console.fail(error);
+    } catch (const std::bad_alloc&) {
+        console.fail(dredge::Error(dredge::ErrorKind::limit_exceeded, "", "there is not enough memory"));
+    } catch (const std::exception& error) {
+        console.fail(dredge::Error(dredge::ErrorKind::io, "", error.what()));
+    }
+    if (std::fflush(stdout) != 0) {
+        std::perror("error: cannot write the output");
+        return 1;
+    }
+    return console.exit_status;
+}

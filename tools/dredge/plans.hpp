@@ -1,0 +1,22 @@
+#pragma once
+
+#include <dredge/core/plan.hpp>
+
+#include "console.hpp"
+
+#include <functional>
+#include <string>
+
+namespace dredge::cli {
+
+/// Makes the document of a --json run. It is called only then, because a plan can have millions of files.
+using MakeJson = std::function<Json()>;
+
+void show(const Console& console, const Plan& plan, const MakeJson& json);
+
+/// A failed or stopped run sets the exit status to 1. With a `trash_run`, the files were moved, and nothing was freed.
+void show(Console& console, const Receipt& receipt, const MakeJson& json, const std::string& trash_run = {});
+
+void show_trash_advice(const std::string& run);
+
+}  // namespace dredge::cli

@@ -1,0 +1,20 @@
+# The library's heavy functions, compiled once for the command, the tests, the examples and the benchmarks.
+# See core/detail/linkage.hpp. Nothing here is installed: for its users, Dredge is header-only.
+
+foreach(component IN LISTS dredge_components)
+  set(runtime dredge_runtime_${component})
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${component}.cpp")
+    add_library(${runtime} STATIC EXCLUDE_FROM_ALL ${component}.cpp)
+    dredge_program(${runtime} ${component} HEADER_ONLY)
+    set_target_properties(${runtime} PROPERTIES UNITY_BUILD OFF)
+    set(scope PUBLIC)
+  else()
+    add_library(${runtime} INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  target_compile_definitions(${runtime} ${scope} DREDGE_SEPARATE_COMPILATION)
+  get_target_property(below dredge::${component} INTERFACE_LINK_LIBRARIES)
+  list(FILTER below EXCLUDE REGEX "::needs::")
+  list(TRANSFORM below REPLACE "dredge::" "dredge_runtime_")
+  target_link_libraries(${runtime} ${scope} ${below})
+endforeach()

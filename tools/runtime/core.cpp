@@ -1,0 +1,1 @@
+#include <dredge/fs/detail/impl/stores.hpp>

@@ -1,0 +1,9 @@
+#include <dredge/delta/detail/impl/checkpoint.hpp>
+#include <dredge/delta/detail/impl/cleanup.hpp>
+#include <dredge/delta/detail/impl/json.hpp>
+#include <dredge/delta/detail/impl/needs.hpp>
+#include <dredge/delta/detail/impl/snapshot.hpp>
+#include <dredge/delta/detail/impl/survey.hpp>
+#include <dredge/delta/detail/impl/table.hpp>
+#include <dredge/delta/detail/impl/vacuum.hpp>
+#include <dredge/delta/detail/impl/versions.hpp>

@@ -1,0 +1,10 @@
+#include <dredge/iceberg/detail/impl/commit.hpp>
+#include <dredge/iceberg/detail/impl/expire.hpp>
+#include <dredge/iceberg/detail/impl/json.hpp>
+#include <dredge/iceberg/detail/impl/manifests.hpp>
+#include <dredge/iceberg/detail/impl/needs.hpp>
+#include <dredge/iceberg/detail/impl/orphans.hpp>
+#include <dredge/iceberg/detail/impl/path_catalog.hpp>
+#include <dredge/iceberg/detail/impl/scan.hpp>
+#include <dredge/iceberg/detail/impl/survey.hpp>
+#include <dredge/iceberg/detail/impl/table.hpp>

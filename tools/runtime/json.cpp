@@ -1,0 +1,1 @@
+#include <dredge/table/detail/impl/json.hpp>

@@ -1,0 +1,16 @@
+#include <dredge/lake/detail/impl/delta_jobs.hpp>
+#include <dredge/lake/detail/impl/doctor.hpp>
+#include <dredge/lake/detail/impl/iceberg_jobs.hpp>
+#include <dredge/lake/detail/impl/job.hpp>
+#include <dredge/lake/detail/impl/json.hpp>
+#include <dredge/lake/detail/impl/metrics.hpp>
+#include <dredge/lake/detail/impl/neighbourhood.hpp>
+#include <dredge/lake/detail/impl/open_trash.hpp>
+#include <dredge/lake/detail/impl/report.hpp>
+#include <dredge/lake/detail/impl/runner.hpp>
+#include <dredge/lake/detail/impl/saved_plan.hpp>
+#include <dredge/lake/detail/impl/session.hpp>
+#include <dredge/lake/detail/impl/sweep.hpp>
+#include <dredge/lake/detail/impl/tables.hpp>
+#include <dredge/lake/detail/impl/trash.hpp>
+#include <dredge/lake/detail/impl/undo.hpp>
