@@ -7,6 +7,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set_target_properties(dredge::core PROPERTIES SYSTEM OFF)
 endif()
 
+# GCC otherwise spends a twentieth of its time collecting garbage. The size is in KiB.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1500000>)
+
 set(dredge_has_everything FALSE)
 if(NOT dredge_left_out AND NOT DREDGE_COMPONENTS)
   set(dredge_has_everything TRUE)

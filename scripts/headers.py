@@ -101,7 +101,7 @@ def needs_only_its_libraries(component: str) -> bool:
 def is_clean_under_clang() -> bool:
     """The release pins instantiate the templates."""
     unit = unit_of("clang", [*HEADERS, *map(str, Path("tests/release").glob("*/api.cpp"))])
-    only_ours = ["-isystemtests", "--system-header-prefix=api/", "-Wno-invalid-offsetof"]
+    only_ours = ["-isystemtests", "--system-header-prefix=api/", "-Wno-invalid-offsetof", "-ferror-limit=0"]
     return passes("Clang", *CLANG, *FLAGS, *WARNINGS, LIBRARIES, *only_ours, "-fsyntax-only", unit)
 
 
@@ -127,7 +127,9 @@ class EachAlone:
     """
 
     def __init__(self) -> None:
-        declarations = {header: text.split("#ifndef DREDGE_SEPARATE_COMPILATION")[0] for header, text in HEADERS.items()}
+        declarations = {
+            header: text.split("#ifndef DREDGE_SEPARATE_COMPILATION")[0] for header, text in HEADERS.items()
+        }
         self.includes = {header: includes_in(text) for header, text in declarations.items()}
         self.sizes: dict[str, int] = {}
 
@@ -136,9 +138,18 @@ class EachAlone:
         return WORK / f"{header.replace('/', '.')}.pch"
 
     def compile(self, header: str) -> bool:
-        base = max((each for each in self.includes[header] if each in self.sizes), key=self.sizes.__getitem__, default="")
+        base = max(
+            (each for each in self.includes[header] if each in self.sizes), key=self.sizes.__getitem__, default=""
+        )
         start: list[str | Path] = ["-include-pch", self.precompiled(base)] if base else []
-        options = ["-DDREDGE_SEPARATE_COMPILATION", LIBRARIES, "-w", "-fpch-instantiate-templates", "-xc++-header"]
+        options = [
+            "-DDREDGE_SEPARATE_COMPILATION",
+            LIBRARIES,
+            "-w",
+            "-fpch-instantiate-templates",
+            "-c",
+            "-xc++-header",
+        ]
         output = self.precompiled(header)
         if not passes(header, *CLANG, *FLAGS, *start, *options, unit_of(header, [header]), "-o", output):
             return False

@@ -86,7 +86,9 @@ def folders_are_small() -> Iterator[str]:
 
 def headers_open_with_their_api() -> Iterator[str]:
     """Internals may come first only as forward declarations."""
-    internals = re.compile(r"^namespace [\w:]*detail[\w:]* \{\n(.*?)^\}(?:  // namespace.*?)?$", re.MULTILINE | re.DOTALL)
+    internals = re.compile(
+        r"^namespace [\w:]*detail[\w:]* \{\n(.*?)^\}(?:  // namespace.*?)?$", re.MULTILINE | re.DOTALL
+    )
     declaration = re.compile(r"^(?:template|class|struct|enum|\[\[|inline|constexpr|using|void)", re.MULTILINE)
     for header, text in texts("include/*.hpp").items():
         block = next((match for match in internals.finditer(text) if "{" in match[1]), None)

@@ -2,7 +2,6 @@
 
 import json
 import os
-
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -30,7 +29,7 @@ def clang_tidy(patterns: list[str]) -> bool:
     units = [entry["file"] for entry in json.loads(Path("build/compile_commands.json").read_text())]
     units = [unit for unit in units if not patterns or any(pattern in unit for pattern in patterns)]
     # The heavy functions are then read once, in the units of tools/runtime.
-    flags = [*os.environ["DREDGE_CLANG_FLAGS"].split(), "-DDREDGE_SEPARATE_COMPILATION"]
+    flags = [*os.environ["DREDGE_CLANG_FLAGS"].split(), "-DDREDGE_SEPARATE_COMPILATION", "-Qunused-arguments"]
     options = ["-p", "build", "--quiet", "--config-file=.clang-tidy", *(f"--extra-arg={flag}" for flag in flags)]
     with ThreadPoolExecutor(int(os.environ["CMAKE_BUILD_PARALLEL_LEVEL"])) as pool:
         results = list(pool.map(lambda unit: passes(TOOLS / "clang-tidy", *options, unit), units))

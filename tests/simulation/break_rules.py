@@ -35,7 +35,7 @@ def build_with_faults():
     for number, (_, _, header, sound, faulty) in enumerate(FAULTS):
         path = COPY / "include" / "dredge" / header
         text = path.read_text()
-        
+
         switch = f'(!__builtin_is_constant_evaluated() && std::atoi(std::getenv("DREDGE_BREAK")) == {number})'
         path.write_text(text.replace(sound, faulty.replace("BROKEN", switch)))
     options = ["-DCMAKE_BUILD_TYPE=Release", "-DDREDGE_BUILD_CLI=OFF", "-DDREDGE_BUILD_BENCHMARKS=OFF"]

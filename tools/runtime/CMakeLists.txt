@@ -1,12 +1,18 @@
 # The library's heavy functions, compiled once for the command, the tests, the examples and the benchmarks.
 # See core/detail/linkage.hpp. Nothing here is installed: for its users, Dredge is header-only.
 
+# These spend their time in requests and in the other components, and -O1 compiles them in two thirds of the time.
+set(mostly_waiting iceberg_rest lake)
+
 foreach(component IN LISTS dredge_components)
   set(runtime dredge_runtime_${component})
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${component}.cpp")
     add_library(${runtime} STATIC EXCLUDE_FROM_ALL ${component}.cpp)
     dredge_program(${runtime} ${component} HEADER_ONLY)
     set_target_properties(${runtime} PROPERTIES UNITY_BUILD OFF)
+    if(component IN_LIST mostly_waiting)
+      target_compile_options(${runtime} PRIVATE $<$<CONFIG:Release>:-O1>)
+    endif()
     set(scope PUBLIC)
   else()
     add_library(${runtime} INTERFACE)

@@ -89,9 +89,9 @@ inline std::string percent_decode(std::string_view text) {
 
 /// A location taken apart. `parse_uri` makes one in which a store's other schemes compare equal too.
 struct Uri {
-    std::string scheme;     ///< Lower case. Empty for local files.
-    std::string authority;  ///< Bucket or host.
-    std::string path;       ///< No doubled or final slash, and "." and ".." resolved. Not decoded.
+    std::string scheme{};     ///< Lower case. Empty for local files.
+    std::string authority{};  ///< Bucket or host.
+    std::string path;         ///< No doubled or final slash, and "." and ".." resolved. Not decoded.
 
     bool operator==(const Uri&) const = default;
 };

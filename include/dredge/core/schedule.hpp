@@ -57,7 +57,7 @@ public:
             if (!runs_on(day)) {
                 continue;
             }
-            for (auto minute = from; minute < 24 * 60; ++minute) {
+            for (auto minute = static_cast<std::size_t>(from); minute < 24 * 60; ++minute) {
                 if (hours_[minute / 60] && minutes_[minute % 60]) {
                     return day + std::chrono::minutes{minute};
                 }
@@ -132,7 +132,7 @@ private:
                 fail(detail::in_quotes(item) + " is not a range for the " + std::string(field.name));
             }
             for (int value = first; value <= last; value += step) {
-                values.set(value);
+                values.set(static_cast<std::size_t>(value));
             }
         }
         return values;

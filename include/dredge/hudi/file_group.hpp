@@ -34,11 +34,11 @@ struct FileGroup {
     std::string id;
     /// What a snapshot reads. It includes the logs written since a compaction that is still pending,
     /// and is empty if the group was replaced.
-    FileSlice current;
+    FileSlice current{};
     /// Older slices, oldest first. Only time travel reads them, until Hudi's cleaner deletes them.
     std::vector<FileSlice> superseded;
     /// Files of the current slice that a commit recorded, but that are not there. Reading fails on them.
-    std::vector<std::string> missing_paths;
+    std::vector<std::string> missing_paths{};
     bool is_replaced = false;
     bool has_pending_compaction = false;
 

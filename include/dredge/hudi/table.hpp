@@ -30,10 +30,10 @@ struct OpenOptions {
 struct Table {
     std::string path;
     Config config;
-    std::vector<Instant> timeline;                   ///< Archived and active, oldest first, whatever `as_of` is.
-    std::vector<FileGroup> file_groups;              ///< By partition and id.
-    std::vector<std::string> notices;                ///< Files that were skipped, and why.
-    std::shared_ptr<const detail::History> history;  ///< For `read`.
+    std::vector<Instant> timeline{};                   ///< Archived and active, oldest first, whatever `as_of` is.
+    std::vector<FileGroup> file_groups{};              ///< By partition and id.
+    std::vector<std::string> notices{};                ///< Files that were skipped, and why.
+    std::shared_ptr<const detail::History> history{};  ///< For `read`.
 };
 
 /// Reads the properties and the timeline, and lists the data files. It opens none of them, and works

@@ -24,8 +24,8 @@ enum class InstantState { requested, inflight, completed };
 /// Times are Hudi's `yyyyMMddHHmmssSSS`, by default in the writer's own time zone. They compare as text.
 struct Instant {
     std::string time;
-    std::string completion_time;  ///< Empty while pending, and in version 6.
-    std::string action;           ///< Such as "deltacommit". A completed compaction is a "commit".
+    std::string completion_time{};  ///< Empty while pending, and in version 6.
+    std::string action{};           ///< Such as "deltacommit". A completed compaction is a "commit".
     InstantState state = InstantState::requested;
     bool is_archived = false;
 };

@@ -92,7 +92,8 @@ inline bool is_nan(const Value& value) {
 inline std::string to_hex(std::string_view bytes) {
     constexpr std::string_view digits = "0123456789abcdef";
     std::string text;
-    for (const unsigned char byte : bytes) {
+    for (const char letter : bytes) {
+        const auto byte = static_cast<unsigned char>(letter);
         text += digits[byte >> 4U];
         text += digits[byte & 0xFU];
     }
@@ -123,7 +124,7 @@ inline std::string format_bytes(TypeKind kind, const std::string& bytes) {
     }
     std::string text = to_hex(bytes);
     if (kind == TypeKind::uuid && bytes.size() == uuid_bytes) {
-        for (const std::size_t position : {8, 13, 18, 23}) {
+        for (const std::size_t position : {8U, 13U, 18U, 23U}) {
             text.insert(position, 1, '-');
         }
     }

@@ -116,7 +116,8 @@ typename T::State commit_with_retries(T& transaction, typename T::State base, co
         }
         if (attempt >= rules.retries) {
             throw Error(ErrorKind::conflict, options.table,
-                        "other writers committed first, " + detail::counted(attempt + 1, "time") +
+                        "other writers committed first, " +
+                            detail::counted(static_cast<std::uint64_t>(attempt + 1), "time") +
                             " in a row; nothing was changed, so run it again");
         }
         rules.backoff.wait(options.clock, attempt);

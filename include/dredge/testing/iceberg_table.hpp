@@ -121,7 +121,7 @@ private:
         for (const auto& [transform, source] : spec.partitioning) {
             const std::string suffix = transform == "identity" ? "" : "_" + transform.substr(0, transform.find('['));
             fields.push_back({{"field-id", 1000 + fields.size()},
-                              {"name", spec.columns.at(source - 1).first + suffix},
+                              {"name", spec.columns.at(static_cast<std::size_t>(source - 1)).first + suffix},
                               {"transform", transform},
                               {"source-id", source}});
         }
@@ -159,7 +159,7 @@ private:
         std::array<std::int64_t, 3> counts{};
         for (const iceberg::ContentFile& file : files) {
             entries.push_back(writing::entry(file, status_of(file), spec));
-            ++counts.at(status_of(file));
+            ++counts.at(static_cast<std::size_t>(status_of(file)));
         }
         const std::string bytes = avro_file(writing::entry_schema(spec), entries, avro_);
         return {.path = write_avro("m-", bytes),

@@ -56,7 +56,7 @@ template <tier::Index I>
 template <tier::Tier T>
 [[nodiscard]] Violations check_tier_laws(const T& tier) {
     LawChecker laws;
-    for (const std::size_t bytes : {1, 4099, 150'001}) {
+    for (const std::size_t bytes : {1U, 4099U, 150'001U}) {
         const std::string content = dredge::detail::random_hex(bytes);
         const std::string path = "laws/" + std::to_string(bytes);
         const auto reads_back = [&](std::uint64_t offset, std::uint64_t length) {

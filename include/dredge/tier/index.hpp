@@ -41,7 +41,9 @@ public:
 
         [[nodiscard]] std::string text(int column) const {
             const auto* bytes = static_cast<const char*>(::sqlite3_column_blob(statement_.get(), column));
-            return bytes == nullptr ? "" : std::string(bytes, ::sqlite3_column_bytes(statement_.get(), column));
+            return bytes == nullptr
+                       ? ""
+                       : std::string(bytes, static_cast<std::size_t>(::sqlite3_column_bytes(statement_.get(), column)));
         }
 
     private:

@@ -131,11 +131,14 @@ struct ColumnView {
     [[nodiscard]] bool is_fixed_width() const { return kind >= Kind::signed_integer && kind <= Kind::fixed_bytes; }
 
     [[nodiscard]] bool is_null(std::int64_t row) const {
-        return validity != nullptr ? !arrow::bit_util::GetBit(validity, start + row) : kind == Kind::null;
+        return validity != nullptr ? !arrow::bit_util::GetBit(validity, static_cast<std::uint64_t>(start + row))
+                                   : kind == Kind::null;
     }
 
     [[nodiscard]] const std::uint8_t* address(std::int64_t row) const { return values + ((start + row) * width); }
-    [[nodiscard]] bool boolean(std::int64_t row) const { return arrow::bit_util::GetBit(values, start + row); }
+    [[nodiscard]] bool boolean(std::int64_t row) const {
+        return arrow::bit_util::GetBit(values, static_cast<std::uint64_t>(start + row));
+    }
 
     [[nodiscard, gnu::always_inline]] std::int64_t signed_integer(std::int64_t row) const {
         switch (width) {

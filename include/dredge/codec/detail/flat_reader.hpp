@@ -126,7 +126,7 @@ public:
             Offset size = *end;
             for (const parquet::ByteArray& value : values) {
                 copy_text(value.ptr, value.len, start + size);
-                size = static_cast<Offset>(size + value.len);
+                size = static_cast<Offset>(size + static_cast<Offset>(value.len));
                 *++end = size;
             }
             text.UnsafeAdvance(bytes);

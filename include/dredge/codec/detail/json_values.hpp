@@ -42,8 +42,9 @@ inline void append_string(std::string& out, std::string_view text) {
     constexpr std::string_view digits = "0123456789abcdef";
     out += '"';
     while (true) {
-        out += take_while(text,
-                          [](unsigned char byte) { return byte >= ' ' && byte < 128 && byte != '"' && byte != '\\'; });
+        out += take_while(text, [](char letter) {
+            return letter >= ' ' && static_cast<unsigned char>(letter) < 128 && letter != '"' && letter != '\\';
+        });
         if (text.empty()) {
             break;
         }

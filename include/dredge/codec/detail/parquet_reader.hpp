@@ -23,8 +23,8 @@ namespace dredge::detail {
 inline void require_every_row(const ParquetFile& file) {
     auto missing = static_cast<std::uint64_t>(std::max<std::int64_t>(file.metadata().num_rows(), 0));
     for (int group = 0; group < file.metadata().num_row_groups(); ++group) {
-        missing -=
-            std::min<std::uint64_t>(missing, std::max<std::int64_t>(file.metadata().RowGroup(group)->num_rows(), 0));
+        missing -= std::min<std::uint64_t>(missing, static_cast<std::uint64_t>(std::max<std::int64_t>(
+                                                        file.metadata().RowGroup(group)->num_rows(), 0)));
     }
     if (missing != 0) {
         throw Error(ErrorKind::corrupt, file.path(), "the row groups hold fewer rows than the footer says");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/codec/parquet.hpp>
+#include <dredge/core/detail/parallel.hpp>
 #include <dredge/fs/any.hpp>
 #include <dredge/hudi/detail/log_format.hpp>
 #include <dredge/hudi/detail/metadata.hpp>

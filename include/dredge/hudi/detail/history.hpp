@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/parallel.hpp>
 #include <dredge/hudi/config.hpp>
 #include <dredge/hudi/detail/archive.hpp>
 

@@ -63,8 +63,8 @@ struct LogBlock {
     ByteRange place;
     std::uint32_t format_version = 0;
     BlockType type = BlockType::corrupt;
-    std::map<Header, std::string_view> headers;
-    std::string_view content;
+    std::map<Header, std::string_view> headers{};
+    std::string_view content{};
 
     /// Empty if the block lacks it.
     [[nodiscard]] std::string_view header(Header key) const {

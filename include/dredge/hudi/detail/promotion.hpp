@@ -53,11 +53,11 @@ private:
                 by_name ? static_cast<const arrow::StructType&>(*data->type).GetFieldIndex(field.name()) : i;
             if (index < 0) {
                 promoted->child_data.push_back(nulls(field.type(), data->offset + data->length));
-            } else if (type->id() == arrow::Type::MAP) {
-                promoted->child_data.push_back(promote_fields(data->child_data[index], field.type(), false));
-            } else {
-                promoted->child_data.push_back((*this)(data->child_data[index], field.type()));
+                continue;
             }
+            const auto& child = data->child_data[static_cast<std::size_t>(index)];
+            promoted->child_data.push_back(type->id() == arrow::Type::MAP ? promote_fields(child, field.type(), false)
+                                                                          : (*this)(child, field.type()));
         }
         return promoted;
     }

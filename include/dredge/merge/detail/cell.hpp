@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/codec/detail/column_view.hpp>
+#include <dredge/core/error.hpp>
 
 #include <arrow/util/decimal.h>
 

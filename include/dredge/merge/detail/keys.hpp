@@ -59,14 +59,15 @@ public:
         if (kind == Kind::signed_integer || kind == Kind::unsigned_integer) {
             const ColumnView column = *parts[0].column;
             for (std::int64_t row = 0; row < rows; ++row) {
-                hashes_[row] = hash_integer(static_cast<std::uint64_t>(column.signed_integer(row)));
+                hashes_[static_cast<std::size_t>(row)] =
+                    hash_integer(static_cast<std::uint64_t>(column.signed_integer(row)));
             }
             return;
         }
         bytes_ = kind == Kind::bytes || kind == Kind::fixed_bytes ? *parts[0].column : encode(parts, rows);
         const ColumnView column = bytes_;  // The compiler knows that no store changes a local.
         for (std::int64_t row = 0; row < rows; ++row) {
-            hashes_[row] = hash_bytes(column.bytes(row));
+            hashes_[static_cast<std::size_t>(row)] = hash_bytes(column.bytes(row));
         }
     }
 

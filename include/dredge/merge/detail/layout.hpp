@@ -96,12 +96,12 @@ struct MarkerColumn {
 struct Layout {
     std::shared_ptr<arrow::Schema> schema;
     std::shared_ptr<arrow::Schema> output;  ///< The first so many columns of `schema`.
-    std::vector<ColumnName> columns;        ///< Every column of `schema`.
-    std::vector<ColumnName> keys;
-    std::vector<ColumnName> reads;  ///< The policy's `Reads`, in their order.
-    std::vector<ColumnName> order_by;
-    std::vector<MarkerColumn> markers;
-    std::optional<std::size_t> absences;  ///< The column that says which others a row lacks.
+    std::vector<ColumnName> columns{};      ///< Every column of `schema`.
+    std::vector<ColumnName> keys{};
+    std::vector<ColumnName> reads{};  ///< The policy's `Reads`, in their order.
+    std::vector<ColumnName> order_by{};
+    std::vector<MarkerColumn> markers{};
+    std::optional<std::size_t> absences{};  ///< The column that says which others a row lacks.
     /// Whether a base row that is marked as a delete is left out even if no change meets it.
     bool drops_marked_base_rows = true;
     /// Whether `should_flush` is asked about a base row that no change meets.

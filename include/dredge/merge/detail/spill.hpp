@@ -98,7 +98,7 @@ private:
 
     struct Dealt {
         Source source;
-        std::array<std::shared_ptr<arrow::Buffer>, bucket_count> bytes;
+        std::array<std::shared_ptr<arrow::Buffer>, bucket_count> bytes{};
         std::array<std::int64_t, bucket_count> rows{};
     };
 

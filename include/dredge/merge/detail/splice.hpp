@@ -17,9 +17,9 @@ namespace dredge::detail::columnar {
 /// What becomes of the rows of a base batch. Those that it does not name are kept.
 struct Edits {
     std::int64_t base_rows = 0;
-    std::vector<std::uint32_t> drops;    ///< Ascending.
-    std::vector<std::uint32_t> targets;  ///< Ascending positions in the output, that is, after the drops.
-    std::vector<Version> versions;       ///< One for each target.
+    std::vector<std::uint32_t> drops{};    ///< Ascending.
+    std::vector<std::uint32_t> targets{};  ///< Ascending positions in the output, that is, after the drops.
+    std::vector<Version> versions{};       ///< One for each target.
 
     /// Rows must come in ascending order.
     void replace(std::uint32_t row, const Version& version) {
@@ -133,10 +133,12 @@ private:
         Buffer buffer = allocate(static_cast<std::size_t>(rows_) * width);
         std::uint8_t* out = buffer->mutable_data();
         for_each_kept_run([&](std::int64_t from, std::int64_t to, std::int64_t count) {
+            std::uint8_t* const start = out + (static_cast<std::size_t>(to) * width);
+            const std::size_t bytes = static_cast<std::size_t>(count) * width;
             if (base_.data) {
-                std::memcpy(out + (to * width), base_.address(from), count * width);
+                std::memcpy(start, base_.address(from), bytes);
             } else {
-                std::memset(out + (to * width), 0, count * width);
+                std::memset(start, 0, bytes);
             }
         });
         // With a constant width, each copy is one load and one store.

@@ -69,7 +69,7 @@ private:
         while (dredge::detail::take_suffix(text, "=")) {
             --size;
         }
-        bytes.resize(std::max(size, 0));
+        bytes.resize(static_cast<std::size_t>(std::max(size, 0)));
         return bytes;
     }
 

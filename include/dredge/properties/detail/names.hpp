@@ -44,7 +44,7 @@ inline utf8proc_int32_t take_character(std::string_view& text) {
     utf8proc_int32_t character = -1;
     const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
                                          static_cast<utf8proc_ssize_t>(text.size()), &character);
-    text.remove_prefix(length > 0 ? length : 1);
+    text.remove_prefix(length > 0 ? static_cast<std::size_t>(length) : 1);
     return character;
 }
 

@@ -200,7 +200,7 @@ inline std::uint64_t erase_files(Sql& sql, std::int64_t snapshot, const NameRang
     if (erased != 0 && snapshot >= 0) {
         require_neighbours_whole(sql, snapshot, names.blocks());
     }
-    return erased;
+    return static_cast<std::uint64_t>(erased);
 }
 
 /// `id` is that of the current file `name`. Returns 1, or 0 if it has gone already.
@@ -209,7 +209,7 @@ inline std::uint64_t erase_file(Sql& sql, std::int64_t id, const std::string& na
     require_own_blocks(sql, id, names.blocks());
     const std::int64_t erased = sql.run("DELETE FROM files WHERE id = ?", id);
     require_neighbours_whole(sql, 0, names.blocks());
-    return erased;
+    return static_cast<std::uint64_t>(erased);
 }
 
 /// Of the current files.

@@ -42,7 +42,8 @@ public:
         storage_->index.read([&](Sql& sql) {
             cost = rewrite_cost(sql, choice_.partly_dead, storage_->identity.object_bytes,
                                 storage_->best_read_bytes(Place::tier));
-            figures.purged_bytes = sql.number("SELECT sum(live) FROM extents WHERE recalled <= ?", recalled_by_);
+            figures.purged_bytes = static_cast<std::uint64_t>(
+                sql.number("SELECT sum(live) FROM extents WHERE recalled <= ?", recalled_by_));
         });
         figures.objects_deleted = plan.stages[0].size();
         figures.objects_rewritten = plan.stages[1].size();

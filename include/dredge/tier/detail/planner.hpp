@@ -38,7 +38,7 @@ struct Choice {
 class ObjectChooser {
 public:
     ObjectChooser(int threshold_percent, const CompactionOptions& options)
-        : threshold_(threshold_percent), options_(&options) {}
+        : threshold_(static_cast<std::uint64_t>(threshold_percent)), options_(&options) {}
 
     Choice choose(Sql& sql, Time now) && {
         survey(sql, time_before(now, options_->min_object_age));

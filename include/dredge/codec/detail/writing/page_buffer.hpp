@@ -48,7 +48,7 @@ public:
             arrow::internal::CopyBitmap(values.buffers[0]->data(), values.offset, values.length, end_, 0);
             end_ += groups;
         }
-        const auto size = static_cast<std::uint32_t>(end_ - length - sizeof(std::uint32_t));
+        const auto size = static_cast<std::uint32_t>(static_cast<std::size_t>(end_ - length) - sizeof(std::uint32_t));
         std::memcpy(length, &size, sizeof size);
     }
 

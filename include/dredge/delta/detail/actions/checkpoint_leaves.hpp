@@ -17,7 +17,7 @@ enum class LeafShape : std::uint8_t { single, list_item, map_key, map_value };
 /// One column of values. `path` names the action and its fields, without the wrappers that Parquet
 /// puts inside a list or a map. Every field is optional, apart from a map's key.
 struct Leaf {
-    std::vector<std::string> path;
+    std::vector<std::string> path{};
     parquet::Type::type type = parquet::Type::BYTE_ARRAY;
     LeafShape shape = LeafShape::single;
     std::shared_ptr<const parquet::LogicalType> annotation{};

@@ -63,7 +63,7 @@ public:
     LeafValues read(std::size_t rows, std::span<const char> keep = {}) {
         LeafValues out;
         if (!exists()) {
-            out.definition.resize(keep.empty() ? rows : rows - std::ranges::count(keep, 0));
+            out.definition.resize(keep.empty() ? rows : rows - static_cast<std::size_t>(std::ranges::count(keep, 0)));
             out.repetition.resize(leaf_->repeats() ? out.definition.size() : 0);
             return out;
         }
@@ -116,7 +116,8 @@ private:
         }
         for (std::size_t depth = 0; depth < nodes.size(); ++depth) {
             if (!nodes[depth]->is_required()) {
-                levels_.push_back(static_cast<std::int16_t>(std::min<std::size_t>(depth, leaf_->value_level() - 1)));
+                levels_.push_back(static_cast<std::int16_t>(
+                    std::min<std::size_t>(depth, static_cast<std::size_t>(leaf_->value_level() - 1))));
             }
         }
         levels_.push_back(leaf_->value_level());
@@ -137,8 +138,8 @@ private:
     template <class Type>
     void fill(typename Type::c_type* values) {
         auto& reader = static_cast<parquet::TypedColumnReader<Type>&>(*reader_);
-        slots_ = reader.ReadBatch(static_cast<std::int64_t>(batch_slots_), definition_.data(), repetition_.data(),
-                                  values, &values_read_);
+        slots_ = static_cast<std::size_t>(reader.ReadBatch(static_cast<std::int64_t>(batch_slots_), definition_.data(),
+                                                           repetition_.data(), values, &values_read_));
         const auto levels = std::span(definition_).first(slots_);
         const auto top = static_cast<std::int16_t>(levels_.size() - 1);
         std::uint16_t highest = 0;
@@ -166,14 +167,14 @@ private:
         const std::size_t first = out.definition.size();
         out.definition.resize(first + count, levels_.front());
         for (std::size_t i = 0; i < count && !all_absent_; ++i) {
-            out.definition[first + i] = levels_[definition_[slot_ + i]];
+            out.definition[first + i] = levels_[static_cast<std::size_t>(definition_[slot_ + i])];
         }
         slot_ += count;
         return count;
     }
 
     void take_slot(bool keep, LeafValues& out) {
-        const std::int16_t level = levels_[definition_[slot_]];
+        const std::int16_t level = levels_[static_cast<std::size_t>(definition_[slot_])];
         const bool has_value = level == levels_.back();
         if (keep) {
             out.definition.push_back(level);

@@ -151,7 +151,8 @@ private:
 
     void add_chunk(std::vector<LeafValues>& chunk, std::size_t first_row, ActionBatch& batch) const {
         const auto walk = [&](Field field) { return LeafWalker(chunk[field], leaves_[field]->value_level()); };
-        if (chunk[path].texts.size() + std::ranges::count(chunk[path].definition, 0) != chunk[path].definition.size()) {
+        const auto nulls = static_cast<std::size_t>(std::ranges::count(chunk[path].definition, 0));
+        if (chunk[path].texts.size() + nulls != chunk[path].definition.size()) {
             batch.fail("a file action has no path");
         }
         if (chunk[path].texts.empty()) {
@@ -199,9 +200,9 @@ inline void decode_every_page(parquet::RowGroupReader& group) {
         static_cast<void>(LeafReader(group, leaf));  // It checks the column's type.
     }
     const auto batch_slots = static_cast<int>(std::clamp<std::int64_t>(group.metadata()->num_rows(), 64, 4096));
-    std::vector<std::int16_t> definition(batch_slots);
-    std::vector<std::int16_t> repetition(batch_slots);
-    std::vector<parquet::ByteArray> values(batch_slots);  // No Parquet value is wider.
+    std::vector<std::int16_t> definition(static_cast<std::size_t>(batch_slots));
+    std::vector<std::int16_t> repetition(definition.size());
+    std::vector<parquet::ByteArray> values(definition.size());  // No Parquet value is wider.
     for (int i = 0; i < group.metadata()->num_columns(); ++i) {
         const auto reader = group.Column(i);
         std::int64_t slots = 0;
@@ -231,7 +232,8 @@ inline ActionBatch read_parquet_actions(const ParquetFile& file, int row_group, 
         }
         switch (part) {
             case RowGroupPart::adds:
-                batch.files.reserve(std::min<std::size_t>(group->metadata()->num_rows(), 1U << 22U));
+                batch.files.reserve(
+                    std::min<std::size_t>(static_cast<std::size_t>(group->metadata()->num_rows()), 1U << 22U));
                 FileActionReader(*group, FileRole::add).read_into(batch);
                 break;
             case RowGroupPart::removes: FileActionReader(*group, FileRole::remove).read_into(batch); break;

@@ -175,14 +175,14 @@ private:
             }
         }
         std::vector<char> keep = source.keep;
-        keep.resize(std::max<std::size_t>(keep.size(), group->metadata()->num_rows()));
+        keep.resize(std::max(keep.size(), static_cast<std::size_t>(group->metadata()->num_rows())));
         std::size_t copied = 0;
         StructStats struct_stats(input, *source.row_group, columns_);
         for (std::size_t first = 0; first < source.keep.size(); first += rows_per_chunk) {
             const auto flags = std::span(keep).subspan(first, std::min(rows_per_chunk, keep.size() - first));
             std::vector<CheckpointRows> pieces(1);
             CheckpointRows& piece = pieces.front();
-            piece.count = std::ranges::count(flags, 1);
+            piece.count = static_cast<std::size_t>(std::ranges::count(flags, 1));
             piece.columns.resize(leaves.size());
             Tasks tasks;
             for (auto& [index, column] : readers) {

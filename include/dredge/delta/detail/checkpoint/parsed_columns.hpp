@@ -10,7 +10,9 @@
 
 namespace dredge::delta::detail {
 
-inline std::size_t leaf_index(std::string_view dotted) { return &leaf_named(dotted) - checkpoint_leaves().data(); }
+inline std::size_t leaf_index(std::string_view dotted) {
+    return static_cast<std::size_t>(&leaf_named(dotted) - checkpoint_leaves().data());
+}
 
 /// `add.partitionValues_parsed` and `add.stats_parsed`: typed copies of two text fields, which a
 /// table asks for with `delta.checkpoint.writeStatsAsStruct`.

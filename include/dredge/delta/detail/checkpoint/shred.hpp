@@ -52,7 +52,7 @@ public:
 private:
     /// Fills in the nulls for the rows of other actions since this leaf last had one.
     void pad(const Leaf& leaf, LeafValues& column) {
-        std::size_t& filled = filled_rows_[&column - rows_.columns.data()];
+        std::size_t& filled = filled_rows_[static_cast<std::size_t>(&column - rows_.columns.data())];
         column.definition.resize(column.definition.size() + rows_.count - filled);
         column.repetition.resize(leaf.repeats() ? column.definition.size() : 0);
         filled = rows_.count + 1;

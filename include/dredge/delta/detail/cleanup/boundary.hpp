@@ -2,6 +2,7 @@
 
 #include <dredge/core/plan.hpp>
 #include <dredge/delta/detail/log/commit_times.hpp>
+#include <dredge/delta/detail/log/replay.hpp>
 #include <dredge/delta/features.hpp>
 
 #include <algorithm>

@@ -28,7 +28,7 @@ public:
         if (found.empty() || is_stamped(version)) {
             return stamp;
         }
-        return file_times_[found.data() - log_->commits().data()];
+        return file_times_[static_cast<std::size_t>(found.data() - log_->commits().data())];
     }
 
     /// Reads the commit if its time is inside it.

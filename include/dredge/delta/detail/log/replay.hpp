@@ -18,7 +18,7 @@ struct Replay {
     const Checkpoint* checkpoint = nullptr;  ///< Null if it began at version 0.
     TableActions table;
     std::vector<ActionBatch> batches;  ///< The checkpoint's, and then the commits in order.
-    std::vector<std::string> notices;
+    std::vector<std::string> notices{};
 
     [[nodiscard]] const Protocol& protocol() const { return table.protocol->value; }
     [[nodiscard]] const Metadata& metadata() const { return table.metadata->value; }
@@ -149,7 +149,8 @@ private:
             }
         }
         const auto counted_commits = checksum == nullptr ? std::ssize(commits) : checksum->parsed.version - start;
-        const std::span<ActionBatch> up_to_checksum = std::span(commits).first(counted_commits);
+        const std::span<ActionBatch> up_to_checksum =
+            std::span(commits).first(static_cast<std::size_t>(counted_commits));
         mark_superseded(base.batches, up_to_checksum, log_->threads());
         if (const auto error = checksum == nullptr ? std::nullopt : contradiction(evidence, base, up_to_checksum)) {
             // Only if other history agrees with the checksum was the checkpoint at fault.

@@ -32,7 +32,7 @@ inline std::optional<std::string> z85_uuid(std::string_view text) {
             uuid += hex[(word >> (shift - 4)) & 0xFU];
         }
     }
-    for (const std::size_t position : {8, 13, 18, 23}) {
+    for (const std::size_t position : {8U, 13U, 18U, 23U}) {
         uuid.insert(position, "-");
     }
     return uuid;

@@ -63,9 +63,7 @@ private:
         return print ^ word;
     }
 
-    static KeySet::Key key_of_half(std::uint64_t print, std::uint64_t half) {
-        return scattered(print & half);
-    }
+    static KeySet::Key key_of_half(std::uint64_t print, std::uint64_t half) { return scattered(print & half); }
 
     /// The bit could lie in any of the path's words.
     static void add_flipped(std::string_view path, unsigned bit, std::vector<std::string>& paths) {

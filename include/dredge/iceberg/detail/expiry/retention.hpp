@@ -140,8 +140,9 @@ private:
         const Rule age = own_or(ref.max_snapshot_age, max_age_);
         const Rule count =
             ref.min_snapshots_to_keep ? Rule{*ref.min_snapshots_to_keep, "the ref's own setting"} : min_count_;
-        const std::string by_count =
-            label + ": its last " + counted(count.value, "snapshot") + " (" + count.origin + ")";
+        const std::string by_count = label + ": its last " +
+                                     counted(static_cast<std::uint64_t>(count.value), "snapshot") + " (" +
+                                     count.origin + ")";
         const std::string by_age = label + ": snapshots newer than " + shown_age(age) + " (" + age.origin + ")";
         bool is_kept = true;
         // The count of snapshots bounds the walk, in case the parents form a circle.

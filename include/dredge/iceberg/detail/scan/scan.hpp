@@ -87,7 +87,8 @@ private:
         } else {
             ScanCounts& skipped = report_.skipped_by_summary;
             ++skipped.manifests;
-            skipped.files = skipped.files && live ? std::optional{*skipped.files + *live} : std::nullopt;
+            skipped.files = skipped.files && live ? std::optional{*skipped.files + static_cast<std::uint64_t>(*live)}
+                                                  : std::nullopt;
             has_unread_files_ = has_unread_files_ || live != 0;
         }
     }
@@ -169,7 +170,8 @@ private:
         const std::uint64_t seen = *counts_at(partition).bytes + *counts_at(statistics).bytes + *counts_at(kept).bytes;
         const std::int64_t total = chosen_.snapshot->figure("total-files-size").value_or(-1);
         const bool is_known = !has_deletes_ && std::cmp_greater(total, seen);
-        report_.skipped_by_summary.bytes = is_known ? std::optional{total - seen} : std::nullopt;
+        report_.skipped_by_summary.bytes =
+            is_known ? std::optional{static_cast<std::uint64_t>(total) - seen} : std::nullopt;
         report_.skipped_by_summary.partitions = std::nullopt;
     }
 

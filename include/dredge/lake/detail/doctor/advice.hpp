@@ -23,9 +23,10 @@ inline std::string shell_word(std::string_view text) {
     const bool is_printable = as_utf8(text) == text &&
                               std::ranges::none_of(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
     std::string word = is_printable ? "'" : "$'";
-    for (const unsigned char byte : text) {
-        if (is_printable ? byte != '\'' : is_plain(static_cast<char>(byte))) {
-            word += static_cast<char>(byte);
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if (is_printable ? byte != '\'' : is_plain(letter)) {
+            word += letter;
         } else if (is_printable) {
             word += R"('\'')";
         } else {
