@@ -27,6 +27,10 @@ function(dredge_program target)
   endforeach()
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                          -Wno-sign-conversion -Wno-missing-field-initializers)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+    # The macros of Arrow and doctest use __COUNTER__.
+    target_compile_options(${target} PRIVATE -Wno-c2y-extensions)
+  endif()
   set_target_properties(${target} PROPERTIES
                         UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                         COMPILE_WARNING_AS_ERROR ${DREDGE_WARNINGS_AS_ERRORS})

@@ -18,6 +18,7 @@ HEADERS = texts("include/*.hpp")
 FLAGS = ["-std=c++20", "-Iinclude", "-DCPPHTTPLIB_OPENSSL_SUPPORT", "-DDREDGE_WITH_S3"]
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Werror"]
 LIBRARIES = f"-isystem{PREFIX}/include"
+LESS_COLLECTING = "--param=ggc-min-heapsize=1500000"
 CLANG = [os.environ["DREDGE_CLANG"], *(flag for flag in os.environ["DREDGE_CLANG_FLAGS"].split() if flag != LIBRARIES)]
 
 # What each library of cmake/components puts in the include folder.
@@ -109,7 +110,7 @@ def runs_header_only() -> bool:
     """A definition that lacks `inline` would be a strong symbol, and so fail in a program of two units."""
     unit = unit_of("gcc", [*HEADERS, "examples/lake/own_job.cpp"])
     compiler, object_file, program = os.environ["CXX"], WORK / "gcc.o", WORK / "gcc"
-    if not passes("GCC", compiler, *FLAGS, *WARNINGS, LIBRARIES, "-c", unit, "-o", object_file):
+    if not passes("GCC", compiler, *FLAGS, *WARNINGS, LIBRARIES, LESS_COLLECTING, "-c", unit, "-o", object_file):
         return False
     symbols = subprocess.check_output(["nm", "--demangle", object_file], text=True)
     strong = re.findall(r"^\w+ [BDRT] (?!main$)(.*)", symbols, re.MULTILINE)
@@ -146,7 +147,8 @@ class EachAlone:
             "-DDREDGE_SEPARATE_COMPILATION",
             LIBRARIES,
             "-w",
-            "-fpch-instantiate-templates",
+            "-Xclang",
+            "-fno-validate-pch",
             "-c",
             "-xc++-header",
         ]

@@ -1,6 +1,5 @@
 """Runs the linters or the formatters. Start it through ./dev, which installs them."""
 
-import json
 import os
 import subprocess
 import sys
@@ -8,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from layout import RULES, sources
+from tidy_units import FLAGS, write_units
 
 TOOLS = Path(os.environ["DREDGE_LINT_BIN"])
 
@@ -26,13 +26,11 @@ def layout_is_kept() -> bool:
 
 
 def clang_tidy(patterns: list[str]) -> bool:
-    units = [entry["file"] for entry in json.loads(Path("build/compile_commands.json").read_text())]
-    units = [unit for unit in units if not patterns or any(pattern in unit for pattern in patterns)]
-    # The heavy functions are then read once, in the units of tools/runtime.
-    flags = [*os.environ["DREDGE_CLANG_FLAGS"].split(), "-DDREDGE_SEPARATE_COMPILATION", "-Qunused-arguments"]
-    options = ["-p", "build", "--quiet", "--config-file=.clang-tidy", *(f"--extra-arg={flag}" for flag in flags)]
+    units = write_units(Path("build/lint"), patterns)
+    tidy: list[str | Path] = [TOOLS / "clang-tidy", "--quiet", "--config-file=.clang-tidy"]
+    flags = [*FLAGS, *os.environ["DREDGE_CLANG_FLAGS"].split()]
     with ThreadPoolExecutor(int(os.environ["CMAKE_BUILD_PARALLEL_LEVEL"])) as pool:
-        results = list(pool.map(lambda unit: passes(TOOLS / "clang-tidy", *options, unit), units))
+        results = list(pool.map(lambda unit: passes(*tidy, unit, "--", *flags), units))
     return bool(units) and all(results)
 
 

@@ -60,12 +60,13 @@ if(dredge_has_everything)
 endif()
 
 # Each release's interface must still compile. Nothing in these units is linked or run.
+# `./dev headers` compiles them header-only too.
 if(dredge_has_everything)
   file(GLOB sources CONFIGURE_DEPENDS release/*/api.cpp)
   add_library(release_api OBJECT ${sources})
   target_include_directories(release_api PRIVATE .)
   dredge_program(release_api core s3 merge columnar delta iceberg iceberg_rest hudi tier properties
-                 properties_server lake HEADER_ONLY)
+                 properties_server lake)
   target_compile_options(release_api PRIVATE -O0 -Wno-invalid-offsetof)
   set_target_properties(release_api PROPERTIES UNITY_BUILD OFF)
   add_dependencies(dredge_checked release_api)
@@ -83,17 +84,11 @@ foreach(component IN LISTS dredge_components)
   endforeach()
 endforeach()
 
-# `./dev fuzz` builds this with Clang's libFuzzer. Elsewhere it is a target only so that it is linted.
+# `./dev fuzz` builds this with Clang's libFuzzer.
 if(dredge_has_everything)
   dredge_sources(sources fuzz)
   add_executable(dredge_fuzz EXCLUDE_FROM_ALL ${sources})
   dredge_program(dredge_fuzz lake properties)
-endif()
-
-# `./dev package` builds this outside the checkout. It is a target here so that it is linted.
-if(TARGET dredge::merge)
-  add_executable(consumer EXCLUDE_FROM_ALL consumer/main.cpp)
-  dredge_program(consumer merge HEADER_ONLY)
 endif()
 
 if(TARGET dredge::merge)

@@ -8,7 +8,7 @@
 
 namespace {
 
-bool run(const std::string& folder) {
+bool run_in(const std::string& folder) {
     using namespace dredge::tier;
     const dredge::PosixFs fs;
     const ColdTier tier(fs, folder + "/cold");  // Or ColdTier(dredge::S3Fs{}, "s3://bucket/cold").
@@ -33,7 +33,7 @@ int main() {
     if (mkdtemp(folder.data()) == nullptr) {
         return 1;
     }
-    const bool as_described = run(folder);
+    const bool as_described = run_in(folder);
     std::filesystem::remove_all(folder);
     return as_described ? 0 : 1;
 }

@@ -4,6 +4,8 @@
 
 #include "support/support.hpp"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -126,6 +128,21 @@ TEST_SUITE("concurrent") {
         }
     }
 }
+
+#ifdef __GLIBC__
+TEST_CASE("a loop goes on alone if the system gives it no thread") {
+    pthread_attr_t usual;
+    pthread_attr_t impossible;
+    REQUIRE(::pthread_getattr_default_np(&usual) == 0);
+    ::pthread_attr_init(&impossible);
+    ::pthread_attr_setstacksize(&impossible, std::size_t{1} << 60U);
+    REQUIRE(::pthread_setattr_default_np(&impossible) == 0);
+    std::atomic<int> done = 0;
+    CHECK_NOTHROW(Executor({.cores = 4}).for_each(Work::computing, 100, [&](std::size_t /*item*/) { ++done; }));
+    ::pthread_setattr_default_np(&usual);
+    CHECK(done == 100);
+}
+#endif
 
 TEST_CASE("memory counts against the budget while it is reserved") {
     const Executor executor({.memory_bytes = 100});

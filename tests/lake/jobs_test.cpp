@@ -172,7 +172,8 @@ TEST_CASE("a sweep fetches each commit, checkpoint and manifest once") {
     CHECK(lake.delta.has("orphan.parquet"));
     CHECK(reads.size() > 12);
     for (const auto& [path, count] : reads) {
-        CHECK_MESSAGE(count == 1, path);
+        // The checkpoint that replaces the deleted commits is proved again.
+        CHECK_MESSAGE(count == (mentions(path, "2.checkpoint.") ? 2 : 1), path);
     }
 }
 
@@ -184,12 +185,29 @@ TEST_CASE("what a sweep has read does not hide a later change to the log") {
     const FileInfo before = *lake.fs.stat(checkpoint);
     const std::string noise(before.bytes, 'x');
     SUBCASE("that the listing shows") { lake.delta.memory.put(checkpoint, noise, before.modified + Duration{1}); }
-    SUBCASE("that it does not, hours later") {
-        lake.delta.memory.put(checkpoint, noise, before.modified);
-        lake.clock.advance(std::chrono::hours{7});
-    }
+    SUBCASE("that it does not") { lake.delta.memory.put(checkpoint, noise, before.modified); }
     static_cast<void>(lake::apply_sweep(lake.clock, tables, plans));
     CHECK(lake.delta.has(DeltaTable::log_path(0)));
+}
+
+TEST_CASE("no history is expired once a manifest of the kept snapshot is lost, though the sweep has read it") {
+    const TestLake lake;
+    const auto tables = lake::find_tables(lake.fs, "/lake/ice").tables;
+    const auto plans = lake::plan_sweep(lake.clock, tables);
+    REQUIRE(plans.at(0).jobs.at(0).plan.versions_lost.size() == 1);
+    const std::string list = iceberg::open_table(lake.fs, "/lake/ice").metadata().snapshot(2)->manifest_list;
+    const FileInfo before = lake.fs.stat(list).value();
+    const std::string noise(before.bytes, 'x');
+    SUBCASE("deleted") { static_cast<void>(lake.fs.remove("/", std::array{std::string_view(list).substr(1)})); }
+    SUBCASE("cut") { lake.delta.memory.put(list, "Obj", before.modified); }
+    SUBCASE("overwritten") { lake.delta.memory.put(list, noise, lake.clock.now()); }
+    SUBCASE("rotten, hours later") {
+        lake.delta.memory.put(list, noise, before.modified);
+        lake.clock.advance(std::chrono::hours{7});
+    }
+    const Contents damaged = lake.contents();
+    CHECK_FALSE(lake::apply_sweep(lake.clock, tables, plans).at(0).ok());
+    CHECK(lake.contents() == damaged);
 }
 
 TEST_CASE("a session runs one job by the table's name, and every reason has a code") {

@@ -34,11 +34,11 @@ struct OnlyY {
     BOOST_HANA_DEFINE_STRUCT(OnlyY, (std::int64_t, y));
 };
 
-using Names = std::vector<std::string_view>;
+using FieldNames = std::vector<std::string_view>;
 using PartialEvent = Partial<Event>;
 
 template <class Record>
-Names names_of(const Record& /*record*/) {
+FieldNames names_of(const Record& /*record*/) {
     const auto& names = detail::merging::FieldsOf<Record>::names;
     return {names.begin(), names.end()};
 }
@@ -56,7 +56,7 @@ TEST_CASE("the interface's first example: a whole record and a partial one (also
 TEST_CASE("the interface's second example: two partial records, in the reader's order") {
     const auto merged = latest.partial_merge<Fruit>(NewPrice{2.8, 10}, NewTags{"fruit,juicy", 16});
     REQUIRE(merged);
-    CHECK(names_of(*merged) == Names{"ts", "price", "tags"});
+    CHECK(names_of(*merged) == FieldNames{"ts", "price", "tags"});
     CHECK(get<"ts">(*merged) == 16);
     CHECK(get<"price">(*merged) == 2.8);
     CHECK(get<"tags">(*merged) == "fruit,juicy");
@@ -111,7 +111,7 @@ TEST_CASE("partial merging by event time is not associative") {
 TEST_CASE("a full outer merge has every field of both records") {
     const auto merged = latest.full_outer_merge(NewPrice{2.8, 16}, NewTags{"juicy", 10});
     REQUIRE(merged.size() == 1);
-    CHECK(names_of(merged[0]) == Names{"price", "ts", "tags"});
+    CHECK(names_of(merged[0]) == FieldNames{"price", "ts", "tags"});
     CHECK(merged[0].members == std::tuple(2.8, 16, "juicy"));
     CHECK(latest.full_outer_merge(update(1), removal(2)).empty());
 }

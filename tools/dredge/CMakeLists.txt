@@ -45,11 +45,3 @@ if(TARGET dredge::lake AND (NOT wanted OR lake IN_LIST wanted))
 endif()
 dredge_command_part(tier tier_json APART)
 dredge_command_part(properties_server properties_server APART)
-
-# The stand-ins are a target here only so that they are linted.
-if(TARGET dredge::lake)
-  dredge_sources(sources absent)
-  add_library(absent_commands OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_include_directories(absent_commands PRIVATE .)
-  dredge_program(absent_commands iceberg)
-endif()

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
-#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -35,8 +34,8 @@ struct JobRequest {
     /// Whatever a table under this root needs is kept, and the table's data there may be deleted.
     std::optional<std::string> lake{};
     std::vector<std::string> data_locations{};
-    std::stop_token stop{};
-    std::function<void(std::size_t, std::size_t)> progress{};
+    /// Gives `stop` and `progress`. It is called just before the job runs; until then, ending the process is harmless.
+    std::function<ApplyOptions()> on_start{};
 };
 
 /// It has a receipt if the job was applied, and otherwise a plan.

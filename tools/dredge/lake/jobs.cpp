@@ -27,9 +27,8 @@ void show_change(const Console& console, const Findings& findings, const lake::C
 
 void run_one_job(Console& console, const lake::AnyJob& job, const TableFlags& target, lake::JobRequest request) {
     const lake::Session session = target.start(console);
-    if (request.intent.apply && job.is_cleaner()) {
-        request.stop = Console::stop_on_signal();
-        request.progress = Console::progress_bar("Deleting");
+    if (job.is_cleaner()) {
+        request.on_start = [&] { return console.apply_options(); };
     }
     const lake::JobOutcome outcome = spelt(session.run(job, target.table, request));
     const auto json = [&] { return as_json(outcome); };

@@ -23,9 +23,11 @@ public:
         {
             std::vector<std::jthread> helpers;
             // Slots come free as other loops end, so the caller looks for help before each item.
+            bool can_start = true;
             drain([&] {
-                while (helpers.size() + 1 < std::min(most_threads, count_) && next_ < count_ && slots_->take()) {
-                    add_helper(helpers);
+                while (can_start && helpers.size() + 1 < std::min(most_threads, count_) && next_ < count_ &&
+                       slots_->take()) {
+                    can_start = add_helper(helpers);
                 }
             });
         }
@@ -35,13 +37,15 @@ public:
     }
 
 private:
-    void add_helper(std::vector<std::jthread>& helpers) {
+    /// False if the system has no thread to give. The caller's item must still run, for others may wait for it.
+    bool add_helper(std::vector<std::jthread>& helpers) {
         ++members_;
         try {
             helpers.emplace_back([this] { drain([] {}); });
-        } catch (...) {
+            return true;
+        } catch (const std::exception&) {
             leave();
-            throw;
+            return false;
         }
     }
 

@@ -38,7 +38,7 @@ struct JobRun : JobContext {
 
     /// Carries out a plan that was just made: as far as it is approved and no other table needs its files, and
     /// into the trash if the run asks for that. `guard` names files that later commits need, and may be empty.
-    [[nodiscard]] Receipt apply(Plan plan, Guard guard = {}) const;
+    [[nodiscard]] Receipt apply(Plan plan, const Guard& guard = {}) const;
 
     /// For a job that deletes by other means: the part of a plan that is approved, and the file system through which
     /// to delete it. That first writes the journal of a trash run.

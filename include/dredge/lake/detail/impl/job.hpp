@@ -24,11 +24,11 @@ DREDGE_INLINE Plan JobContext::empty_plan() const {
     return plan;
 }
 
-DREDGE_INLINE Receipt JobRun::apply(Plan plan, Guard guard) const {
+DREDGE_INLINE Receipt JobRun::apply(Plan plan, const Guard& guard) const {
     detail::keep_to_surroundings(plan, table.path(), surroundings);
     plan = approved_part(std::move(plan));
     ApplyOptions options = how;
-    options.guard = guard ? detail::both_guards(how.guard, std::move(guard)) : how.guard;
+    options.guard = guard ? detail::both_guards(how.guard, guard) : how.guard;
     const AnyFs fs = plan.is_guess ? table.fs() : storage_for(plan);
     return dredge::apply(fs, std::move(plan), options);
 }

@@ -158,8 +158,8 @@ DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name
         return {.plan = std::move(plan)};
     }
     const OpenTable opened(subject, options_.threads);
-    const ApplyOptions how{
-        .approved = plan ? &plan->plan : nullptr, .stop = request.stop, .progress = request.progress};
+    ApplyOptions how = request.on_start ? request.on_start() : ApplyOptions{};
+    how.approved = plan ? &plan->plan : nullptr;
     JobOutcome outcome{.trash_run = intent.trash && job.is_cleaner() ? new_run_id(clock.now()) : ""};
     outcome.receipt = run_job(job, {context_on(opened), clock, how, outcome.trash_run});
     if (neighbourhood) {

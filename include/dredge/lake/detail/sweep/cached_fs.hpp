@@ -7,7 +7,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,7 +18,7 @@
 
 namespace dredge::lake::detail {
 
-/// A file system that reads through a `ReadCache`, and keeps it true.
+/// A file system that reads through a `ReadCache`, and keeps it true. Each opening of a table makes a new one.
 // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): it is only ever used as itself.
 class CachedFs : public AnyFs {
 public:
@@ -44,6 +46,12 @@ public:
     }
 
     [[nodiscard]] std::string read(std::string_view path, ByteRange range) const {
+        if (cache_->is_manifest(path)) {
+            const std::scoped_lock lock(relisted_->mutex);
+            if (const auto [folder, is_new] = relisted_->folders.emplace(parent_path(path)); is_new) {
+                cache_->relist(*this, *folder);
+            }
+        }
         return cache_->read(*this, path, range);
     }
 
@@ -66,7 +74,13 @@ public:
     }
 
 private:
+    struct Relisted {
+        std::mutex mutex;
+        std::set<std::string> folders;
+    };
+
     std::shared_ptr<ReadCache> cache_;
+    std::shared_ptr<Relisted> relisted_ = std::make_shared<Relisted>();
 };
 // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 

@@ -15,6 +15,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -22,9 +23,8 @@ namespace dredge::detail {
 
 /// The bytes that one sweep has read of one table's metadata. Any thread may use it.
 ///
-/// It holds only files that writers never change. An Iceberg manifest's name is never used twice. A Delta log file's
-/// can be, so its bytes count only while the latest listing shows the same size and time. What says which state is
-/// current is always read anew.
+/// It holds only files that writers never change, and only while the latest listing shows the same size and time. What
+/// says which state is current is always read anew.
 class ReadCache {
 public:
     /// The caches of a sweep share `budget`. Once that is spent, they remember no more.
@@ -35,16 +35,38 @@ public:
           budget_(std::move(budget)),
           made_(made) {}
 
-    /// A checkpoint that was sound this long ago is checked again.
+    /// Bytes can rot without a change of size or time.
     [[nodiscard]] bool is_recent(Time now) const { return now >= made_ && now - made_ < std::chrono::hours{6}; }
 
     [[nodiscard]] bool watches(std::string_view folder) const {
         return format_ == RootKind::delta && is_at_or_under(folder, log_folder_);
     }
 
+    /// Iceberg's jobs read manifests without listing them, so `relist` must come first.
+    [[nodiscard]] bool is_manifest(std::string_view path) const {
+        return format_ == RootKind::iceberg && path.ends_with(".avro") && is_at_or_under(path, table_);
+    }
+
+    /// Forgets the manifests in `folder` that are gone or changed, and all of them if it cannot be listed.
+    void relist(const AnyFs& fs, std::string_view folder) {
+        std::unordered_set<std::string> listed;
+        try {
+            fs.list(folder, "", [&](FileInfo&& entry) {
+                if (entry.name.ends_with(".avro")) {
+                    observe(*listed.insert(join_path(folder, entry.name)).first, entry);
+                }
+                return true;
+            });
+        } catch (const Error&) {
+            listed.clear();
+        }
+        forget_if([&](const std::string& path) { return parent_path(path) == folder && !listed.contains(path); });
+    }
+
     /// `info` is what a listing or a look-up has just shown.
     void observe(const std::string& path, const FileInfo& info) {
-        if (info.kind == FileKind::file && is_settled_log_file(path)) {
+        if (info.kind == FileKind::file &&
+            (format_ == RootKind::delta ? is_settled_log_file(path) : is_manifest(path))) {
             const std::scoped_lock lock(mutex_);
             File& file = files_[path];
             if (file.bytes != info.bytes || file.modified != info.modified) {
@@ -68,6 +90,13 @@ public:
         files_.erase(path);
     }
 
+    /// A checkpoint that is to stand in for deleted commits must be proved on the store itself.
+    void forget_checkpoints() {
+        forget_if([](const std::string& path) {
+            return path.ends_with(".parquet") || base_name(path).find(".checkpoint.") != std::string_view::npos;
+        });
+    }
+
     void clear() {
         const std::scoped_lock lock(mutex_);
         files_ = {};
@@ -86,6 +115,12 @@ private:
         Time modified{};
         std::vector<Piece> pieces{};
     };
+
+    template <class Predicate>
+    void forget_if(Predicate is_stale) {
+        const std::scoped_lock lock(mutex_);
+        std::erase_if(files_, [&](const auto& file) { return is_stale(file.first); });
+    }
 
     [[nodiscard]] bool is_settled_log_file(std::string_view path) const {
         const std::string_view below = path_from(table_, path);
@@ -116,7 +151,7 @@ private:
             return;
         }
         const std::scoped_lock lock(mutex_);
-        if (format_ == RootKind::iceberg ? path.ends_with(".avro") : files_.contains(path)) {
+        if (files_.contains(path)) {
             const std::size_t cost = content.size() + overhead_bytes;
             files_[path].pieces.push_back({.offset = range.offset,
                                            .content = content,

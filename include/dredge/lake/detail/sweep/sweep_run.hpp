@@ -63,6 +63,7 @@ private:
                 continue;
             }
             throw_if_stopped(options_->stop);
+            distrust_reads(*cached_.caches[i], job);
             const OpenTable table(tables_[i], options_->threads);
             const JobContext context{.table = table,
                                      .now = clock_.now(),
@@ -74,6 +75,14 @@ private:
             if (!receipt.ok()) {
                 return;
             }
+        }
+    }
+
+    void distrust_reads(ReadCache& cache, const JobPlan& next) const {
+        if (!cache.is_recent(clock_.now())) {
+            cache.clear();
+        } else if (next.job == Job::cleanup) {
+            cache.forget_checkpoints();
         }
     }
 
