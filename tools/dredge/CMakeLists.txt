@@ -17,6 +17,8 @@ target_link_libraries(dredge_cli PRIVATE CLI11::CLI11 fmt::fmt indicators::indic
 dredge_program(dredge_cli json)
 # It only parses flags and prints.
 target_compile_options(dredge_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+# Packages name their own dependencies too, and each such library slows every symbol's look-up at start.
+target_link_options(dredge_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 set_target_properties(dredge_cli PROPERTIES OUTPUT_NAME dredge INSTALL_RPATH_USE_LINK_PATH ON
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
