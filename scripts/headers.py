@@ -10,6 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from fnmatch import fnmatch
 from pathlib import Path
 
+from commands import passes
 from layout import includes_in, texts
 
 WORK = Path("build/headers").resolve()
@@ -64,13 +65,6 @@ COMPONENT_HEADERS = {
 }
 
 
-def passes(what: str, *command: str | Path) -> bool:
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
-    if result.returncode != 0:
-        print(f"{what} failed:\n{result.stdout}", flush=True)
-    return result.returncode == 0
-
-
 def unit_of(name: str, headers: list[str]) -> Path:
     unit = WORK / f"{name.replace('/', '.')}.cpp"
     unit.write_text("".join(f'#include "{Path(header).resolve()}"\n' for header in headers))
@@ -96,21 +90,21 @@ def needs_only_its_libraries(component: str) -> bool:
             (in_sight / path.name).symlink_to(path)
     public = [header for header in HEADERS if "/detail/" not in header and component_of(header) == component]
     unit = unit_of(component, public)
-    return passes(component, *CLANG, *FLAGS, f"-isystem{in_sight}", "-E", unit, "-o", os.devnull)
+    return passes(*CLANG, *FLAGS, f"-isystem{in_sight}", "-E", unit, "-o", os.devnull, what=component)
 
 
 def is_clean_under_clang() -> bool:
     """The release pins instantiate the templates."""
     unit = unit_of("clang", [*HEADERS, *map(str, Path("tests/release").glob("*/api.cpp"))])
     only_ours = ["-isystemtests", "--system-header-prefix=api/", "-Wno-invalid-offsetof", "-ferror-limit=0"]
-    return passes("Clang", *CLANG, *FLAGS, *WARNINGS, LIBRARIES, *only_ours, "-fsyntax-only", unit)
+    return passes(*CLANG, *FLAGS, *WARNINGS, LIBRARIES, *only_ours, "-fsyntax-only", unit, what="Clang")
 
 
 def runs_header_only() -> bool:
     """A definition that lacks `inline` would be a strong symbol, and so fail in a program of two units."""
     unit = unit_of("gcc", [*HEADERS, "examples/lake/own_job.cpp"])
     compiler, object_file, program = os.environ["CXX"], WORK / "gcc.o", WORK / "gcc"
-    if not passes("GCC", compiler, *FLAGS, *WARNINGS, LIBRARIES, LESS_COLLECTING, "-c", unit, "-o", object_file):
+    if not passes(compiler, *FLAGS, *WARNINGS, LIBRARIES, LESS_COLLECTING, "-c", unit, "-o", object_file, what="GCC"):
         return False
     symbols = subprocess.check_output(["nm", "--demangle", object_file], text=True)
     strong = re.findall(r"^\w+ [BDRT] (?!main$)(.*)", symbols, re.MULTILINE)
@@ -118,7 +112,9 @@ def runs_header_only() -> bool:
         print("These lack inline:", *strong, sep="\n  ")
     libraries = [f"-l{name}" for name in ("arrow", "arrow_compute", "parquet", "simdjson", "deflate", "zstd", "snappy")]
     linking = [*os.environ["LDFLAGS"].split(), *libraries, "-lssl", "-lcrypto"]
-    return not strong and passes("linking", compiler, object_file, *linking, "-o", program) and passes("it", program)
+    if strong or not passes(compiler, object_file, *linking, "-o", program, what="linking"):
+        return False
+    return passes(program, what="it")
 
 
 class EachAlone:
@@ -153,7 +149,7 @@ class EachAlone:
             "-xc++-header",
         ]
         output = self.precompiled(header)
-        if not passes(header, *CLANG, *FLAGS, *start, *options, unit_of(header, [header]), "-o", output):
+        if not passes(*CLANG, *FLAGS, *start, *options, unit_of(header, [header]), "-o", output, what=header):
             return False
         self.sizes[header] = self.sizes.get(base, 0) + output.stat().st_size
         return True

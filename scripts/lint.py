@@ -1,22 +1,15 @@
 """Runs the linters or the formatters. Start it through ./dev, which installs them."""
 
 import os
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from commands import passes
 from layout import RULES, sources
 from tidy_units import FLAGS, write_units
 
 TOOLS = Path(os.environ["DREDGE_LINT_BIN"])
-
-
-def passes(*command: str | Path) -> bool:
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
-    if result.returncode != 0:
-        print(result.stdout, flush=True)
-    return result.returncode == 0
 
 
 def layout_is_kept() -> bool:
