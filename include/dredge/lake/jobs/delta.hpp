@@ -11,7 +11,7 @@ namespace dredge::lake {
 struct Vacuum {
     static constexpr std::string_view name = "vacuum";
     static constexpr RootKind format = RootKind::delta;
-    static constexpr JobTraits traits{.heeds_surroundings = true};
+    static constexpr JobTraits traits{.heeds_surroundings = true, .keeps_log = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<Duration>, retention), (bool, force), (bool, log_only),
@@ -27,6 +27,7 @@ struct Vacuum {
 struct Checkpoint {
     static constexpr std::string_view name = "checkpoint";
     static constexpr RootKind format = RootKind::delta;
+    static constexpr JobTraits traits{.keeps_log = true};
 
     struct Options {};
     Options options{};

@@ -63,6 +63,8 @@ struct JobTraits {
     bool deletes_only_named_files = false;
     /// If set, a refusal in a sweep is a notice that starts with this, and the table's other jobs go on.
     std::string_view when_refused{};
+    /// It deletes no part of a log, so a sweep need not read again the checkpoints that would stand in for it.
+    bool keeps_log = false;
 };
 
 /// A job is one type, which a cleaner's two functions or a writer's complete:

@@ -63,7 +63,7 @@ private:
                 continue;
             }
             throw_if_stopped(options_->stop);
-            distrust_reads(*cached_.caches[i], job);
+            distrust_reads(*cached_.caches[i], definition.traits());
             const OpenTable table(tables_[i], options_->threads);
             const JobContext context{.table = table,
                                      .now = clock_.now(),
@@ -78,10 +78,10 @@ private:
         }
     }
 
-    void distrust_reads(ReadCache& cache, const JobPlan& next) const {
+    void distrust_reads(ReadCache& cache, const JobTraits& next) const {
         if (!cache.is_recent(clock_.now())) {
             cache.clear();
-        } else if (next.job == Job::cleanup) {
+        } else if (!next.keeps_log) {
             cache.forget_checkpoints();
         }
     }
