@@ -10,6 +10,7 @@ option(DREDGE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL}
 option(DREDGE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DREDGE_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DREDGE_WARNINGS_AS_ERRORS "Fail Dredge's own programs on a warning" OFF)
+option(DREDGE_JOIN_UNITS "Compile the formats as one unit: quicker from cold, slower after an edit" ON)
 
 set(DREDGE_COMPONENTS "" CACHE STRING "The components that must be there; empty for all that can be found")
 

@@ -1,31 +1,48 @@
 # The library's heavy functions, compiled once for the command, the tests, the examples and the benchmarks.
 # See core/detail/linkage.hpp. Nothing here is installed: for its users, Dredge is header-only.
 
+# The components of a unit instantiate many of the same templates, which are then compiled once.
+if(DREDGE_JOIN_UNITS)
+  foreach(component IN ITEMS columnar delta hudi iceberg)
+    set(unit_of_${component} formats)
+  endforeach()
+  set(unit_of_iceberg_rest lake)
+endif()
+
 # These spend their time in requests and in the other components, and -O1 compiles them in two thirds of the time.
 set(mostly_waiting iceberg_rest lake)
 
-foreach(component IN LISTS dredge_components)
-  set(runtime dredge_runtime_${component})
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${component}.cpp" AND NOT component STREQUAL hudi)
-    add_library(${runtime} STATIC EXCLUDE_FROM_ALL ${component}.cpp)
-    dredge_program(${runtime} ${component} HEADER_ONLY)
-    if(component IN_LIST mostly_waiting)
-      target_compile_options(${runtime} PRIVATE $<$<CONFIG:Release>:-O1>)
-    endif()
-    set(scope PUBLIC)
-  else()
-    add_library(${runtime} INTERFACE)
-    set(scope INTERFACE)
+# Compiles the source of `component` in the library `unit`.
+function(dredge_add_to_unit unit component)
+  if(NOT TARGET ${unit})
+    add_library(${unit} OBJECT EXCLUDE_FROM_ALL)
+    target_sources(${unit} INTERFACE $<TARGET_OBJECTS:${unit}>)
+    dredge_program(${unit} HEADER_ONLY)
+    target_compile_definitions(${unit} PRIVATE DREDGE_SEPARATE_COMPILATION)
   endif()
-  target_compile_definitions(${runtime} ${scope} DREDGE_SEPARATE_COMPILATION)
+  target_sources(${unit} PRIVATE ${component}.cpp)
+  target_link_libraries(${unit} PRIVATE dredge::${component})
+  if(component IN_LIST mostly_waiting)
+    target_compile_options(${unit} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endfunction()
+
+# dredge_runtime_<component> links the units below the component, and then its own. The linker keeps the first copy
+# of an inline function, and in this order that is the best optimised one.
+foreach(component IN LISTS dredge_components)
   get_target_property(below dredge::${component} INTERFACE_LINK_LIBRARIES)
   list(FILTER below EXCLUDE REGEX "::needs::")
   list(TRANSFORM below REPLACE "dredge::" "dredge_runtime_")
-  target_link_libraries(${runtime} ${scope} ${below})
+  add_library(dredge_runtime_${component} INTERFACE)
+  target_compile_definitions(dredge_runtime_${component} INTERFACE DREDGE_SEPARATE_COMPILATION)
+  target_link_libraries(dredge_runtime_${component} INTERFACE ${below})
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${component}.cpp")
+    set(unit dredge_unit_${component})
+    if(DEFINED unit_of_${component})
+      set(unit dredge_unit_${unit_of_${component}})
+    endif()
+    dredge_add_to_unit(${unit} ${component})
+    target_link_libraries(${unit} INTERFACE ${below})
+    target_link_libraries(dredge_runtime_${component} INTERFACE ${unit})
+  endif()
 endforeach()
-
-# Hudi's reader instantiates much of the columnar merge, so the two share a unit.
-if(TARGET dredge::hudi)
-  target_sources(dredge_runtime_columnar PRIVATE hudi.cpp)
-  target_link_libraries(dredge_runtime_columnar PRIVATE dredge::hudi dredge_runtime_json)
-endif()
