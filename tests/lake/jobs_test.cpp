@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace dredge::test {
@@ -147,6 +148,26 @@ TEST_CASE("a job from outside takes nothing that another table needs, and stays 
 
     const lake::AnyJob stray = Reckless{{.paths = {"data/new.parquet"}, .root = "/lake/ice"}};
     CHECK(lake::plan_sweep(lake.clock, lake.tables(), {.jobs = {stray}}).at(1).error->kind() == ErrorKind::refused);
+}
+
+TEST_CASE("a job that uses the trash obeys a retention that was raised while its journal was planned") {
+    TestLake lake;
+    const testing::FaultyFs watched(lake.fs);
+    bool is_raised = false;
+    watched.script().on_each([&](testing::Operation operation, std::string_view path) {
+        const bool reads_a_commit = operation == testing::Operation::read && path.ends_with("3.json");
+        if (reads_a_commit && !std::exchange(is_raised, true)) {
+            lake.delta.commit({DeltaTable::metadata({{"delta.deletedFileRetentionDuration", "interval 100 days"}})});
+        }
+        return testing::Fault::none;
+    });
+    const lake::OpenTable table({.path = "/lake/t", .format = RootKind::delta, .open = [&] {
+                                     return lake::folder_access(AnyFs(watched), "/lake/t");
+                                 }});
+    const lake::JobContext context{.table = table, .now = lake.clock.now(), .threads = 1};
+    CHECK(lake::run_job(lake::Vacuum{}, {context, AnyClock(lake.clock), {}, "run"}).receipt.removed.empty());
+    CHECK(is_raised);
+    CHECK(lake.delta.has("f1.parquet"));
 }
 
 TEST_CASE("a sweep fetches each commit, checkpoint and manifest once") {

@@ -30,6 +30,18 @@ inline Findings findings_of(Change& change, const Table& table) {
             .notices = std::exchange(change.notices, {})};
 }
 
+/// On an opening of its own, so that a run which follows still sees what was committed meanwhile.
+inline Plan plan_apart(const AnyJob& job, const JobContext& context) {
+    const OpenTable table(context.table.entry(), context.table.threads());
+    const JobContext apart{.table = table,
+                           .now = context.now,
+                           .threads = context.threads,
+                           .surroundings = context.surroundings,
+                           .in_sweep = context.in_sweep,
+                           .earlier_jobs = context.earlier_jobs};
+    return plan_job(job, apart).plan;
+}
+
 }  // namespace detail
 
 DREDGE_INLINE std::vector<AnyJob> standard_jobs() { return {Vacuum{}, Checkpoint{}, Cleanup{}, Expire{}, Orphans{}}; }
@@ -59,7 +71,7 @@ DREDGE_INLINE JobReceipt run_job(const AnyJob& job, JobRun run) {
     detail::require_format(job, table);
     std::optional<Plan> journalled;
     if (job.is_cleaner() && run.how.approved == nullptr && !run.trash_run.empty()) {
-        run.how.approved = &journalled.emplace(plan_job(job, run).plan);
+        run.how.approved = &journalled.emplace(detail::plan_apart(job, run));
     }
     run.how.threads = run.threads;
     std::variant<Receipt, Change> result = job.run(run);
