@@ -141,6 +141,19 @@ TEST_CASE("apply refuses a guess, and the approval of another table") {
     CHECK(fs.paths().size() == 1);
 }
 
+TEST_CASE("an approval holds under another scheme only for the table with the same id") {
+    const MemoryFs fs;
+    Plan plan = plan_of(fs, "s3://bucket/t", {"a"});
+    Plan approved = plan;
+    approved.root = "s3a://bucket/t";
+    const auto apply = [&] { return dredge::apply(fs, plan, {.approved = &approved}); };
+    CHECK(error_of(apply).kind() == ErrorKind::refused);
+    plan.base.table_id = approved.base.table_id = "id";
+    CHECK(apply().removed.size() == 1);
+    approved.root = "s3a://other/t";
+    CHECK(error_of(apply).kind() == ErrorKind::refused);
+}
+
 TEST_CASE("an approval holds under another spelling of the root, and without an id") {
     const MemoryFs fs;
     Plan plan = plan_of(fs, "/lake/b", {"a"});

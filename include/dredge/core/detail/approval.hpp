@@ -7,9 +7,19 @@
 
 namespace dredge::detail {
 
+/// A store may have several schemes, which are not known here. Where only that differs, the table's id decides.
+inline bool is_same_root(std::string_view root, std::string_view table_id, const Plan& approved) {
+    Uri other = split_uri(approved.root);
+    const Uri own = split_uri(root);
+    if (!table_id.empty() && table_id == approved.base.table_id && !other.authority.empty()) {
+        other.scheme = own.scheme;
+    }
+    return other == own;
+}
+
 /// Paths alone prove nothing: every Delta log has the same file names.
 inline void require_approval_for(std::string_view root, std::string_view table_id, const Plan& approved) {
-    if (!approved.root.empty() && split_uri(approved.root) != split_uri(root)) {
+    if (!approved.root.empty() && !is_same_root(root, table_id, approved)) {
         throw Error(ErrorKind::refused, root, "the approved plan is for another table, " + in_quotes(approved.root));
     }
     if (!approved.base.table_id.empty() && !table_id.empty() && approved.base.table_id != table_id) {
