@@ -157,6 +157,16 @@ TEST_CASE("without meta columns, keys come from the key fields") {
     }
 }
 
+TEST_CASE("whether there are meta columns is read as Hudi reads it") {
+    const auto has_them = [](const std::string& value) {
+        HudiFixture hudi(8, "hoodie.populate.meta.fields=" + value + "\n");
+        return hudi.open().config.populates_meta_fields;
+    };
+    CHECK(has_them("TRUE"));
+    CHECK_FALSE(has_them("False"));
+    CHECK_FALSE(has_them("yes"));
+}
+
 TEST_CASE("older files are brought to the latest schema") {
     HudiFixture hudi(8, by_commit_time);
     const auto list_of = [](const std::string& fields) {

@@ -2,6 +2,7 @@
 
 #include <dredge/core/file_system.hpp>
 #include <dredge/merge/mode.hpp>
+#include <dredge/table/detail/properties.hpp>
 
 #include <initializer_list>
 #include <map>
@@ -34,9 +35,10 @@ struct Config {
 
     /// The value of the first of `names` that is set and not empty, or else nothing.
     [[nodiscard]] std::string_view property(std::initializer_list<std::string_view> names) const {
+        const dredge::detail::PropertyReader reader(properties, name);
         for (const std::string_view each : names) {
-            if (const auto found = properties.find(each); found != properties.end() && !found->second.empty()) {
-                return dredge::detail::trim(found->second);
+            if (const std::string_view value = reader.text(each).value_or(""); !value.empty()) {
+                return dredge::detail::trim(value);
             }
         }
         return {};

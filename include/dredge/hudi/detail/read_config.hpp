@@ -3,7 +3,6 @@
 #include <dredge/core/file_system.hpp>
 #include <dredge/hudi/config.hpp>
 #include <dredge/hudi/detail/java_properties.hpp>
-#include <dredge/table/detail/properties.hpp>
 
 #include <cstdint>
 #include <string>
@@ -99,9 +98,9 @@ inline Config parse_config(std::string_view text, std::string_view path) {
     config.key_fields = names_in(config.property({"hoodie.table.recordkey.fields"}));
     config.ordering_fields =
         names_in(config.property({"hoodie.table.ordering.fields", "hoodie.table.precombine.field"}));
-    constexpr std::string_view meta_fields = "hoodie.populate.meta.fields";
-    config.populates_meta_fields = config.property({meta_fields}).empty() ||
-                                   dredge::detail::PropertyReader(config.properties, path).flag(meta_fields) == true;
+    // Hudi takes any other word for false, and has written the files accordingly.
+    const std::string meta_fields = dredge::detail::lower_case(config.property({"hoodie.populate.meta.fields"}));
+    config.populates_meta_fields = meta_fields.empty() || meta_fields == "true";
     choose_strategy(config);
     return config;
 }
