@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/backoff.hpp>
 #include <dredge/core/detail/random.hpp>
 #include <dredge/core/schedule.hpp>
 #include <dredge/tier/index.hpp>
@@ -27,11 +28,13 @@ inline void check_stop(const std::stop_token& stop) {
 
 template <Index I>
 Lock wait_for_lock(const I& index, std::int64_t number, const std::stop_token& stop = {}) {
-    for (Duration delay{1};; delay = std::min(delay * 2, Duration{100})) {
+    const Backoff backoff{.first = Duration{1}, .longest = Duration{100}};
+    for (std::int64_t retry = 0;; ++retry) {
         if (Lock lock = index.try_lock(number)) {
             return lock;
         }
-        dredge::detail::pause(delay, stop);
+        // The holder is a real thread or process, whatever the volume's clock is.
+        dredge::detail::pause(backoff.pause(retry), stop);
         check_stop(stop);
     }
 }
