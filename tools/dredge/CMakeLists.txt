@@ -26,6 +26,11 @@ set_target_properties(dredge_cli PROPERTIES OUTPUT_NAME dredge INSTALL_RPATH_USE
 # APART gives them a unit of their own, at full optimisation, for the library's templates that they instantiate.
 function(dredge_command_part folder component)
   cmake_parse_arguments(PARSE_ARGV 2 part APART "" "")
+  if(NOT TARGET dredge::${component} AND folder IN_LIST wanted)
+    message(FATAL_ERROR "The commands in DREDGE_CLI_COMPONENTS need the component ${component}, which is not there")
+  elseif(NOT TARGET dredge::${component} AND NOT wanted)
+    message(NOTICE "The dredge command lacks the commands that need the component ${component}")
+  endif()
   if(NOT TARGET dredge::${component} OR (wanted AND NOT folder IN_LIST wanted))
     target_sources(dredge_cli PRIVATE absent/${folder}.cpp)
     return()
