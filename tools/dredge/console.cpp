@@ -120,7 +120,7 @@ void Console::fail(const Error& raw) {
     const Error error = spelt(raw);
     exit_status = exit_status_for(error.kind());
     if (json) {
-        print({{"error", as_json(error)}});
+        print(failure_json(error));
         return;
     }
     const auto style = style_for(stderr, fmt::fg(fmt::terminal_color::red));

@@ -3,10 +3,12 @@
 #include <dredge/properties/store.hpp>
 #include <dredge/table/json.hpp>
 
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
-// What the server answers under "/dredge/v1". This header is part of `properties_server`.
+// The server's own documents, as under "/dredge/v1". This header is part of `properties_server`.
 namespace dredge::properties {
 
 [[nodiscard]] inline JsonValue as_json(const std::vector<Marker>& markers) {
@@ -27,6 +29,16 @@ namespace dredge::properties {
             {"bytes_before", report.bytes_before},
             {"bytes_after", report.bytes_after},
             {"freed_bytes", report.freed_bytes()}};
+}
+
+/// What a server says once it listens. Give the password only if it was generated, so that nobody else knows it.
+[[nodiscard]] inline JsonValue listening_json(const std::string& url, const std::string& user,
+                                              const std::optional<std::string>& password) {
+    JsonValue document{{"url", url}, {"user", user}};
+    if (password) {
+        document["password"] = *password;
+    }
+    return document;
 }
 
 }  // namespace dredge::properties

@@ -17,6 +17,8 @@ using JsonValue = nlohmann::ordered_json;
 [[nodiscard]] JsonValue as_json(const Plan& plan);
 [[nodiscard]] JsonValue as_json(const Receipt& receipt);
 [[nodiscard]] JsonValue as_json(const Error& error);
+/// The whole document of a call that failed.
+[[nodiscard]] inline JsonValue failure_json(const Error& error) { return {{"error", as_json(error)}}; }
 
 /// As text, on one line if `indent` is negative. A byte that is not UTF-8 becomes the replacement character.
 [[nodiscard]] std::string format_json(const JsonValue& value, int indent = -1);

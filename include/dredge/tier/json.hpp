@@ -6,6 +6,7 @@
 #include <dredge/tier/any_tier.hpp>
 #include <dredge/tier/types.hpp>
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <utility>
@@ -105,5 +106,31 @@ namespace dredge::tier {
     json.update(as_json(receipt.figures));
     return json;
 }
+
+/// What the scheduled compactions of one watch came to.
+struct WatchTotals {
+    std::uint64_t runs = 0;
+    std::uint64_t failures = 0;
+    std::uint64_t freed_bytes = 0;
+};
+
+[[nodiscard]] inline JsonValue as_json(const WatchTotals& totals) {
+    return {{"runs", totals.runs}, {"failures", totals.failures}, {"freed_bytes", totals.freed_bytes}};
+}
+
+// For the calls that return no report.
+
+[[nodiscard]] inline JsonValue creation_json(const std::string& folder, const AnyTier& tier,
+                                             std::uint64_t object_bytes) {
+    return {{"path", folder}, {"tier", as_json(tier)}, {"object_bytes", object_bytes}};
+}
+
+[[nodiscard]] inline JsonValue removal_json(std::uint64_t files) { return {{"files", files}}; }
+
+[[nodiscard]] inline JsonValue truncation_json(const std::string& name, std::uint64_t bytes) {
+    return {{"name", name}, {"bytes", bytes}};
+}
+
+[[nodiscard]] inline JsonValue snapshot_json(const std::string& name) { return {{"name", name}}; }
 
 }  // namespace dredge::tier

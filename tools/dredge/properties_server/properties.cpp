@@ -99,10 +99,8 @@ properties::ListenOptions listen_options(const ServeArguments& arguments) {
 
 void announce(const Console& console, const std::string& url, const Credentials& credentials, bool generated) {
     if (console.json) {
-        Json document{{"url", url}, {"user", credentials.user}};
-        if (generated) {
-            document["password"] = credentials.password;
-        }
+        const auto password = generated ? std::optional(credentials.password) : std::nullopt;
+        const Json document = properties::listening_json(url, credentials.user, password);
         // On one line, so that a supervisor can read it while the server runs.
         fmt::print("{}\n", format_json(document));
     } else {

@@ -117,7 +117,7 @@ struct Remove {
 
     void run(const Console& console) const {
         const std::uint64_t count = open_volume(volume).remove(names, recursive);
-        say(console, {{"files", count}}, "Deleted " + format_count(count, "file"));
+        say(console, tier::removal_json(count), "Deleted " + format_count(count, "file"));
     }
 };
 
@@ -134,7 +134,7 @@ struct Truncate {
     void run(const Console& console) const {
         const std::uint64_t bytes = parse_size(size);
         open_volume(volume).truncate(name, bytes);
-        say(console, {{"name", name}, {"bytes", bytes}}, name + " is now " + format_bytes(bytes));
+        say(console, tier::truncation_json(name, bytes), name + " is now " + format_bytes(bytes));
     }
 };
 
@@ -148,14 +148,14 @@ struct NamedSnapshot {
 struct CreateSnapshot : NamedSnapshot {
     void run(const Console& console) const {
         open_volume(volume).create_snapshot(name);
-        say(console, {{"name", name}}, "Made the snapshot " + name);
+        say(console, tier::snapshot_json(name), "Made the snapshot " + name);
     }
 };
 
 struct RemoveSnapshot : NamedSnapshot {
     void run(const Console& console) const {
         open_volume(volume).remove_snapshot(name);
-        say(console, {{"name", name}}, "Deleted the snapshot " + name);
+        say(console, tier::snapshot_json(name), "Deleted the snapshot " + name);
     }
 };
 

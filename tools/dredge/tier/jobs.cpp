@@ -154,17 +154,15 @@ struct Watch : CoalescingFlags {
     void run(Console& console) const {
         const auto opened = open_volume(volume);
         tier::Scheduler scheduler(opened, options(), {.threads = console.threads, .stop = Console::stop_on_signal()});
-        std::uint64_t runs = 0;
-        std::uint64_t failures = 0;
-        std::uint64_t freed_bytes = 0;
+        tier::WatchTotals totals;
         const auto log = [&](const std::string& text) {
             (console.json ? Console::notice : Console::line)(format_time(SystemClock::now()) + " " + text);
             std::fflush(stdout);
         };
         const auto on_done = [&](const tier::CompactionReceipt& receipt) {
-            ++runs;
-            failures += receipt.failed.empty() ? 0 : 1;
-            freed_bytes += receipt.figures.freed_bytes;
+            ++totals.runs;
+            totals.failures += receipt.failed.empty() ? 0 : 1;
+            totals.freed_bytes += receipt.figures.freed_bytes;
             log(fmt::format("Freed {} on the tier, and purged {}", format_bytes(receipt.figures.freed_bytes),
                             format_bytes(receipt.figures.purged_bytes)));
             if (!receipt.failed.empty()) {
@@ -173,12 +171,11 @@ struct Watch : CoalescingFlags {
         };
         log("Watching " + volume + " on the schedule " + format_quoted(opened.settings().schedule));
         scheduler.run(on_done, [&](const Error& error) {
-            ++failures;
+            ++totals.failures;
             log(std::string("Failed: ") + error.what());
         });
-        console.exit_status = failures == 0 ? 0 : 1;
-        say(console, {{"runs", runs}, {"failures", failures}, {"freed_bytes", freed_bytes}},
-            "Stopped after " + format_count(runs, "run"));
+        console.exit_status = totals.failures == 0 ? 0 : 1;
+        say(console, as_json(totals), "Stopped after " + format_count(totals.runs, "run"));
     }
 };
 

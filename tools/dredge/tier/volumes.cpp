@@ -32,7 +32,7 @@ struct Create {
                                         object_bytes.value_or(tier::default_object_bytes)};
         const std::string folder = volume_folder(volume);
         const auto made = tier::create_volume(folder, layout, open);
-        say(console, {{"path", folder}, {"tier", as_json(made.tier())}, {"object_bytes", layout.object_bytes}},
+        say(console, tier::creation_json(folder, made.tier(), layout.object_bytes),
             fmt::format("Made the volume {} on {}", folder, describe_tier(made.tier())));
     }
 };
