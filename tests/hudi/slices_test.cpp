@@ -76,7 +76,7 @@ TEST_CASE("a log belongs to the slice of its completion, even once archived (hud
     CHECK(hudi.failure().kind() == ErrorKind::corrupt);
 }
 
-TEST_CASE("a version 6 archive is read from its log blocks") {
+TEST_CASE("a version 6 archive is read from its log blocks" * doctest::test_suite("concurrent")) {
     HudiFixture hudi(6);
     hudi.table.base(1, {{"a", 1, "replaced"}}).forget().group("new").base(2, {{"a", 1, "new"}}).forget().commit(3);
     const std::string fields =
@@ -93,6 +93,7 @@ TEST_CASE("a version 6 archive is read from its log blocks") {
         .add_long(0)
         .add_long(0);
     hudi.table.instant("archived/.commits_.archive.1_1-0-1", avro_block(9, fields, {{"", entry.bytes}}));
+    hudi.table.instant("archived/.commits_.archive.2_1-0-1", avro_block(10, fields, {{"", entry.bytes}}));
     CHECK(hudi.names() == "a=new");
     CHECK(hudi.open().timeline.front().is_archived);
 }

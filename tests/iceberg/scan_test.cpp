@@ -122,7 +122,7 @@ TEST_CASE("a UUID is found under bounds in byte order and in Java's order") {
     CHECK(!finds(uuid("10", "00"), uuid("20", "00"), uuid("30", "00")));
 }
 
-TEST_CASE("deletes apply by sequence number, partition, path and key range") {
+TEST_CASE("deletes apply by sequence number, partition, path and key range" * doctest::test_suite("concurrent")) {
     const Lake lake({.columns = {{"c", "int"}, {"p", "int"}}, .partitioning = {{"identity", 2}}});
     lake.writer.edit(
         [](Json& document) { document["partition-specs"].push_back({{"spec-id", 1}, {"fields", Json::array()}}); });
@@ -152,7 +152,8 @@ TEST_CASE("deletes apply by sequence number, partition, path and key range") {
     lake.writer.commit({.add = {file(Content::data, "d", 1), file(Content::data, "e", 2)}});
     const auto deletes = [&](const char* sql) {
         Names found;
-        for (const ScanTask& task : tasks_of(lake.fs, lake.table(), {.filter = parse_filter(sql)})) {
+        for (const ScanTask& task :
+             tasks_of(lake.fs, lake.table(), {.filter = parse_filter(sql), .read = {.threads = 3}})) {
             Names names;
             for (const auto& each : task.deletes) {
                 names.push_back(each->path.substr(10));

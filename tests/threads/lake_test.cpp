@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-// With rows_test.cpp and the "concurrent" tests of core and tier, this reaches every use of the executor.
+// With rows_test.cpp and the "concurrent" tests of the other suites, this reaches every use of the executor.
 namespace dredge::test {
 
 namespace {
@@ -39,6 +39,30 @@ void write_busy_delta(const ManualClock& clock, const MemoryFs& memory, const st
             static_cast<void>(delta::write_checkpoint(memory, clock, root, {.threads = busy_threads}));
         }
     }
+}
+
+/// Commits `count` files, and a V2 checkpoint with a sidecar for each. Those come from tables of one file.
+void checkpoint_in_sidecars(DeltaTable& table, int count) {
+    std::vector<nlohmann::json> adds;
+    std::string sidecar_lines;
+    for (int i = 0; i < count; ++i) {
+        const std::string path = "p=" + std::to_string(i) + "/f.parquet";
+        table.put(path);
+        adds.push_back(DeltaTable::add(path, {{"stats", R"({"numRecords":1,"minValues":{"id":1}})"}}));
+        DeltaTable single({{"delta.checkpointPolicy", "v2"}}, {"v2Checkpoint"});
+        single.commit({adds.back()});
+        const std::string sidecar = single.checkpoint().front();
+        table.put(sidecar, single.content(sidecar));
+        const nlohmann::json fields{{"path", dredge::detail::base_name(sidecar)},
+                                    {"sizeInBytes", single.content(sidecar).size()},
+                                    {"modificationTime", 1}};
+        sidecar_lines += nlohmann::json{{"sidecar", fields}}.dump() + '\n';
+    }
+    table.commit(adds);
+    table.put(DeltaTable::log_path(1, "checkpoint.80a083e8-7026-4e79-81be-64bd76c43a11.json"),
+              R"({"checkpointMetadata":{"version":1}})"
+              "\n" +
+                  table.content(DeltaTable::log_path(0)) + sidecar_lines);
 }
 
 void write_busy_iceberg(const ManualClock& clock, const MemoryFs& memory, const std::string& root) {
@@ -116,6 +140,17 @@ TEST_SUITE("concurrent") {
         const lake::CatalogSource source{
             {"x", "y", "z"}, [&](const std::string& /*name*/) { return lake::folder_access(handle.fs(), "/c"); }};
         CHECK(lake::find_tables(source).tables.at(2).path == "/c");
+    }
+
+    TEST_CASE("a checkpoint of several sidecars is read, checked and written again on many threads") {
+        DeltaTable table({{"delta.checkpointPolicy", "v2"}, {"delta.checkpoint.writeStatsAsStruct", "true"}},
+                         {"v2Checkpoint"});
+        checkpoint_in_sidecars(table, 3);
+        table.commit({table.remove("p=0/f.parquet")});
+        const delta::Table opened = delta::open_table(table.fs, table.root, {.threads = busy_threads});
+        CHECK(delta::check_versions(opened).versions.back().readable());
+        CHECK(delta::write_checkpoint(opened, table.clock.now()).actions > 3);
+        CHECK(table.live() == DeltaTable::Paths{"p=1/f.parquet", "p=2/f.parquet"});
     }
 
     TEST_CASE("Hudi's file groups and log blocks are read on many threads") {

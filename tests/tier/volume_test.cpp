@@ -4,7 +4,7 @@
 
 namespace dredge::tier::test {
 
-TEST_CASE("the index and both tiers obey their laws") {
+TEST_CASE("the index and both tiers obey their laws" * doctest::test_suite("concurrent")) {
     const ScratchFolder folder;
     CHECK(testing::check_index_laws(SqliteIndex(folder / "a", {.create = true})) == testing::Violations{});
     CHECK(testing::check_index_laws(testing::FaultyIndex(SqliteIndex(folder / "b", {.create = true}))) ==
@@ -41,7 +41,8 @@ TEST_CASE_FIXTURE(Rig, "files have holes, ranges and names") {
     check_listing();
 }
 
-TEST_CASE_FIXTURE(Rig, "put and get take folders, and snapshots keep what they saw") {
+TEST_CASE_FIXTURE(Rig,
+                  "put and get take folders, and snapshots keep what they saw" * doctest::test_suite("concurrent")) {
     const AnyFs outside(memory);
     const std::map<std::string, std::string> tree{{"big", noise(5 * object, 1)}, {"d/empty", ""}, {"d/e/small", "hi"}};
     for (const auto& [path, content] : tree) {
