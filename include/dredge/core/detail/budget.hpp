@@ -12,7 +12,8 @@ namespace dredge::detail {
 
 /// Every `threads` option takes 0 to mean one thread for each core.
 inline std::size_t thread_count(std::size_t requested) {
-    return requested != 0 ? requested : std::max(1U, std::thread::hardware_concurrency());
+    static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());  // Asking reads a file.
+    return requested != 0 ? requested : cores;
 }
 
 /// The right to keep a thread busy. Whoever calls an executor brings one, so all but one are free at first.

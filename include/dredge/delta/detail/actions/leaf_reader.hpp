@@ -33,8 +33,13 @@ inline std::optional<int> find_column(const parquet::SchemaDescriptor& schema, c
         wants_second = wants_second && !takes_second;
         node = as_group()->field(takes_second ? 1 : 0).get();
     }
-    const int index = node->is_group() || wants_second ? -1 : schema.ColumnIndex(*node);
-    return index < 0 ? std::nullopt : std::optional(index);
+    // `ColumnIndex` would first spell out the node's path, which costs more than this search.
+    for (int index = 0; index < schema.num_columns() && !wants_second; ++index) {
+        if (schema.Column(index)->schema_node().get() == node) {
+            return index;
+        }
+    }
+    return std::nullopt;
 }
 
 /// Reads one column of a row group as a `Leaf`, whichever fields its writer marked as required.
