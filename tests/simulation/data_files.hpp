@@ -79,7 +79,9 @@ public:
                 continue;
             }
             if (is_in_trash(path)) {
-                require(job.faults != 0 || job.has_warned, path + " could have been brought back from the trash");
+                // A job that deletes outright meets only an earlier run's copy, which is for undo to put back.
+                require(job.faults != 0 || job.has_warned || !job.uses_trash,
+                        path + " could have been brought back from the trash");
                 world_->note("a needed file is left in the trash", path);
                 stranded_.insert(path);
             } else {

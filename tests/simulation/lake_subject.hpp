@@ -136,7 +136,8 @@ private:
     }
 
     [[nodiscard]] std::string maybe_a_trash_run() const {
-        return world_->chance(50) ? lake::new_run_id(world_->cleaner_clock.now()) : "";
+        world_->job.uses_trash = world_->chance(50);
+        return world_->job.uses_trash ? lake::new_run_id(world_->cleaner_clock.now()) : "";
     }
 
     void apply(const AnyFs& fs, const lake::Lake& found, const std::vector<lake::TablePlan>& plans) {

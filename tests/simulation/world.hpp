@@ -45,6 +45,7 @@ struct JobRecord {
     bool has_warned = false;
     /// Its last look may then have judged ages by another time than its plan did.
     bool has_clock_jumped = false;
+    bool uses_trash = false;
 };
 
 /// The storage, clocks and dice of one schedule. Everything in it follows from the seed.
