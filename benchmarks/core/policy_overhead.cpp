@@ -1,5 +1,5 @@
 // Log cleanup through its policies, beside the same work written by hand for one file system.
-// compare_delta_cleanup.py counts the instructions of each.
+// compare_delta_cleanup.py counts the instructions of each, on one thread.
 
 #include <dredge/delta/log_cleanup.hpp>
 #include <dredge/fs/memory.hpp>
@@ -17,7 +17,7 @@ constexpr Time now{std::chrono::days{100}};
 constexpr std::chrono::days retention{30};
 
 [[gnu::noinline]] std::size_t with_policies(const MemoryFs& fs, const ManualClock& clock) {
-    return delta::cleanup_expired_logs(fs, clock, "t", retention);
+    return delta::cleanup_expired_logs(fs, clock, "t", retention, {.threads = 1});
 }
 
 /// The expired part of the log, and the first version to keep.

@@ -28,15 +28,12 @@ def make_log(table: Path, commits: int) -> None:
 
 
 def instructions(name: str) -> int:
-    """Callgrind toggles each thread by itself, so helper threads are counted in a second run."""
-    return sum(count_instructions("core", f"in_memory/{name}/", glob) for glob in (f"*::{name}(*", "*_M_run()*"))
+    return count_instructions("core", f"in_memory/{name}/", f"*::{name}(*")
 
 
 def overhead() -> None:
-    # The allocator's work depends on which thread takes which batch, so that count varies.
-    counts = sorted(instructions("with_policies") for _ in range(9))
-    ours, same, lean = counts[4], instructions("without_policies"), instructions("without_a_plan")
-    detail = f"{ours:,} (from {counts[0]:,} to {counts[-1]:,}) / {same:,}"
+    ours, same, lean = map(instructions, ("with_policies", "without_policies", "without_a_plan"))
+    detail = f"{ours:,} / {same:,}"
     report(
         "log cleanup: instructions / the same algorithm with no policies",
         ours / same,
