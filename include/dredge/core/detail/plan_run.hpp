@@ -72,6 +72,8 @@ private:
         parallel_requests(receipt_.root, batches.size(), options_->threads, [&](std::size_t i) { remove(batches[i]); });
         auto file = files.begin();
         for (Batch& batch : batches) {
+            touched_ = true;  // Even a failed delete may have taken effect.
+            has_deleted_unseen_ = true;
             halted_ = halted_ || batch.is_miscounted;
             for (Removal& result : batch.results) {
                 record(*file++, result);
@@ -109,16 +111,30 @@ private:
 
     [[nodiscard]] std::vector<Batch> batches_of(std::span<const PlannedFile> files) const {
         std::vector<Batch> batches;
-        for (const PlannedFile& planned : files) {
-            const RootedPath file = receipt_.places.empty() ? RootedPath{receipt_.root, planned.path}
-                                                            : rooted_path(receipt_.root, receipt_.places, planned.path);
-            if (batches.empty() || batches.back().root != file.root ||
-                batches.back().paths.size() == delete_batch_files) {
-                batches.push_back({.root = file.root});
-            }
-            batches.back().paths.push_back(file.path);
+        while (!files.empty()) {
+            files = files.subspan(batches.emplace_back(first_batch_of(files)).paths.size());
         }
         return batches;
+    }
+
+    /// It ends where the root changes, which it can only in a plan with other places.
+    [[nodiscard]] Batch first_batch_of(std::span<const PlannedFile> files) const {
+        files = files.first(std::min(files.size(), delete_batch_files));
+        Batch batch{.root = receipt_.root};
+        if (receipt_.places.empty()) {
+            batch.paths.resize(files.size());
+            std::ranges::transform(files, batch.paths.begin(), &PlannedFile::path);
+            return batch;
+        }
+        for (const PlannedFile& planned : files) {
+            const RootedPath file = rooted_path(receipt_.root, receipt_.places, planned.path);
+            if (!batch.paths.empty() && file.root != batch.root) {
+                break;
+            }
+            batch.root = file.root;
+            batch.paths.push_back(file.path);
+        }
+        return batch;
     }
 
     void remove(Batch& batch) const {
@@ -138,8 +154,6 @@ private:
     }
 
     void record(PlannedFile& file, Removal& result) {
-        touched_ = true;  // Even a failed delete may have taken effect.
-        has_deleted_unseen_ = true;
         if (result.outcome == Removal::Outcome::removed) {
             receipt_.removed.push_back(std::move(file));
         } else if (result.outcome == Removal::Outcome::failed) {
