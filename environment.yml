@@ -23,6 +23,8 @@ dependencies:
   - zstd
   - snappy
   - aws-sdk-cpp
+  - azure-identity-cpp
+  - azure-storage-files-datalake-cpp
   - libsqlite
   - isa-l
   - xxhash

@@ -20,6 +20,10 @@ unpackaged = {
   'snappy': ['snappy.h', ['snappy'], []],
   'httplib': ['httplib.h', ['ssl', 'crypto'], ['-DCPPHTTPLIB_OPENSSL_SUPPORT']],
   'aws-sdk': ['aws/s3/S3Client.h', ['aws-cpp-sdk-s3', 'aws-cpp-sdk-core', 'aws-crt-cpp'], ['-DDREDGE_WITH_S3']],
+  'azure-sdk': ['azure/storage/files/datalake.hpp',
+                ['azure-storage-files-datalake', 'azure-storage-blobs', 'azure-storage-common', 'azure-identity', 'azure-core'],
+                ['-DDREDGE_WITH_AZURE']],
+  'gcs-flag': ['httplib.h', [], ['-DDREDGE_WITH_GCS']],
 }
 
 # Each component comes after those that it needs.
@@ -28,6 +32,8 @@ needs_of = {
   'core': ['threads'],
   'json': ['core', 'nlohmann_json'],
   's3': ['core', 'aws-sdk'],
+  'azure': ['core', 'azure-sdk'],
+  'gcs': ['json', 'httplib', 'gcs-flag'],
   'merge': ['core', 'hana'],
   'columnar': ['merge', 'arrow', 'arrow-compute', 'parquet'],
   'delta': ['json', 'arrow', 'parquet', 'simdjson', 'boost-unordered'],

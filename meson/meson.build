@@ -21,6 +21,7 @@ foreach name, component : components
   links += {name: declare_dependency(link_with: runtime, dependencies: below)}
 endforeach
 s3 = links.get('s3', [])
+stores = [s3, links.get('azure', []), links.get('gcs', [])]
 
 doctest = dependency('doctest', include_type: 'system')
 doctest_flags = ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DDOCTEST_CONFIG_USE_STD_HEADERS']
@@ -31,6 +32,8 @@ test_main = static_library('test_main', root / 'tests/support/main.cpp', depende
 foreach name, parts : {
   'core': ['core', ['core', 'fs', 'table', 'testing', 'delta/core']],
   's3': ['s3', ['fs/s3']],
+  'azure': ['azure', ['fs/azure']],
+  'gcs': ['gcs', ['fs/gcs']],
   'merge': ['merge', ['merge']],
   'columnar': ['columnar', ['merge/columnar', 'codec/parquet']],
   'delta': ['delta', ['delta']],
@@ -103,7 +106,7 @@ if has_command
   # Each part's folder and component. One that is missing has a stand-in in absent/.
   folders = [root / 'tools/dredge']
   stand_ins = []
-  command_links = [links['json'], s3, fmt]
+  command_links = [links['json'], stores, fmt]
   foreach folder, name : {'lake': 'lake', 'iceberg_rest': 'iceberg_rest', 'tier': 'tier_json',
                           'properties_server': 'properties_server'}
     if folder == 'iceberg_rest' and 'lake' not in links

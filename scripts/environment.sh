@@ -92,3 +92,22 @@ use_java() {
     conda_environment "$cache/java" "$root/scripts/java-environment.yml"
     export JAVA_HOME=$cache/java/lib/jvm PATH=$cache/java/bin:$PATH
 }
+
+# Puts Azurite and fake-gcs-server on PATH, if there is a conda client to install what they need.
+use_emulators() {
+    [[ -n $conda_client ]] || return 0
+    local prefix=$cache/emulators
+    conda_environment "$prefix" "$root/scripts/emulators-environment.yml"
+    if [[ ! -x $prefix/bin/azurite-blob ]]; then
+        say "Installing Azurite"
+        PATH=$prefix/bin:$PATH npm install --global --prefix "$prefix" --silent --no-audit --no-fund azurite@3.37.0 >&2
+    fi
+    if [[ ! -x $prefix/bin/fake-gcs-server ]]; then
+        say "Building fake-gcs-server"
+        # Without optimisation it builds in half the time.
+        PATH=$prefix/bin:$PATH GOBIN=$prefix/bin GOPATH=$prefix/gopath GOCACHE=$prefix/gopath/cache GOFLAGS=-modcacherw \
+            CGO_ENABLED=0 go install -gcflags='all=-N -l' github.com/fsouza/fake-gcs-server@v1.56.1 2>&1 | sed '/^go: downloading/d' >&2
+        rm -rf "$prefix/gopath"
+    fi
+    export DREDGE_EMULATORS=$prefix/bin
+}

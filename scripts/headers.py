@@ -16,7 +16,8 @@ from layout import includes_in, texts
 WORK = Path("build/headers").resolve()
 PREFIX = Path(os.environ["CMAKE_PREFIX_PATH"])
 HEADERS = texts("include/*.hpp")
-FLAGS = ["-std=c++20", "-Iinclude", "-DCPPHTTPLIB_OPENSSL_SUPPORT", "-DDREDGE_WITH_S3"]
+STORES = ["-DDREDGE_WITH_S3", "-DDREDGE_WITH_AZURE", "-DDREDGE_WITH_GCS"]
+FLAGS = ["-std=c++20", "-Iinclude", "-DCPPHTTPLIB_OPENSSL_SUPPORT", *STORES]
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Werror"]
 LIBRARIES = f"-isystem{PREFIX}/include"
 LESS_COLLECTING = "--param=ggc-min-heapsize=1500000"
@@ -29,6 +30,7 @@ LIBRARY_FILES = {
     "arrow_compute": [],
     "parquet": ["parquet"],
     "aws_sdk": ["aws", "smithy"],
+    "azure_sdk": ["azure"],
     "hana": ["boost"],
     "boost_unordered": ["boost"],
     "nlohmann_json": ["nlohmann"],
@@ -49,6 +51,8 @@ LIBRARY_FILES = {
 # The first pattern that matches a public header gives its component.
 COMPONENT_HEADERS = {
     "s3": ["fs/s3.hpp", "fs/open.hpp"],
+    "azure": ["fs/azure.hpp"],
+    "gcs": ["fs/gcs.hpp"],
     "json": ["table/json.hpp", "lake/open_trash.hpp"],
     "iceberg_rest": ["iceberg/rest_catalog.hpp"],
     "tier_json": ["tier/json.hpp"],

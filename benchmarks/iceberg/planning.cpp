@@ -1,9 +1,9 @@
 // Planning on the table in DREDGE_BENCH_TABLE. benchmarks/peers/compare_iceberg_*.py write the tables.
-#include <dredge/core/detail/walk.hpp>
 #include <dredge/fs/posix.hpp>
 #include <dredge/iceberg.hpp>
 #include <dredge/iceberg/detail/manifests/manifest_source.hpp>
 #include <dredge/iceberg/detail/scan/pruner.hpp>
+#include <dredge/table/detail/tree_listing.hpp>
 #include <dredge/testing/counting_fs.hpp>
 
 #include "support/scratch.hpp"
@@ -65,8 +65,9 @@ std::size_t orphans(const Fs& fs, const std::string& table) {
 
 std::size_t bare_listing(const Fs& fs, const std::string& table) {
     std::atomic<std::size_t> files = 0;
-    detail::walk(fs, table, 0,
-                 [&](const std::string&, const std::vector<FileInfo>& entries) { files += entries.size(); });
+    detail::TreeListing(AnyFs(fs), table, 0).walk([&](const std::string&, const std::vector<FileInfo>& entries) {
+        files += entries.size();
+    });
     return files;
 }
 

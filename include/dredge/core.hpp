@@ -9,6 +9,7 @@
 #include <dredge/core/error.hpp>
 #include <dredge/core/executor.hpp>
 #include <dredge/core/file_system.hpp>
+#include <dredge/core/optional_members.hpp>
 #include <dredge/core/path.hpp>
 #include <dredge/core/plan.hpp>
 #include <dredge/core/reason.hpp>

@@ -5,3 +5,4 @@
 #include <dredge/testing/counting_fs.hpp>
 #include <dredge/testing/faulty_fs.hpp>
 #include <dredge/testing/file_system_laws.hpp>
+#include <dredge/testing/flat_fs.hpp>

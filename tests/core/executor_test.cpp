@@ -59,7 +59,7 @@ TEST_SUITE("concurrent") {
         std::latch all_waiting(12);
         std::atomic<int> answered{0};
         Executor({.cores = 2}).run([&] {
-            detail::parallel_requests("mem://lake", 12, 2, [&](std::size_t /*folder*/) {
+            detail::pace_of({}, "mem://lake", 2).for_each(12, [&](std::size_t /*folder*/) {
                 all_waiting.arrive_and_wait();
                 ++answered;
             });
@@ -115,7 +115,7 @@ TEST_SUITE("concurrent") {
         std::vector<std::size_t> squares;
         const auto square_all = [&] {
             detail::parallel_in_order(
-                50, 0, [](std::size_t i) { return i * i; },
+                50, {}, [](std::size_t i) { return i * i; },
                 [&](std::size_t /*i*/, std::size_t square) { squares.push_back(square); });
         };
         executor.run(square_all);

@@ -10,10 +10,18 @@ set(DREDGE_CLI_COMPONENTS "" CACHE STRING "The components whose commands are bui
 # The commands of every table format, and merge, come with the lake's.
 list(TRANSFORM DREDGE_CLI_COMPONENTS REPLACE "^(columnar|delta|hudi|iceberg)$" lake OUTPUT_VARIABLE wanted)
 
+# The stores' SDKs get a unit of their own, which is optimised because listings pass through it.
+add_library(command_stores OBJECT storage.cpp)
+target_link_libraries(command_stores PUBLIC $<TARGET_NAME_IF_EXISTS:dredge::s3> $<TARGET_NAME_IF_EXISTS:dredge::azure>
+                      $<TARGET_NAME_IF_EXISTS:dredge::gcs>)
+dredge_program(command_stores core)
+target_compile_options(command_stores PRIVATE $<$<CONFIG:Release>:-O1>)
+
 dredge_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "/storage.cpp$")
 add_executable(dredge_cli ${sources})
 target_include_directories(dredge_cli PRIVATE .)
-target_link_libraries(dredge_cli PRIVATE CLI11::CLI11 fmt::fmt indicators::indicators $<TARGET_NAME_IF_EXISTS:dredge::s3>)
+target_link_libraries(dredge_cli PRIVATE CLI11::CLI11 fmt::fmt indicators::indicators command_stores)
 dredge_program(dredge_cli json)
 # It only parses flags and prints.
 target_compile_options(dredge_cli PRIVATE $<$<CONFIG:Release>:-Og>)

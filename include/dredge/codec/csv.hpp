@@ -14,7 +14,7 @@ namespace dredge {
 /// A value that does not fit its type is an `invalid_argument` that names its row and column.
 [[nodiscard]] BatchStream read_csv(const AnyFs& fs, std::string_view path, const RowOptions& options = {});
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] BatchStream read_csv(const Fs& fs, std::string_view path, const RowOptions& options = {}) {
     return read_csv(AnyFs(fs), path, options);
 }

@@ -19,7 +19,7 @@ namespace dredge {
 /// `invalid_argument` that names its line. A file without lines has no columns.
 [[nodiscard]] BatchStream read_json_lines(const AnyFs& fs, std::string_view path, const RowOptions& options = {});
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] BatchStream read_json_lines(const Fs& fs, std::string_view path, const RowOptions& options = {}) {
     return read_json_lines(AnyFs(fs), path, options);
 }

@@ -17,7 +17,7 @@ namespace dredge {
 /// out, the INT96 columns of a file that Spark did not write are read now too.
 [[nodiscard]] BatchStream read_parquet(const AnyFs& fs, std::string_view path, std::size_t threads = 0);
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] BatchStream read_parquet(const Fs& fs, std::string_view path, std::size_t threads = 0) {
     return read_parquet(AnyFs(fs), path, threads);
 }

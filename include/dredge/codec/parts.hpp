@@ -25,7 +25,7 @@ struct Parts {
 /// are passed over. The folder of a table is `refused`, since only its log knows which files count.
 [[nodiscard]] Parts read_parts(const AnyFs& fs, std::string_view path, const RowOptions& options = {});
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] Parts read_parts(const Fs& fs, std::string_view path, const RowOptions& options = {}) {
     return read_parts(AnyFs(fs), path, options);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dredge/core/detail/secrets.hpp>
+
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -38,15 +40,12 @@ enum class ErrorKind {
     return "unknown";
 }
 
-/// The one exception type of Dredge. `what()` is "<path>: <message>".
+/// The one exception type of Dredge. `what()` is "<path>: <message>". URLs in both lose their passwords and signatures.
 class Error : public std::runtime_error {
 public:
     /// `path` is the file concerned, or empty. `message` says what is wrong and what to do.
     Error(ErrorKind kind, std::string_view path, std::string message)
-        : std::runtime_error(path.empty() ? message : std::string(path) + ": " + message),
-          kind_(kind),
-          path_(path),
-          message_(std::move(message)) {}
+        : Error(detail::without_secrets(path), detail::without_secrets(std::exchange(message, {})), kind) {}
 
     /// An `io` error from a store that answered, and denied access.
     [[nodiscard]] static Error denied(std::string_view path, std::string message) {
@@ -61,6 +60,12 @@ public:
     [[nodiscard]] bool is_denied() const noexcept { return is_denied_; }
 
 private:
+    Error(std::string path, std::string message, ErrorKind kind)
+        : std::runtime_error(path.empty() ? message : path + ": " + message),
+          kind_(kind),
+          path_(std::move(path)),
+          message_(std::move(message)) {}
+
     ErrorKind kind_;
     std::string path_;
     std::string message_;

@@ -21,7 +21,7 @@ enum class Work {
 struct ExecutorLimits {
     /// Threads that compute at once. 0 is one for each core.
     std::size_t cores = 0;
-    /// Threads that wait at once. 0 is eight for each core, from 16 to 64; or 1 if `cores` is 1.
+    /// Threads that wait at once. 0 is 64, or one for each core if that is more; or 1 if `cores` is 1.
     std::size_t requests = 0;
     /// What may be held ahead of need. Past it, work goes on one piece at a time.
     std::uint64_t memory_bytes = std::numeric_limits<std::uint64_t>::max();
@@ -77,8 +77,7 @@ private:
         if (limits.requests != 0) {
             return limits.requests;
         }
-        const std::size_t cores = detail::thread_count(limits.cores);
-        return limits.cores == 1 ? 1 : std::max(cores, std::clamp<std::size_t>(8 * cores, 16, 64));
+        return limits.cores == 1 ? 1 : std::max<std::size_t>(detail::thread_count(limits.cores), 64);
     }
 
     [[nodiscard]] detail::Slots& slots(Work work) const {
@@ -99,7 +98,9 @@ public:
     template <class Task>
     [[nodiscard]] auto start(Task task) const {
         return std::async(size_ > 1 ? std::launch::async : std::launch::deferred,
-                          [task = std::move(task), budget = detail::WorkingFor::current()]() mutable {
+                          [task = std::move(task), budget = detail::WorkingFor::current(),
+                           stop = detail::StopScope::current()]() mutable {
+                              const detail::StopScope heeding(stop);
                               const detail::WorkingFor working(budget.get());
                               return task();
                           });

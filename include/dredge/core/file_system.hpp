@@ -53,16 +53,25 @@ concept FileWriter = std::move_constructible<W> && requires(W& writer, std::stri
     writer.commit();
 };
 
-/// The storage policy, shaped for object stores.
+/// The part of the storage policy that readers need.
 ///
-/// A file system is a cheap handle: copies reach the same storage, from any thread. Failures are
-/// thrown as `Error`. `testing::check_file_system_laws` checks a model.
+/// A file system is a cheap handle: copies reach the same storage, from any thread. Failures are thrown as `Error`.
 ///
 /// - `list(folder, from, visit)` calls `visit(FileInfo&&)` for each direct child not before `from`,
 ///   until it returns false. The order is bytewise, a folder sorting as its name plus "/". A missing
 ///   folder is empty. `visit` may use the file system.
 /// - `stat(path)` describes a file. It gives nothing for a folder or a missing name.
 /// - `read(path, range)` is short only at the end of the file. A missing file is `not_found`.
+template <class Fs>
+concept ReadableFileSystem =
+    std::copy_constructible<Fs> && requires(const Fs& fs, std::string_view path, bool (&visit)(FileInfo&&)) {
+        fs.list(path, path, visit);
+        { fs.stat(path) } -> std::same_as<std::optional<FileInfo>>;
+        { fs.read(path, ByteRange{}) } -> std::same_as<std::string>;
+    };
+
+/// The storage policy, shaped for object stores. `testing::check_file_system_laws` checks a model.
+///
 /// - `create(path, mode)` starts a `FileWriter`; folders appear as needed. With `if_absent`,
 ///   `commit` throws `already_exists` if the name is taken, and at most one racing writer wins.
 /// - `move(root, from, to)` renames a file below `root`, and never overwrites (`already_exists`).
@@ -70,28 +79,20 @@ concept FileWriter = std::move_constructible<W> && requires(W& writer, std::stri
 /// - `remove(root, paths)` deletes files below `root` in any order, with one `Removal` for each.
 ///   A store that cannot tell may report a missing file as removed. A path that ends in "/" stands
 ///   for a folder, which goes only if it is empty, and is otherwise reported as missing.
+///   It throws `cancelled` only if it has deleted nothing.
 ///
 /// `move` and `remove` reject a path that would leave `root`, by ".." or through a link.
-///
-/// A model whose requests are cheap may add `best_read_bytes()`, the size of read that it serves
-/// fastest. Without it, bulk jobs make as few requests as they can.
-///
-/// A model whose `remove` only sets files aside may add `bring_back(root, path)`, which undoes that
-/// for one file and says whether it did. `apply` calls it for a file that a racing commit needs.
+/// What else a model may offer is in `optional_members.hpp`.
 template <class Fs>
 concept FileSystem =
-    std::copy_constructible<Fs> &&
-    requires(const Fs& fs, std::string_view path, std::span<const std::string_view> paths, bool (&visit)(FileInfo&&)) {
-        fs.list(path, path, visit);
-        { fs.stat(path) } -> std::same_as<std::optional<FileInfo>>;
-        { fs.read(path, ByteRange{}) } -> std::same_as<std::string>;
+    ReadableFileSystem<Fs> && requires(const Fs& fs, std::string_view path, std::span<const std::string_view> paths) {
         { fs.create(path, WriteMode::replace) } -> FileWriter;
         fs.move(path, path, path);
         { fs.remove(path, paths) } -> std::same_as<std::vector<Removal>>;
     };
 
 /// The direct children of `folder` that are not before `from`, in order.
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] std::vector<FileInfo> list_folder(const Fs& fs, std::string_view folder, std::string_view from = {}) {
     std::vector<FileInfo> entries;
     fs.list(folder, from, [&](FileInfo&& entry) {
@@ -102,7 +103,7 @@ template <FileSystem Fs>
 }
 
 /// The whole file, in one request if it is under 256 MiB. Throws `limit_exceeded` if it is longer than `max_bytes`.
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] std::string read_file(const Fs& fs, std::string_view path,
                                     std::uint64_t max_bytes = std::uint64_t{1} << 32U) {
     const auto require_within_limit = [&](std::uint64_t bytes) {
@@ -133,24 +134,6 @@ void write_file(const Fs& fs, std::string_view path, std::string_view content, W
 }
 
 namespace detail {
-
-template <FileSystem Fs>
-std::uint64_t best_read_bytes(const Fs& fs) {
-    if constexpr (requires { fs.best_read_bytes(); }) {
-        return std::max<std::uint64_t>(fs.best_read_bytes(), 1);
-    } else {
-        return ByteRange{}.length;
-    }
-}
-
-template <FileSystem Fs>
-bool bring_back(const Fs& fs, std::string_view root, std::string_view path) {
-    if constexpr (requires { fs.bring_back(root, path); }) {
-        return fs.bring_back(root, path);
-    } else {
-        return false;
-    }
-}
 
 inline void require_inside(std::string_view root, std::string_view path) {
     if (!stays_inside(path)) {

@@ -139,9 +139,5 @@ inline std::string spelled(const Uri& uri) {
     return uri.scheme.empty() ? uri.path : uri.scheme + "://" + uri.authority + uri.path;
 }
 
-inline bool same_store(const Uri& left, const Uri& right) {
-    return left.scheme == right.scheme && left.authority == right.authority;
-}
-
 }  // namespace detail
 }  // namespace dredge

@@ -121,6 +121,8 @@ struct Receipt : Findings {
     /// Each is among `failed` too.
     std::vector<std::string> lost{};
     std::vector<std::string> places{};  ///< As in the plan.
+    /// The store keeps what is deleted, as a versioned bucket does. A notice says what frees it.
+    bool is_still_stored = false;
 
     [[nodiscard]] bool ok() const { return failed.empty() && !cancelled; }
 

@@ -45,7 +45,7 @@ struct SnapshotOptions {
 /// unknown reader feature.
 [[nodiscard]] Snapshot load_snapshot(const Table& table, const SnapshotOptions& options = {});
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] Snapshot load_snapshot(const Fs& fs, std::string_view table, const SnapshotOptions& options = {}) {
     return load_snapshot(Table(AnyFs(fs), table, {options.threads}), options);
 }

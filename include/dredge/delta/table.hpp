@@ -50,7 +50,7 @@ private:
     std::shared_ptr<detail::TableState> state_;
 };
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] Table open_table(const Fs& fs, std::string_view path, const OpenOptions& options = {}) {
     return {AnyFs(fs), path, options};
 }

@@ -24,7 +24,7 @@ struct VersionsOptions {
 /// no data file.
 [[nodiscard]] Versions check_versions(const Table& table);
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] Versions check_versions(const Fs& fs, std::string_view table, const VersionsOptions& options = {}) {
     return check_versions(Table(AnyFs(fs), table, {options.threads}));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/core/file_system.hpp>
+#include <dredge/core/optional_members.hpp>
 
 #include <functional>
 #include <map>
@@ -87,6 +87,22 @@ public:
         return results;
     }
 
+    [[nodiscard]] TaggedFile read_tagged(std::string_view path) const {
+        const std::scoped_lock lock(store_->mutex);
+        const File& file = existing(path)->second;
+        return {.content = file.content, .tag = std::to_string(file.generation)};
+    }
+
+    [[nodiscard]] std::string replace_if(std::string_view path, std::string_view content, std::string_view tag) const {
+        const std::scoped_lock lock(store_->mutex);
+        const auto found = store_->files.find(path);
+        if (found == store_->files.end() || std::to_string(found->second.generation) != tag) {
+            throw Error(ErrorKind::conflict, path, "another writer has replaced or removed the file");
+        }
+        insert(path, {std::string(content), store_->now()}, WriteMode::replace);
+        return std::to_string(found->second.generation);
+    }
+
     /// Stores a file with a chosen modification time.
     void put(std::string_view path, std::string content, Time modified) const {
         const std::scoped_lock lock(store_->mutex);
@@ -114,6 +130,7 @@ public:
         const std::scoped_lock lock(store_->mutex);
         copy.store_->now = store_->now;
         copy.store_->files = store_->files;
+        copy.store_->generations = store_->generations;
         return copy;
     }
 
@@ -121,6 +138,7 @@ private:
     struct File {
         std::string content;
         Time modified;
+        std::uint64_t generation = 0;
     };
     using Files = std::map<std::string, File, std::less<>>;
 
@@ -128,6 +146,7 @@ private:
         std::mutex mutex;
         std::function<Time()> now;
         Files files;
+        std::uint64_t generations = 0;
     };
 
     static FileInfo describe(std::string_view name, const File& file) {
@@ -149,6 +168,7 @@ private:
             throw Error(ErrorKind::already_exists, path, "the file already exists");
         }
         slot->second = std::move(file);
+        slot->second.generation = ++store_->generations;
     }
 
     /// Moves `cursor` to the first key of the following page, or clears it at the end.

@@ -3,39 +3,52 @@
 #include <dredge/fs/posix.hpp>
 #include <dredge/fs/stores.hpp>
 
-#ifdef DREDGE_WITH_S3
-#include <dredge/fs/s3.hpp>
-#endif
-
 #include <string_view>
 
-// `linked_stores()` has the local disk, and S3 if this unit is built with `dredge::s3`.
-//
-// `open_location(text)` is `linked_stores().open(text)`. S3 takes the standard AWS settings.
-//
-// The two forms of each have different symbols, so that one program may hold units of both kinds.
-namespace dredge {
-
 #ifdef DREDGE_WITH_S3
-inline namespace with_s3 {
+#include <dredge/fs/s3.hpp>
+#define DREDGE_S3_NAMESPACE with_s3
+#else
+#define DREDGE_S3_NAMESPACE without_s3
+#endif
 
+#ifdef DREDGE_WITH_AZURE
+#include <dredge/fs/azure.hpp>
+#define DREDGE_AZURE_NAMESPACE with_azure
+#else
+#define DREDGE_AZURE_NAMESPACE without_azure
+#endif
+
+#ifdef DREDGE_WITH_GCS
+#include <dredge/fs/gcs.hpp>
+#define DREDGE_GCS_NAMESPACE with_gcs
+#else
+#define DREDGE_GCS_NAMESPACE without_gcs
+#endif
+
+// Each mix of stores has symbols of its own, so that one program may hold units of several kinds.
+namespace dredge::inline DREDGE_S3_NAMESPACE::inline DREDGE_AZURE_NAMESPACE::inline DREDGE_GCS_NAMESPACE {
+
+/// The local disk, and each of `dredge::s3`, `dredge::azure` and `dredge::gcs` that this unit is built with.
+/// Each takes its maker's standard settings.
 [[nodiscard]] inline Stores linked_stores() {
     Stores stores;
+#ifdef DREDGE_WITH_S3
     add_s3(stores);
+#endif
+#ifdef DREDGE_WITH_AZURE
+    add_azure(stores);
+#endif
+#ifdef DREDGE_WITH_GCS
+    add_gcs(stores);
+#endif
     return stores;
 }
 
 [[nodiscard]] inline Location open_location(std::string_view text) { return linked_stores().open(text); }
 
-}  // namespace with_s3
-#else
-inline namespace local_only {
+}  // namespace dredge::inline DREDGE_S3_NAMESPACE::inline DREDGE_AZURE_NAMESPACE::inline DREDGE_GCS_NAMESPACE
 
-[[nodiscard]] inline Stores linked_stores() { return {}; }
-
-[[nodiscard]] inline Location open_location(std::string_view text) { return linked_stores().open(text); }
-
-}  // namespace local_only
-#endif
-
-}  // namespace dredge
+#undef DREDGE_S3_NAMESPACE
+#undef DREDGE_AZURE_NAMESPACE
+#undef DREDGE_GCS_NAMESPACE

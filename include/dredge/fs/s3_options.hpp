@@ -1,10 +1,13 @@
 #pragma once
 
 #include <dredge/core/clock.hpp>
+#include <dredge/core/detail/text.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace dredge {
@@ -17,12 +20,19 @@ struct S3Options {
     std::string access_key_id{};
     std::string secret_access_key{};
     std::string session_token{};
-    /// Tries for each request, with growing pauses, after throttling, a 5xx or a lost connection.
-    int max_attempts = 6;
+    /// Tries for each request, with growing pauses, after throttling, a 5xx or a lost connection. 0 takes
+    /// `AWS_MAX_ATTEMPTS`; without that there are 6, and while the store throttles, enough for over a minute.
+    int max_attempts = 0;
     /// A larger file is uploaded in parts, which S3 wants to be at least 5 MiB.
     std::size_t part_bytes = std::size_t{16} << 20U;
-    /// Sleeps before the failed keys of a batch delete are sent again. The SDK sleeps between whole requests.
+    /// Sleeps between tries.
     AnyClock clock{};
+    /// A file of the certificates to trust.
+    std::string ca_bundle{};
+    /// Whether the bucket goes in the path and not in the host. By default it does so only with an endpoint.
+    std::optional<bool> path_style{};
+    /// A larger file is copied in parts, none of them larger. S3 allows from 5 MiB to 5 GiB.
+    std::uint64_t copy_bytes = std::uint64_t{1} << 30U;
 };
 
 /// `options`, overlaid with the "s3.*" settings that a catalog vends.
@@ -41,6 +51,9 @@ struct S3Options {
     take("s3.access-key-id", options.access_key_id);
     take("s3.secret-access-key", options.secret_access_key);
     take("s3.session-token", options.session_token);
+    if (const auto style = properties.find("s3.path-style-access"); style != properties.end()) {
+        options.path_style = detail::lower_case(style->second) == "true";
+    }
     return options;
 }
 

@@ -14,6 +14,9 @@ namespace dredge {
 /// Settings for opening a store, under the keys that Iceberg's catalogs vend.
 using StoreProperties = std::map<std::string, std::string, std::less<>>;
 
+/// The property under which a store gets the query of a signed URL.
+inline constexpr std::string_view signature_property = "url.signature";
+
 /// One kind of store.
 struct Store {
     /// In lower case. Paths are spelt with the first.
@@ -22,6 +25,7 @@ struct Store {
     /// The path that the file system takes for a URL, which comes with the first scheme and no final slash.
     /// Without it, that is the path.
     std::function<std::string(std::string url)> canonical{};
+    bool takes_signatures = false;
 };
 
 /// Maps a path or a URL to the file system that serves it. A new one knows only the local disk.

@@ -16,11 +16,11 @@ namespace dredge::hudi {
 ///
 /// A custom strategy or another feature that is not supported is refused now, as `unsupported`. Damage
 /// to bytes that a commit recorded is thrown by the stream, as `corrupt`.
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] BatchStream read(const Fs& fs, const Table& table, const ReadOptions& options = {});
 
 /// The same with `Policy`, whatever the table's own strategy is. `Config::custom_strategy` names that.
-template <FileSystem Fs, class Policy, class Settings = NoSettings>
+template <ReadableFileSystem Fs, class Policy, class Settings = NoSettings>
 [[nodiscard]] BatchStream read(const Fs& fs, const Table& table, Merger<Policy> merger, const ReadOptions& options = {},
                                Settings settings = {});
 
@@ -32,12 +32,12 @@ BatchStream read_table(const AnyFs& fs, const Table& table, std::shared_ptr<cons
 
 }  // namespace detail
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 BatchStream read(const Fs& fs, const Table& table, const ReadOptions& options) {
     return detail::read_table(AnyFs(fs), table, nullptr, options);
 }
 
-template <FileSystem Fs, class Policy, class Settings>
+template <ReadableFileSystem Fs, class Policy, class Settings>
 BatchStream read(const Fs& fs, const Table& table, Merger<Policy> /*merger*/, const ReadOptions& options,
                  Settings settings) {
     return detail::read_table(AnyFs(fs), table, dredge::detail::columnar::rule_of<Policy>(std::move(settings)),

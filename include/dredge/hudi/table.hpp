@@ -43,7 +43,7 @@ struct Table {
 /// unless its version is 6, 8 or 9.
 [[nodiscard]] Table open_table(const AnyFs& fs, std::string_view path, const OpenOptions& options = {});
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] Table open_table(const Fs& fs, std::string_view path, const OpenOptions& options = {}) {
     return open_table(AnyFs(fs), path, options);
 }

@@ -4,12 +4,16 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace dredge::iceberg {
+
+template <ReadableFileSystem Fs>
+class PathCatalog;
 
 /// Holds any `Catalog`, chosen at run time, with whichever optional members it has.
 class AnyCatalog {
@@ -38,6 +42,9 @@ public:
         return model_->storage_properties(name);
     }
 
+    /// The file system of a `PathCatalog`, which is all there is to one. Nothing for any other catalog.
+    [[nodiscard]] std::optional<AnyFs> storage_of_paths() const { return model_->storage_of_paths(); }
+
 private:
     struct Interface {
         virtual ~Interface() = default;
@@ -47,6 +54,7 @@ private:
                                                   const Commit& commit) const = 0;
         [[nodiscard]] virtual std::vector<std::string> list_tables(std::string_view in_namespace) const = 0;
         [[nodiscard]] virtual Properties storage_properties(std::string_view name) const = 0;
+        [[nodiscard]] virtual std::optional<AnyFs> storage_of_paths() const = 0;
     };
 
     template <class C>
@@ -78,6 +86,14 @@ private:
                 return catalog_.storage_properties(name);
             } else {
                 return {};
+            }
+        }
+
+        [[nodiscard]] std::optional<AnyFs> storage_of_paths() const override {
+            if constexpr (std::same_as<C, PathCatalog<AnyFs>>) {
+                return catalog_.fs();
+            } else {
+                return std::nullopt;
             }
         }
 

@@ -15,7 +15,7 @@ namespace dredge::iceberg {
 [[nodiscard]] std::vector<Manifest> read_manifests(const AnyFs& fs, const Table& table, const Snapshot& snapshot,
                                                    const ReadOptions& options = {});
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] std::vector<Manifest> read_manifests(const Fs& fs, const Table& table, const Snapshot& snapshot,
                                                    const ReadOptions& options = {}) {
     return read_manifests(AnyFs(fs), table, snapshot, options);
@@ -26,7 +26,7 @@ template <FileSystem Fs>
 void for_each_file(const AnyFs& fs, const Table& table, std::span<const Manifest> manifests,
                    const std::function<void(ContentFile&&)>& visit, const ReadOptions& options = {});
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 void for_each_file(const Fs& fs, const Table& table, std::span<const Manifest> manifests,
                    const std::function<void(ContentFile&&)>& visit, const ReadOptions& options = {}) {
     for_each_file(AnyFs(fs), table, manifests, visit, options);

@@ -16,7 +16,7 @@ void commit_to_path_table(const AnyFs& fs, const Table& base, const Commit& comm
 /// A commit creates version N+1 only if that name is free. This is unsafe beside a writer that
 /// checks and then renames, as Hadoop's does on local disks and object stores: it can overwrite
 /// the commit after files were deleted.
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 class PathCatalog {
 public:
     explicit PathCatalog(Fs fs) : fs_(std::move(fs)) {}
@@ -31,6 +31,8 @@ public:
     [[nodiscard]] CommitResult update(std::string_view /*name*/, const Table& base, const Commit& commit) const {
         return outcome_of([&] { commit_to_path_table(fs_, base, commit); });
     }
+
+    [[nodiscard]] const AnyFs& fs() const { return fs_; }
 
 private:
     AnyFs fs_;

@@ -15,7 +15,7 @@ namespace dredge::iceberg {
 ScanReport plan_scan(const AnyFs& fs, const Table& table, const ScanOptions& options,
                      const std::function<void(ScanTask&&)>& visit);
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 ScanReport plan_scan(const Fs& fs, const Table& table, const ScanOptions& options,
                      const std::function<void(ScanTask&&)>& visit) {
     return plan_scan(AnyFs(fs), table, options, visit);

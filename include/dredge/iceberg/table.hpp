@@ -70,7 +70,7 @@ private:
 /// Throws `not_found`, `corrupt`, or `unsupported` past format version 3.
 [[nodiscard]] Table open_table(const AnyFs& fs, std::string_view path);
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 [[nodiscard]] Table open_table(const Fs& fs, std::string_view path) {
     return open_table(AnyFs(fs), path);
 }

@@ -49,7 +49,7 @@ private:
     std::shared_ptr<detail::Memo> memo_ = std::make_shared<detail::Memo>();
 };
 
-template <FileSystem Fs, Catalog C>
+template <ReadableFileSystem Fs, Catalog C>
 [[nodiscard]] TableHandle load_table(const Fs& fs, const C& catalog, std::string_view name) {
     return {AnyFs(fs), AnyCatalog(catalog), name, catalog.load(name)};
 }

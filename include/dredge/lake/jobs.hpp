@@ -129,6 +129,11 @@ struct TableReceipt : TableOutcome {
         }
         return total;
     }
+
+    /// Whether the store keeps what was deleted, as a versioned bucket does.
+    [[nodiscard]] bool is_still_stored() const {
+        return std::ranges::any_of(jobs, [](const JobReceipt& job) { return job.receipt.is_still_stored; });
+    }
 };
 
 inline void respell(JobPlan& job, const Spelling& spelling) { spelling.apply_to(job.plan); }

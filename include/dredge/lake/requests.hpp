@@ -4,6 +4,7 @@
 #include <dredge/lake/sweep_options.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -58,6 +59,15 @@ struct SweepOutcome {
     std::string run{};  ///< Empty unless the plans were applied.
     bool trashed = false;
     bool cancelled = false;
+
+    /// What was deleted, but for that which the trash or the store still holds.
+    [[nodiscard]] std::uint64_t freed_bytes() const {
+        std::uint64_t total = 0;
+        for (const TableReceipt& table : receipts) {
+            total += trashed || table.is_still_stored() ? 0 : table.bytes();
+        }
+        return total;
+    }
 };
 
 inline void respell(JobOutcome& outcome, const Spelling& spelling) {

@@ -11,6 +11,10 @@
 #include <string>
 #include <vector>
 
+namespace dredge::detail {
+class FirstLook;
+}  // namespace dredge::detail
+
 // The tables of a lake. Their formats and stores are known only at run time, so this part of Dredge
 // works on AnyFs and AnyCatalog.
 namespace dredge::lake {
@@ -43,6 +47,8 @@ struct Table {
     std::optional<Error> error{};            ///< Why it could not be loaded when it was found.
     /// All that was found with it. Without one, a sweep sees only the tables that it is given.
     std::shared_ptr<const Sight> sight{};
+    /// On an object store, the search's listing, from which the first sweep makes its plans.
+    std::shared_ptr<dredge::detail::FirstLook> first_look{};
 };
 
 /// All that one search of a lake saw. A sweep keeps whatever any of these tables needs.

@@ -35,7 +35,7 @@ public:
     /// Adds the base, and then the changes, oldest first. A folder's files are in the order of `read_parts`.
     FileMerge& add(const AnyFs& fs, std::string_view path);
 
-    template <FileSystem Fs>
+    template <ReadableFileSystem Fs>
     FileMerge& add(const Fs& fs, std::string_view path) {
         return add(AnyFs(fs), path);
     }

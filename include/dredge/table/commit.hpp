@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/backoff.hpp>
+#include <dredge/core/detail/stopping.hpp>
 #include <dredge/core/detail/text.hpp>
 #include <dredge/core/error.hpp>
 
@@ -80,6 +81,7 @@ namespace detail {
 /// Whatever the reply says, only a reload proves that a commit landed.
 template <Transaction T>
 CommitResult send_and_reload(T& transaction, const typename T::State& base) {
+    const StopScope finishing = StopScope::finishing();
     const CommitResult reply = transaction.send(base);
     std::optional<typename T::State> now;
     try {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/core/file_system.hpp>
+#include <dredge/fs/forwarding.hpp>
 #include <dredge/testing/operation.hpp>
 
 #include <array>
@@ -13,7 +13,7 @@ namespace dredge::testing {
 
 /// Counts the calls made to a file system, and the bytes that pass. Copies share their counts.
 template <FileSystem Fs>
-class CountingFs {
+class CountingFs : public Forwarding<CountingFs<Fs>, Fs> {
     struct Counts {
         std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(Operation::remove) + 1> calls{};
         std::atomic<std::uint64_t> bytes_read{0};
@@ -26,7 +26,7 @@ public:
     class Writer {
     public:
         Writer(const CountingFs& fs, std::string_view path, WriteMode mode)
-            : counts_(fs.counts_), inner_(fs.inner_.create(path, mode)) {}
+            : counts_(fs.counts_), inner_(fs.inner().create(path, mode)) {}
 
         void write(std::string_view bytes) {
             counts_->add(Operation::write);
@@ -44,7 +44,7 @@ public:
         decltype(std::declval<const Fs&>().create("", WriteMode::replace)) inner_;
     };
 
-    explicit CountingFs(Fs inner) : inner_(std::move(inner)) {}
+    explicit CountingFs(Fs inner) : CountingFs::Forwarding(std::move(inner)) {}
 
     /// A batch delete counts once, however many files it has.
     [[nodiscard]] std::uint64_t calls(Operation operation) const {
@@ -53,20 +53,14 @@ public:
     [[nodiscard]] std::uint64_t bytes_read() const { return counts_->bytes_read; }
     [[nodiscard]] std::uint64_t bytes_written() const { return counts_->bytes_written; }
 
-    template <class Visit>
-    void list(std::string_view folder, std::string_view from, Visit&& visit) const {
-        counts_->add(Operation::list);
-        inner_.list(folder, from, std::forward<Visit>(visit));
-    }
-
-    [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const {
-        counts_->add(Operation::stat);
-        return inner_.stat(path);
+    template <class Action>
+    void intercept(Call call, std::string_view /*path*/, Action action) const {
+        counts_->add(operation_of(call));
+        action();
     }
 
     [[nodiscard]] std::string read(std::string_view path, ByteRange range) const {
-        counts_->add(Operation::read);
-        std::string bytes = inner_.read(path, range);
+        std::string bytes = CountingFs::Forwarding::read(path, range);
         counts_->bytes_read += bytes.size();
         return bytes;
     }
@@ -76,18 +70,7 @@ public:
         return {*this, path, mode};
     }
 
-    void move(std::string_view root, std::string_view from, std::string_view to) const {
-        counts_->add(Operation::move);
-        inner_.move(root, from, to);
-    }
-
-    [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
-        counts_->add(Operation::remove);
-        return inner_.remove(root, paths);
-    }
-
 private:
-    Fs inner_;
     std::shared_ptr<Counts> counts_ = std::make_shared<Counts>();
 };
 

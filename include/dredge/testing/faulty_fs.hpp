@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/core/file_system.hpp>
+#include <dredge/fs/forwarding.hpp>
 #include <dredge/testing/operation.hpp>
 
 #include <cstdint>
@@ -94,12 +94,12 @@ private:
 /// A file system that fails where its script says. Each file of a batch delete is one operation,
 /// and a batch runs backwards, because callers may not rely on its order.
 template <FileSystem Fs>
-class FaultyFs {
+class FaultyFs : public Forwarding<FaultyFs<Fs>, Fs> {
 public:
     class Writer {
     public:
         Writer(const FaultyFs& fs, std::string_view path, WriteMode mode)
-            : script_(fs.script_), path_(path), inner_(fs.inner_.create(path, mode)) {}
+            : script_(fs.script_), path_(path), inner_(fs.inner().create(path, mode)) {}
 
         void write(std::string_view bytes) {
             script_.run(Operation::write, path_, [&] { inner_.write(bytes); });
@@ -115,34 +115,19 @@ public:
         decltype(std::declval<const Fs&>().create("", WriteMode::replace)) inner_;
     };
 
-    explicit FaultyFs(Fs inner, FaultScript script = {}) : inner_(std::move(inner)), script_(std::move(script)) {}
+    explicit FaultyFs(Fs inner, FaultScript script = {})
+        : FaultyFs::Forwarding(std::move(inner)), script_(std::move(script)) {}
 
     [[nodiscard]] const FaultScript& script() const { return script_; }
 
-    template <class Visit>
-    void list(std::string_view folder, std::string_view from, Visit&& visit) const {
-        script_.run(Operation::list, folder, [&] { inner_.list(folder, from, std::forward<Visit>(visit)); });
-    }
-
-    [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const {
-        std::optional<FileInfo> info;
-        script_.run(Operation::stat, path, [&] { info = inner_.stat(path); });
-        return info;
-    }
-
-    [[nodiscard]] std::string read(std::string_view path, ByteRange range) const {
-        std::string bytes;
-        script_.run(Operation::read, path, [&] { bytes = inner_.read(path, range); });
-        return bytes;
+    template <class Action>
+    void intercept(Call call, std::string_view path, Action action) const {
+        script_.run(operation_of(call), path, action);
     }
 
     [[nodiscard]] Writer create(std::string_view path, WriteMode mode) const {
         script_.run(Operation::create, path, [] {});
         return {*this, path, mode};
-    }
-
-    void move(std::string_view root, std::string_view from, std::string_view to) const {
-        script_.run(Operation::move, join_path(root, from), [&] { inner_.move(root, from, to); });
     }
 
     [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
@@ -160,14 +145,13 @@ public:
 
 private:
     [[nodiscard]] Removal remove_one(std::string_view root, std::string_view path) const {
-        const std::vector<Removal> results = inner_.remove(root, {&path, 1});
+        const std::vector<Removal> results = this->inner().remove(root, {&path, 1});
         if (results.size() != 1) {
             return {Removal::Outcome::failed, "the store answered for the wrong number of paths"};
         }
         return results.front();
     }
 
-    Fs inner_;
     FaultScript script_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/file_system.hpp>
+#include <dredge/core/optional_members.hpp>
 #include <dredge/tier/types.hpp>
 
 #include <xxhash.h>
@@ -85,7 +86,7 @@ std::string read_exactly(const Fs& fs, const std::string& path, ByteRange range)
 
 template <FileSystem Fs>
 void require_content(const Fs& fs, const std::string& path, std::string_view content) {
-    const std::uint64_t step = dredge::detail::best_read_bytes(fs);
+    const std::uint64_t step = traits_of(fs).best_read_bytes;
     std::uint64_t offset = 0;
     do {
         const std::string_view expected = content.substr(offset, step);

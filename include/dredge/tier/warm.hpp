@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/optional_members.hpp>
 #include <dredge/tier/detail/stripe.hpp>
 #include <dredge/tier/tier.hpp>
 
@@ -125,7 +126,7 @@ private:
     void require_intact(const Stripe& stripe, std::string_view path, std::size_t shard) const {
         const Fs& fs = sites_[shard].fs;
         const std::string file = path_at(shard, path);
-        const std::uint64_t step = (dredge::detail::best_read_bytes(fs) / Stripe::frame_bytes) + 1;
+        const std::uint64_t step = (traits_of(fs).best_read_bytes / Stripe::frame_bytes) + 1;
         for (std::uint64_t first = 0; first < stripe.frames(); first += step) {
             const std::uint64_t end = std::min(first + step, stripe.frames());
             const ByteRange range = stripe.file_range(first, end);

@@ -96,7 +96,7 @@ void add_delta_reading(Command& group) {
     group
         .command("inspect", "Show a table's protocol, properties and files",
                  "dredge delta inspect lake/orders --as-of 2025-03-31")
-        .argument("TABLE", table, "A path or an s3:// URL")
+        .argument("TABLE", table, "A path or a URL")
         .option("--at", options.version, "Show this version")
         .option("--as-of", options.as_of, "Show the version that was current at this time")
         .run([](Console& console) {
@@ -108,7 +108,7 @@ void add_delta_reading(Command& group) {
     group
         .command("versions", "Say which versions can really be read, and why the others cannot",
                  "dredge delta versions lake/orders")
-        .argument("TABLE", table, "A path or an s3:// URL")
+        .argument("TABLE", table, "A path or a URL")
         .run([](Console& console) {
             const Location location = open(table);
             show_versions(console, location.path,

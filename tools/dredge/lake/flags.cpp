@@ -70,7 +70,7 @@ lake::Session start_session(Console& console, const CatalogFlags& catalog) {
 }
 
 void ScopeFlags::add_to(Command& command) {
-    command.arguments("ROOT", roots, "A folder or an s3:// URL; it may be left out with --catalog", false)
+    command.arguments("ROOT", roots, "A folder or a URL; it may be left out with --catalog", false)
         .option("--include", scope.include, "Only tables that match one of these patterns, such as 'sales/*'")
         .option("--exclude", scope.exclude, "Leave out tables that match one of these patterns")
         .option("--namespace", scope.in_namespace, "Only this namespace of the catalog");

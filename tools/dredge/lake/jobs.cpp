@@ -51,7 +51,7 @@ struct JobCommand {
     TableFlags target{};
     lake::JobRequest request{};
 
-    void add_path() { command.argument("TABLE", target.table, "A path or an s3:// URL"); }
+    void add_path() { command.argument("TABLE", target.table, "A path or a URL"); }
 
     void add_cleaner_flags() {
         add_intent_flags(command, request.intent);

@@ -86,7 +86,10 @@ void show_sweep(Console& console, const lake::SweepOutcome& outcome) {
     if (outcome.run.empty()) {
         Console::heading("Would delete " + amount + ". Add --apply to carry this out.");
     } else {
-        Console::heading(outcome.trashed ? "Moved " + amount + " to the trash" : "Freed " + amount);
+        const bool is_freed = std::ranges::none_of(outcome.receipts, &lake::TableReceipt::is_still_stored);
+        const std::string deleted =
+            is_freed ? "Freed " + amount : "Deleted " + amount + "; the store keeps the bytes for now";
+        Console::heading(outcome.trashed ? "Moved " + amount + " to the trash" : deleted);
     }
     if (outcome.trashed) {
         show_trash_advice(outcome.run);

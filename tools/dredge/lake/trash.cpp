@@ -69,7 +69,7 @@ void add_trash(Command& root) {
     static bool apply = false;
     static std::optional<Duration> older_than;
     static std::vector<std::string> data_locations;
-    const std::string root_help = "A table, or a folder or an s3:// URL that holds tables";
+    const std::string root_help = "A table, or a folder or a URL that holds tables";
 
     root.command("undo", "Put back the files that a run moved to the trash",
                  "dredge undo s3://lake 20250331T180000Z-3f9a1c")

@@ -100,7 +100,7 @@ private:
     std::exception_ptr failure_;
 };
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 class ArrowInput final : public arrow::io::RandomAccessFile {
 public:
     ArrowInput(Fs fs, std::string_view path, std::uint64_t bytes, std::shared_ptr<StorageFault> fault)

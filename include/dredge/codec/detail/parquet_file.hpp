@@ -15,7 +15,7 @@ namespace dredge::detail {
 class ParquetFile {
 public:
     /// `bytes` is the file's size. A small file is fetched whole, in one request.
-    template <FileSystem Fs>
+    template <ReadableFileSystem Fs>
     ParquetFile(const Fs& fs, std::string_view path, std::uint64_t bytes) : path_(path), bytes_(bytes) {
         constexpr std::uint64_t small_file_bytes = 4U << 20U;
         if (bytes <= small_file_bytes) {

@@ -67,7 +67,7 @@ inline bool is_beside_the_parts(const FileInfo& entry) {
                     " table, whose files are not all part of it; export its rows, and merge those");
 }
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 void add_parts(const Fs& fs, const PartFile& folder, std::vector<PartFile>& parts) {
     std::vector<FileInfo> entries = list_folder(fs, folder.path);
     if (const auto kinds = root_kinds(fs, folder.path, entries); !kinds.empty()) {
@@ -96,7 +96,7 @@ void add_parts(const Fs& fs, const PartFile& folder, std::vector<PartFile>& part
 }
 
 /// The file at `path`, or the files below it in order. Those lie in `partitions` besides their own.
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 std::vector<PartFile> find_parts(const Fs& fs, std::string_view path, const std::vector<Partition>& partitions) {
     if (const auto file = path.ends_with('/') ? std::nullopt : fs.stat(path)) {
         return {{std::string(path), file->bytes}};

@@ -14,8 +14,9 @@ namespace dredge::detail {
 /// Runs `produce(i)` in parallel, and `consume(i, result)` one at a time in order of i, on any of the
 /// threads. Only a few results for each thread wait at once.
 template <class Produce, class Consume>
-void parallel_in_order(std::size_t count, std::size_t threads, Produce produce, Consume consume) {
-    const std::size_t window = 4 * thread_count(threads);
+void parallel_in_order(std::size_t count, const Pace& pace, Produce produce, Consume consume) {
+    const std::size_t window =
+        std::max<std::size_t>(4 * thread_count(pace.threads), pace.work == Work::waiting ? 32 : 0);
     std::mutex mutex;
     std::condition_variable advanced;
     std::map<std::size_t, std::invoke_result_t<Produce&, std::size_t>> waiting;
@@ -34,16 +35,17 @@ void parallel_in_order(std::size_t count, std::size_t threads, Produce produce, 
         }
         advanced.wait(lock, [&] { return failed || i < next + window; });
     };
-    parallel_for(count, threads, [&](std::size_t i) {
-        try {
-            hand_over(i, produce(i));
-        } catch (...) {
-            const std::scoped_lock lock(mutex);
-            failed = true;
-            advanced.notify_all();
-            throw;
-        }
-    });
+    Pace{pace.work, pace.threads, pace.most_threads == 0 ? window : std::min(pace.most_threads, window)}.for_each(
+        count, [&](std::size_t i) {
+            try {
+                hand_over(i, produce(i));
+            } catch (...) {
+                const std::scoped_lock lock(mutex);
+                failed = true;
+                advanced.notify_all();
+                throw;
+            }
+        });
 }
 
 }  // namespace dredge::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/budget.hpp>
+#include <dredge/core/detail/stopping.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -41,7 +42,10 @@ private:
     bool add_helper(std::vector<std::jthread>& helpers) {
         ++members_;
         try {
-            helpers.emplace_back([this] { drain([] {}); });
+            helpers.emplace_back([this, stop = StopScope::current()] {
+                const StopScope heeding(stop);
+                drain([] {});
+            });
             return true;
         } catch (const std::exception&) {
             leave();

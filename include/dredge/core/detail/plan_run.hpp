@@ -13,9 +13,6 @@
 
 namespace dredge::detail {
 
-/// The most keys that an object store deletes in one request.
-inline constexpr std::size_t delete_batch_files = 1000;
-
 /// Deletes a plan's files in rounds, with a look at the table on both sides of each.
 template <FileSystem Fs>
 class PlanRun {
@@ -28,7 +25,8 @@ public:
     }
 
     Receipt run() && {
-        const std::size_t round_files = delete_batch_files * thread_count(options_->threads);
+        const StopScope heeding(options_->stop);
+        const std::size_t round_files = round_files_per_thread * thread_count(options_->threads);
         for (Stage& stage : stages_) {
             halted_ = !receipt_.ok();
             for (std::span<PlannedFile> rest = stage; !rest.empty();) {
@@ -38,8 +36,10 @@ public:
             }
         }
         if (has_deleted_unseen_) {
+            const StopScope finishing = StopScope::finishing();
             look_at_table();
         }
+        report_retention();
         if (total_ != 0 && !touched_) {
             receipt_.versions_lost.clear();
         }
@@ -47,11 +47,13 @@ public:
     }
 
 private:
+    static constexpr std::size_t round_files_per_thread = 1000;
+
     /// Files that one request deletes.
     struct Batch {
         std::string_view root;
         std::vector<std::string_view> paths{};
-        std::vector<Removal> results{};
+        std::vector<Removal> results{};  ///< Empty if the run was stopped first.
         bool is_miscounted = false;
     };
 
@@ -69,15 +71,11 @@ private:
             files = files.first(files.size() - spared.size());
         }
         std::vector<Batch> batches = batches_of(files);
-        parallel_requests(receipt_.root, batches.size(), options_->threads, [&](std::size_t i) { remove(batches[i]); });
-        auto file = files.begin();
+        parallel_requests(*fs_, receipt_.root, batches.size(), options_->threads,
+                          [&](std::size_t i) { remove(batches[i]); });
         for (Batch& batch : batches) {
-            touched_ = true;  // Even a failed delete may have taken effect.
-            has_deleted_unseen_ = true;
-            halted_ = halted_ || batch.is_miscounted;
-            for (Removal& result : batch.results) {
-                record(*file++, result);
-            }
+            record(files.first(batch.paths.size()), batch);
+            files = files.subspan(batch.paths.size());
         }
         if (options_->progress) {
             options_->progress(handled_, total_);
@@ -85,7 +83,7 @@ private:
     }
 
     bool may_go_on() {
-        receipt_.cancelled = options_->stop.stop_requested();
+        receipt_.cancelled = receipt_.cancelled || is_stopped();
         return !receipt_.cancelled && look_at_table();
     }
 
@@ -97,13 +95,16 @@ private:
                 wanted_.insert(std::move(path));
             }
         } catch (const Error& error) {
-            if (!std::exchange(has_guard_failed_, true)) {
+            if (error.kind() == ErrorKind::cancelled) {
+                receipt_.cancelled = true;
+            } else if (!std::exchange(has_guard_failed_, true)) {
                 receipt_.failed.push_back({"", error.what()});
             }
             return false;
         }
         has_deleted_unseen_ = false;
         if (wanted_.size() != known) {
+            const StopScope finishing = StopScope::finishing();
             Recovery(*fs_, receipt_).run([&](const std::string& path) { return wanted_.contains(path); });
         }
         return receipt_.lost.empty();
@@ -119,7 +120,7 @@ private:
 
     /// It ends where the root changes, which it can only in a plan with other places.
     [[nodiscard]] Batch first_batch_of(std::span<const PlannedFile> files) const {
-        files = files.first(std::min(files.size(), delete_batch_files));
+        files = files.first(std::min(files.size(), batch_files_));
         Batch batch{.root = receipt_.root};
         if (receipt_.places.empty()) {
             batch.paths.resize(files.size());
@@ -142,14 +143,40 @@ private:
             batch.results.assign(batch.paths.size(), {Removal::Outcome::failed, cause});
         };
         try {
+            require_not_stopped();
             batch.results = fs_->remove(batch.root, batch.paths);
         } catch (const Error& error) {
+            if (error.kind() == ErrorKind::cancelled) {
+                return;
+            }
             fail_all(error.message());
         }
         batch.is_miscounted = batch.results.size() != batch.paths.size();
         if (batch.is_miscounted) {
             fail_all("the file system gave " + counted(batch.results.size(), "answer") + " for " +
                      counted(batch.paths.size(), "path") + ", so it is unknown whether the file went");
+        }
+    }
+
+    void record(std::span<PlannedFile> files, Batch& batch) {
+        if (batch.results.empty()) {
+            receipt_.cancelled = halted_ = true;
+            hold_all(files, stopped_reason());
+            return;
+        }
+        touched_ = true;  // Even a failed delete may have taken effect.
+        has_deleted_unseen_ = true;
+        halted_ = halted_ || batch.is_miscounted;
+        for (std::size_t i = 0; i < files.size(); ++i) {
+            record(files[i], batch.results[i]);
+        }
+    }
+
+    void report_retention() {
+        if (std::string notice = receipt_.removed.empty() ? "" : dredge::why_not_freed(*fs_, receipt_.root);
+            !notice.empty()) {
+            receipt_.is_still_stored = true;
+            receipt_.notices.push_back(std::move(notice));
         }
     }
 
@@ -170,6 +197,7 @@ private:
     const Fs* fs_;
     const ApplyOptions* options_;
     std::size_t total_;
+    std::size_t batch_files_ = traits_of(*fs_).delete_batch;
     std::vector<Stage> stages_;
     Receipt receipt_;
     std::unordered_set<std::string> wanted_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/file_system.hpp>
+#include <dredge/core/optional_members.hpp>
 #include <dredge/core/plan.hpp>
 
 #include <string>
@@ -53,7 +54,7 @@ private:
         const RootedPath file = rooted_path(receipt_->root, receipt_->places, path);
         std::string outlook = "restore it from a backup, or take the table back to before that commit";
         try {
-            if (bring_back(*fs_, file.root, file.path)) {
+            if (dredge::bring_back(*fs_, file.root, file.path)) {
                 ++brought_back_;
                 return true;
             }

@@ -106,7 +106,7 @@ inline Config parse_config(std::string_view text, std::string_view path) {
 }
 
 /// While Hudi rewrites its properties, they are missing or incomplete, and the backup is in force.
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 Config read_config(const Fs& fs, std::string_view table) {
     constexpr std::uint64_t max_bytes = std::uint64_t{64} << 20U;
     const std::string path = join_path(table, ".hoodie/hoodie.properties");

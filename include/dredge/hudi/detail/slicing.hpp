@@ -1,8 +1,8 @@
 #pragma once
 
-#include <dredge/core/detail/walk.hpp>
 #include <dredge/hudi/detail/history.hpp>
 #include <dredge/hudi/file_group.hpp>
+#include <dredge/table/detail/tree_listing.hpp>
 
 #include <map>
 #include <mutex>
@@ -66,29 +66,31 @@ struct Listing {
 inline Listing list_data_files(const AnyFs& fs, const std::string& table, const History& history, std::size_t threads) {
     Listing listing;
     std::mutex mutex;
-    dredge::detail::walk(fs, table, threads, [&](const std::string& folder, std::vector<FileInfo>& entries) {
-        const auto has = [&](auto test) { return std::ranges::any_of(entries, test, &FileInfo::name); };
-        if (!folder.empty() && has([](const std::string& name) { return name == ".hoodie"; })) {
-            entries.clear();  // Another table.
-        }
-        const bool is_partition = folder.empty() || has([](const std::string& name) {
-                                      return name.starts_with(".hoodie_partition_metadata");
-                                  });
-        std::erase_if(entries, [](const FileInfo& entry) { return entry.name == ".hoodie"; });
-        for (const FileInfo& entry : entries) {
-            auto named = entry.kind == FileKind::folder ? std::nullopt
-                                                        : parse_file_name(join_path(folder, entry.name), entry.bytes);
-            if (named && entry.kind == FileKind::link) {
-                named->file.bytes = fs.stat(join_path(table, named->file.path)).value_or(FileInfo{}).bytes;
+    dredge::detail::TreeListing(fs, table, threads)
+        .walk([&](const std::string& folder, std::vector<FileInfo>& entries) {
+            const auto has = [&](auto test) { return std::ranges::any_of(entries, test, &FileInfo::name); };
+            if (!folder.empty() && has([](const std::string& name) { return name == ".hoodie"; })) {
+                entries.clear();  // Another table.
             }
-            const std::scoped_lock lock(mutex);
-            if (named && (is_partition || history.claims.contains(named->file.path))) {
-                listing.groups[named->group].push_back(std::move(*named));
-            } else if (named) {
-                listing.notices.push_back(named->file.path + ": skipped, because its folder is not a partition");
+            const bool is_partition = folder.empty() || has([](const std::string& name) {
+                                          return name.starts_with(".hoodie_partition_metadata");
+                                      });
+            std::erase_if(entries, [](const FileInfo& entry) { return entry.name == ".hoodie"; });
+            for (const FileInfo& entry : entries) {
+                auto named = entry.kind == FileKind::folder
+                                 ? std::nullopt
+                                 : parse_file_name(join_path(folder, entry.name), entry.bytes);
+                if (named && entry.kind == FileKind::link) {
+                    named->file.bytes = fs.stat(join_path(table, named->file.path)).value_or(FileInfo{}).bytes;
+                }
+                const std::scoped_lock lock(mutex);
+                if (named && (is_partition || history.claims.contains(named->file.path))) {
+                    listing.groups[named->group].push_back(std::move(*named));
+                } else if (named) {
+                    listing.notices.push_back(named->file.path + ": skipped, because its folder is not a partition");
+                }
             }
-        }
-    });
+        });
     std::ranges::sort(listing.notices);
     return listing;
 }

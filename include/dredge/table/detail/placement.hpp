@@ -39,7 +39,10 @@ inline PlacedPath place_file(const Uri& file, const Uri& root, std::span<const U
             return {text = *rest};
         }
     }
-    return {text = spelled(file), same_store(file, root) ? Place::same_store : Place::elsewhere};
+    if (same_store(file, root)) {
+        return {text = spelled({root.scheme, root.authority, file.path}), Place::same_store};
+    }
+    return {text = spelled(file), Place::elsewhere};
 }
 
 }  // namespace dredge::detail

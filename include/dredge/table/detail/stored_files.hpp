@@ -1,8 +1,8 @@
 #pragma once
 
-#include <dredge/core/detail/walk.hpp>
 #include <dredge/core/roots.hpp>
 #include <dredge/fs/any.hpp>
+#include <dredge/table/detail/tree_listing.hpp>
 #include <dredge/table/inventory.hpp>
 
 #include <cstddef>
@@ -23,7 +23,7 @@ inline StoredFiles list_stored_files(const AnyFs& fs, const std::string& table, 
                                      std::size_t threads, Inventory& inventory) {
     StoredFiles files;
     std::mutex mutex;
-    walk(fs, table, threads, [&](const std::string& folder, std::vector<FileInfo>& entries) {
+    TreeListing(fs, table, threads).walk([&](const std::string& folder, std::vector<FileInfo>& entries) {
         const bool is_trash = is_under(folder + "/", trash_folder);
         const bool is_log = is_under(folder + "/", log_folder);
         if (!folder.empty() && !is_trash && !is_log && !root_kinds(fs, join_path(table, folder), entries).empty()) {

@@ -86,11 +86,23 @@ public:
                     [&](Sql& sql) { sql.run("UPDATE volume SET deletions_compacted = ?", deletions_); });
             });
         }
-        receipt_.figures.freed_bytes = receipt_.bytes() - std::min(receipt_.bytes(), written_bytes_);
+        report_retention();
+        receipt_.figures.freed_bytes =
+            receipt_.is_still_stored ? 0 : receipt_.bytes() - std::min(receipt_.bytes(), written_bytes_);
         return std::move(receipt_);
     }
 
 private:
+    void report_retention() {
+        for (const auto& site : storage_->tier.sites()) {
+            std::string notice = receipt_.removed.empty() ? "" : dredge::why_not_freed(site.fs, site.path);
+            if (!notice.empty() && std::ranges::count(receipt_.notices, notice) == 0) {
+                receipt_.is_still_stored = true;
+                receipt_.notices.push_back(std::move(notice));
+            }
+        }
+    }
+
     [[nodiscard]] Findings findings() const {
         Findings findings{.kind = RootKind::tier, .held = choice_.held};
         for (const auto& site : storage_->tier.sites()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/apply.hpp>
+#include <dredge/core/optional_members.hpp>
 #include <dredge/tier/detail/generation.hpp>
 #include <dredge/tier/detail/locks.hpp>
 #include <dredge/tier/detail/pack_checks.hpp>
@@ -58,8 +59,8 @@ struct Storage {
     }
 
     [[nodiscard]] std::uint64_t best_read_bytes(Place place) const {
-        return place == Place::local ? dredge::detail::best_read_bytes(fs)
-                                     : dredge::detail::best_read_bytes(tier.sites().front().fs);
+        return place == Place::local ? traits_of(fs).best_read_bytes
+                                     : traits_of(tier.sites().front().fs).best_read_bytes;
     }
 
     /// As many threads as wanted, if each can hold a pack, its parity and a read within the memory limit.

@@ -15,7 +15,7 @@ namespace dredge::detail {
 /// A UTF-8 file, read from its start in blocks. A copy reads on by itself.
 class TextFile {
 public:
-    template <FileSystem Fs>
+    template <ReadableFileSystem Fs>
     TextFile(const Fs& fs, std::string_view path)
         : path_(path), read_([fs, name = std::string(path)](ByteRange range) { return fs.read(name, range); }) {}
 

@@ -25,6 +25,7 @@ public:
         } else if (!publish_classic(content, layout)) {
             return;
         }
+        const StopScope finishing = StopScope::finishing();
         hint["sizeInBytes"] = report_->written_bytes;
         const std::int64_t current = log_->read_hint().version.value_or(0);
         const bool is_newer =

@@ -36,8 +36,9 @@ inline void add_needed(const PlacedPath& file, NeedsCollector& needs) {
 }  // namespace detail
 
 DREDGE_INLINE void declare_needs(const Table& table, Time now, NeedsCollector& needs) {
-    table.state().with_logged_files(now, [&](detail::LoggedFiles& files) {
-        const Time cutoff = detail::retention_cutoff_of(table.path(), table.metadata(), now);
+    // The replay with files gives the metadata too.
+    const Time cutoff = detail::retention_cutoff_of(table.path(), table.state().latest_for_history().metadata(), now);
+    const auto declare = [&](detail::LoggedFiles& files) {
         files.index().for_each([&](const detail::LoggedFile& file) {
             if (file.is_needed(cutoff)) {
                 detail::add_needed(file.location, needs);
@@ -49,7 +50,21 @@ DREDGE_INLINE void declare_needs(const Table& table, Time now, NeedsCollector& n
         } else if (detail::is_catalog_managed(table.protocol())) {
             needs.fail("it is catalog-managed, so its newest commits may not be in the log");
         }
-    });
+    };
+    // Files outside its folder have only this table's word for them, so that word is the whole log's.
+    const auto declare_if_inside = [&](detail::LoggedFiles& files) {
+        bool is_inside = true;
+        files.index().for_each([&](const detail::LoggedFile& file) {
+            is_inside = is_inside && file.location.place == detail::Place::inside;
+        });
+        if (is_inside) {
+            declare(files);
+        }
+        return is_inside;
+    };
+    if (!table.state().try_recent_files(now, cutoff, declare_if_inside)) {
+        table.state().with_logged_files(now, declare);
+    }
 }
 
 DREDGE_INLINE void salvage_needs(const AnyFs& fs, const std::string& table, std::size_t threads,

@@ -47,7 +47,7 @@ inline void take_inventory(TableState& state, Inventory& inventory) {
             inventory.orphan_bytes += bytes;
         }
     }
-    index.look_for_files(log.fs(), log.threads(), [](std::string_view /*folder*/) { return false; });
+    index.look_for_files(log.fs(), log.threads());
     for (const VersionStatus& status : version_statuses(history, index, CommitTimes(log, latest.metadata()))) {
         const auto checkpoints = log.checkpoints_at(status.version);
         const Time fallback = checkpoints.empty() ? Time{} : checkpoints.front().parts.front().modified;

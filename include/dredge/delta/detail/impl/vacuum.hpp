@@ -5,7 +5,9 @@
 #include <dredge/delta/detail/vacuum/planner.hpp>
 #include <dredge/delta/vacuum.hpp>
 
+#include <algorithm>
 #include <chrono>
+#include <optional>
 #include <utility>
 
 namespace dredge::delta {
@@ -32,6 +34,13 @@ inline Time vacuum_cutoff(const Replay& latest, const VacuumOptions& options, Ti
     return cutoff;
 }
 
+/// They say which versions a delete would cost, and may know a file that the checkpoint has forgotten.
+inline bool needs_no_older_commits(const Plan& plan) {
+    return plan.file_count() == 0 && std::ranges::all_of(plan.held, [](const Held& held) {
+               return held.code == "within_retention"_code || held.code == "too_young"_code;
+           });
+}
+
 }  // namespace detail
 
 DREDGE_INLINE Plan plan_vacuum(const Table& table, Time now, const VacuumOptions& options) {
@@ -39,9 +48,16 @@ DREDGE_INLINE Plan plan_vacuum(const Table& table, Time now, const VacuumOptions
     const detail::Replay& latest = state.latest_for_history();
     Plan empty = detail::start_plan(state.log(), latest, options.surroundings);
     const Time cutoff = detail::vacuum_cutoff(latest, options, now, empty);
-    Plan plan = state.with_logged_files(now, [&](detail::LoggedFiles& files) {
-        return detail::VacuumPlanner(state.log(), latest, files, std::move(empty), cutoff, options).plan();
-    });
+    std::optional<detail::TreeListing> listing;
+    Plan plan;
+    const auto plan_from = [&](detail::LoggedFiles& files) {
+        plan = detail::VacuumPlanner(state.log(), latest, files, empty, cutoff, options).plan(listing);
+        return detail::needs_no_older_commits(plan);
+    };
+    if (options.log_only || !state.try_recent_files(now, cutoff, plan_from)) {
+        plan = {};
+        state.with_logged_files(now, plan_from);
+    }
     state.mark_alone();
     return plan;
 }

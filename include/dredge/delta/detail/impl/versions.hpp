@@ -15,7 +15,7 @@ DREDGE_INLINE Versions check_versions(const Table& table) {
     const detail::History history = detail::HistoryReader(log, Time::max()).read();
     const detail::CommitTimes times(log, detail::newest_metadata(log, history));
     detail::FileIndex index(log.table(), history);
-    index.look_for_files(log.fs(), log.threads(), [](std::string_view /*folder*/) { return false; });
+    index.look_for_files(log.fs(), log.threads());
 
     Versions result{.versions = detail::version_statuses(history, index, times)};
     std::size_t unchecked = 0;

@@ -3,6 +3,7 @@
 #include <dredge/delta/detail/log/history.hpp>
 #include <dredge/delta/detail/log/table_paths.hpp>
 #include <dredge/fs/any.hpp>
+#include <dredge/table/detail/tree_listing.hpp>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -10,6 +11,7 @@
 #include <deque>
 #include <map>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 namespace dredge::delta::detail {
@@ -80,28 +82,33 @@ public:
         }
     }
 
-    /// Sets `exists` by listing each folder once, apart from those that `skip(folder)` accepts.
+    /// Sets `exists` by listing each folder once, apart from those that `is_done(folder)` accepts.
     /// A file in another store is taken to exist.
-    template <class Skip>
-    void look_for_files(const AnyFs& fs, std::size_t threads, Skip skip) {
-        std::map<std::string_view, Place> places;
-        for_each([&](LoggedFile& file) {
-            file.exists = file.exists || file.location.place == Place::elsewhere;
-            if (!file.exists && !skip(parent_path(file.location.path))) {
-                places.try_emplace(parent_path(file.location.path), file.location.place);
+    template <class IsDone>
+    void look_for_files(const TreeListing& listing, std::size_t threads, IsDone is_done) {
+        for_each([](LoggedFile& file) { file.exists = file.exists || file.location.place == Place::elsewhere; });
+        look_in_folders(listing.fs(), threads,
+                        [&](const LoggedFile& file) { return !is_done(parent_path(file.location.path)); });
+        if (listing.snapshot()) {
+            look_in_folders(listing.store(), threads, [](const LoggedFile& file) {
+                return file.is_live && file.location.place == Place::inside;
+            });
+        }
+    }
+
+    /// The same for all folders.
+    void look_for_files(const AnyFs& fs, std::size_t threads) {
+        std::unordered_set<std::string_view> folders;
+        for_each([&](const LoggedFile& file) {
+            if (!file.exists && file.location.place == Place::inside) {
+                folders.insert(parent_path(file.location.path));
             }
         });
-        const std::vector<std::pair<std::string_view, Place>> folders(places.begin(), places.end());
-        parallel_requests(table_, folders.size(), threads, [&](std::size_t i) {
-            const auto [folder, place] = folders[i];
-            fs.list(join_path(place == Place::inside ? table_ : "", folder), "", [&, folder = folder](FileInfo&& info) {
-                if (LoggedFile* file = info.kind == FileKind::folder ? nullptr : find(join_path(folder, info.name))) {
-                    file->exists = true;
-                }
-                return true;
-            });
-        });
+        look_for_files(TreeListing(fs, table_, threads, is_flat_cheaper(folders.size(), size())), threads,
+                       [](std::string_view /*folder*/) { return false; });
     }
+
+    [[nodiscard]] std::size_t size() const { return files_.size(); }
 
     /// How many of a version's files `matches` accepts, and one of them.
     struct Tally {
@@ -140,6 +147,27 @@ private:
         const LoggedFile* file;
         const Lifetime* lifetime;
     };
+
+    /// Lists the folders of the files that `is_wanted` and that are not known to exist.
+    template <class IsWanted>
+    void look_in_folders(const AnyFs& fs, std::size_t threads, IsWanted is_wanted) {
+        std::map<std::string_view, Place> places;
+        for_each([&](const LoggedFile& file) {
+            if (!file.exists && is_wanted(file)) {
+                places.try_emplace(parent_path(file.location.path), file.location.place);
+            }
+        });
+        const std::vector<std::pair<std::string_view, Place>> folders(places.begin(), places.end());
+        parallel_requests(fs, table_, folders.size(), threads, [&](std::size_t i) {
+            const auto [folder, place] = folders[i];
+            fs.list(join_path(place == Place::inside ? table_ : "", folder), "", [&, folder = folder](FileInfo&& info) {
+                if (LoggedFile* file = info.kind == FileKind::folder ? nullptr : find(join_path(folder, info.name))) {
+                    file->exists = true;
+                }
+                return true;
+            });
+        });
+    }
 
     LoggedFile& entry(PlacedPath location) {
         LoggedFile*& file = by_path_[location.path];

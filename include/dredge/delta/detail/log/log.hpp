@@ -119,12 +119,18 @@ public:
           threads_(log.threads_),
           planned_name_(classic_name(log.latest_version())) {}
 
+    /// The log as it will be once the commits that `first` covers have been cleaned up.
+    Log(const Log& log, const Checkpoint& first)
+        : LogListing(log.table(), log.listing_from(first.version)), fs_(log.fs_), threads_(log.threads_) {}
+
     /// A planned checkpoint cannot be read. It will be sound, use no sidecar that exists now, and bring a new hint.
     [[nodiscard]] bool has_planned_checkpoint() const { return !planned_name_.empty(); }
     [[nodiscard]] bool is_planned(const FileInfo& file) const { return file.name == planned_name_; }
 
     [[nodiscard]] const AnyFs& fs() const { return fs_; }
     [[nodiscard]] std::size_t threads() const { return threads_; }
+    /// For a loop that reads its files.
+    [[nodiscard]] Pace pace() const { return pace_of(fs_.traits(), table(), threads_); }
 
     [[nodiscard]] ActionBatch read_json(const FileInfo& file) const {
         const std::string path = path_of(file.name);
@@ -179,6 +185,8 @@ public:
     }
 
     [[nodiscard]] Evidence read_hint() const { return read_evidence(fs_, path_of(hint_name)); }
+    /// The same, but one that the listing lacks is not asked for: it cannot speak of what was listed.
+    [[nodiscard]] Evidence read_listed_hint() const { return has_entry(hint_name) ? read_hint() : Evidence{}; }
     [[nodiscard]] Evidence read_checksum(const LogFile& file) const { return read_evidence(fs_, path_of(file.name)); }
 
 private:
@@ -190,10 +198,19 @@ private:
         return entries;
     }
 
+    [[nodiscard]] std::vector<FileInfo> listing_from(std::int64_t checkpointed) const {
+        std::vector<FileInfo> entries;
+        std::ranges::copy_if(files(), std::back_inserter(entries), [&](const LogFile& file) {
+            return file.is(LogKind::other) || file.parsed.version > checkpointed ||
+                   (file.parsed.version == checkpointed && !file.is(LogKind::commit));
+        });
+        return entries;
+    }
+
     /// JSON cut at the end of a line still parses, so only other files can tell that it is short.
     void check_against_hint(const Checkpoint& checkpoint, const CheckpointActions& actions) const {
         const FileInfo& file = checkpoint.parts.front();
-        const Evidence hint = read_hint();
+        const Evidence hint = read_listed_hint();
         const bool lacks_files = hint.version == checkpoint.version && hint.live_files > actions.totals().files;
         if (lacks_files || (hint.v2_name == file.name && hint.v2_bytes > file.bytes)) {
             throw Error(ErrorKind::corrupt, path_of(file.name), "the checkpoint holds less than _last_checkpoint says");
@@ -228,7 +245,7 @@ private:
 
     [[nodiscard]] std::vector<FileInfo> find_sidecars(const std::vector<std::string>& names) const {
         std::vector<FileInfo> found(names.size());
-        parallel_requests(table(), names.size(), threads_, [&](std::size_t i) {
+        pace().for_each(names.size(), [&](std::size_t i) {
             const std::string name = join_path(sidecar_folder, names[i]);
             const auto info = stays_inside(name) ? fs_.stat(path_of(name)) : std::nullopt;
             if (!info) {
@@ -242,7 +259,7 @@ private:
     void read_files(std::span<const FileInfo> parts, Reading reading, std::span<const std::function<void()>> alongside,
                     CheckpointActions& result) const {
         std::vector<std::optional<ParquetFile>> opened(parts.size());
-        parallel_for(parts.size(), threads_, [&](std::size_t i) {
+        pace().for_each(parts.size(), [&](std::size_t i) {
             if (!parts[i].name.ends_with(".json")) {
                 opened[i].emplace(fs_, path_of(parts[i].name), parts[i].bytes);
             }
@@ -261,7 +278,7 @@ private:
         }
         const std::size_t first = result.batches.size();
         result.batches.resize(first + tasks.size());
-        parallel_for(tasks.size() + alongside.size(), threads_, [&](std::size_t i) {
+        pace().for_each(tasks.size() + alongside.size(), [&](std::size_t i) {
             if (i < tasks.size()) {
                 result.batches[first + i] = tasks[i]();
             } else {

@@ -51,7 +51,7 @@ private:
 
     /// After a partial copy, the files of the commits that are not there would look like orphans.
     static void require_end_of_log(const Log& log, std::int64_t latest) {
-        std::int64_t named = log.read_hint().version.value_or(0);
+        std::int64_t named = log.read_listed_hint().version.value_or(0);
         for (const LogFile& file : log.files()) {
             named = std::max(named, file.is(LogKind::staged_commit) ? 0 : file.parsed.version);
         }

@@ -19,12 +19,13 @@ public:
                   const VacuumOptions& options)
         : log_(&log), latest_(&latest), files_(&files), plan_(std::move(plan)), cutoff_(cutoff), options_(&options) {}
 
-    Plan plan() && {
+    /// It makes `listing` if that is empty.
+    Plan plan(std::optional<TreeListing>& listing) && {
         require_known_removals();
-        SearchFindings found = VacuumSearch(*log_, *latest_, files_->index(), cutoff_, *options_).run();
+        SearchFindings found = VacuumSearch(*log_, *latest_, files_->index(), cutoff_, *options_).run(listing);
         plan_.held = std::move(found.held);
         std::ranges::move(found.notices, std::back_inserter(plan_.notices));
-        settle_unlisted_files(found.listed_folders);
+        settle_unlisted_files(listing.value(), found.listed_folders);
         select(std::move(found.candidates));
         find_lost_versions();
         explain();
@@ -47,7 +48,7 @@ private:
 
     /// A needed file that the listing lacks may be there under another spelling: through a link,
     /// another mount or another case. If its path in the log is damaged, only its size still matches.
-    void settle_unlisted_files(const std::set<std::string, std::less<>>& listed_folders) {
+    void settle_unlisted_files(const TreeListing& listing, const std::set<std::string, std::less<>>& listed_folders) {
         FileIndex& index = files_->index();
         index.for_each([&](LoggedFile& file) {
             if (file.exists) {
@@ -59,7 +60,7 @@ private:
             }
             file.exists = !was_looked_for;
         });
-        index.look_for_files(log_->fs(), log_->threads(),
+        index.look_for_files(listing, log_->threads(),
                              [&](std::string_view folder) { return listed_folders.contains(folder); });
         index.for_each([&](const LoggedFile& file) {
             if (file.is_live && !file.exists) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <dredge/core/detail/walk.hpp>
 #include <dredge/delta/detail/log/file_index.hpp>
 #include <dredge/delta/detail/owners.hpp>
 #include <dredge/delta/detail/vacuum/data_folders.hpp>
 #include <dredge/delta/options.hpp>
+#include <dredge/table/detail/tree_listing.hpp>
 
 #include <algorithm>
 #include <mutex>
@@ -41,12 +41,16 @@ public:
           options_(&options),
           layout_(log.table(), latest.protocol(), latest.metadata()) {}
 
-    SearchFindings run() && {
+    /// It makes `listing` if that is empty.
+    SearchFindings run(std::optional<TreeListing>& listing) && {
         if (options_->log_only) {
             choose_folders();
         }
-        walk(log_->fs(), log_->table(), log_->threads(),
-             [&](const std::string& folder, std::vector<FileInfo>& entries) { visit(folder, entries); });
+        if (!listing) {
+            const bool is_flat = !options_->log_only || is_flat_cheaper(chosen_folders_.size(), index_->size());
+            listing.emplace(log_->fs(), log_->table(), log_->threads(), is_flat);
+        }
+        listing->walk([&](const std::string& folder, std::vector<FileInfo>& entries) { visit(folder, entries); });
         return std::move(found_);
     }
 

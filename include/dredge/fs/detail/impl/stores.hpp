@@ -16,14 +16,19 @@ namespace dredge {
 
 DREDGE_INLINE Location Stores::open(std::string_view text, const StoreProperties& properties) const {
     std::string path = canonical(text);
-    return {storage_of(path, properties), std::move(path)};
+    StoreProperties settings = properties;
+    if (const std::string_view query = is_local(path) ? "" : detail::signed_query(text); !query.empty()) {
+        settings[std::string(signature_property)] = query.substr(1);
+    }
+    return {storage_of(path, settings), std::move(path)};
 }
 
 DREDGE_INLINE std::string Stores::canonical(std::string_view text) const {
     if (text.empty()) {
         throw Error(ErrorKind::invalid_argument, "", "the path is empty; write '.' for the current folder");
     }
-    const detail::Uri uri = detail::split_uri(text);
+    const std::string respelled = detail::respelled(text);
+    const detail::Uri uri = detail::split_uri(respelled);
     if (uri.scheme.empty()) {
         return detail::resolved_path(detail::scheme_of(text).empty() ? std::string(text)
                                                                      : detail::percent_decode(uri.path));
@@ -33,7 +38,13 @@ DREDGE_INLINE std::string Stores::canonical(std::string_view text) const {
     if (uri.authority.empty()) {
         throw Error(ErrorKind::invalid_argument, text, "the URL has no bucket; write " + start + "bucket/folder");
     }
-    std::string url = start + std::string(detail::without_final_slashes(text.substr(text.find("//") + 2)));
+    const bool is_signed = !detail::signed_query(text).empty() && !store.takes_signatures;
+    if (detail::known_store(uri.scheme) != nullptr && (is_signed || !detail::login_in(text).empty())) {
+        throw Error(ErrorKind::invalid_argument, text,
+                    "the URL has credentials in it; give them in the store's standard settings");
+    }
+    const std::string_view rest = std::string_view(respelled).substr(respelled.find("//") + 2);
+    std::string url = start + std::string(detail::without_final_slashes(rest));
     return store.canonical ? store.canonical(std::move(url)) : url;
 }
 

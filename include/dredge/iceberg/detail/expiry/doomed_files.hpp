@@ -26,14 +26,18 @@ public:
         folder_at(parent_path(path)).files.push_back({std::string(path), role});
     }
 
-    void add_to(Plan& plan, const AnyFs& fs, std::size_t threads) && {
+    /// `table_files` is about how many files the table has in all.
+    void add_to(Plan& plan, const AnyFs& fs, std::size_t threads, std::size_t table_files) && {
+        // Other tables may share a folder outside, so its size is not known.
+        const TreeListing listing(fs, base_, threads,
+                                  is_flat_cheaper(folders_.size(), is_outside_ ? 20 * table_files : table_files));
         std::vector<Folders::value_type*> order;
         order.reserve(folders_.size());
         for (auto& folder : folders_) {
             order.push_back(&folder);
         }
-        parallel_requests(base_, order.size(), threads,
-                          [&](std::size_t i) { look_at(fs, order[i]->first, order[i]->second); });
+        listing.pace().for_each(order.size(),
+                                [&](std::size_t i) { look_at(listing, order[i]->first, order[i]->second); });
         plan.stages.resize(stage_of(Role::metadata) + 1);
         for (auto& [path, folder] : folders_) {
             if (path.empty() && folder.other_root && !is_outside_) {
@@ -109,14 +113,14 @@ private:
     }
 
     /// The listing and the files are both in order, so one pass matches them.
-    void look_at(const AnyFs& fs, std::string_view path, Folder& folder) const {
+    void look_at(const TreeListing& listing, std::string_view path, Folder& folder) const {
         std::ranges::sort(folder.files, {}, &File::path);
         const auto name_of = [&](const File& file) {
             return std::string_view(file.path).substr(path.empty() ? 0 : path.size() + 1);
         };
         auto next = folder.files.begin();
         const bool is_own_root = path.empty() && !is_outside_;
-        folder.other_root = list_table_folder(fs, join_path(base_, path), is_own_root, [&](const FileInfo& entry) {
+        folder.other_root = list_table_folder(listing, join_path(base_, path), is_own_root, [&](const FileInfo& entry) {
             if (entry.kind == FileKind::link) {
                 folder.links.push_back(entry.name);
             }

@@ -45,9 +45,9 @@ public:
         if (const auto before = state_before_last_expiry()) {
             has_leftovers_ = doom_all(walk, *before, before->previous_files);
         }
-        std::move(doomed_).add_to(plan_, *fs_, threads_);
+        std::move(doomed_).add_to(plan_, *fs_, threads_, live_.size() + considered_.size());
         for (auto& [folder, doomed] : doomed_outside_) {
-            std::move(doomed).add_to(plan_, *fs_, threads_);
+            std::move(doomed).add_to(plan_, *fs_, threads_, live_.size() + considered_.size());
             plan_.places.push_back(folder);
         }
         std::erase_if(plan_.stages, [](const Stage& stage) { return stage.empty(); });

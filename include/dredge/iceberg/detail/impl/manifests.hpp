@@ -33,7 +33,7 @@ DREDGE_INLINE void for_each_file(const AnyFs& fs, const Table& table, std::span<
                             [&](const detail::EntryReader& reader) { files.push_back(source.to_file(reader, true)); });
         return files;
     };
-    detail::parallel_in_order(manifests.size(), options.threads, read,
+    detail::parallel_in_order(manifests.size(), detail::pace_of(fs.traits(), table.root(), options.threads), read,
                               [&](std::size_t, std::vector<ContentFile> files) {
                                   for (ContentFile& file : files) {
                                       visit(std::move(file));

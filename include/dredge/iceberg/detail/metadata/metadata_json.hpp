@@ -195,14 +195,14 @@ inline Metadata parse_metadata(const Json& document, std::string_view path) {
 }
 
 /// The document in a metadata file, which may be gzipped whatever its name.
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 Json read_metadata_json(const Fs& fs, std::string_view path) {
     const std::string bytes = read_file(fs, path, max_metadata_bytes);
     Decompressor decompressor(path, max_gunzipped_metadata_bytes);
     return parse_json_document(is_gzip(bytes) ? decompressor.gzip(bytes) : bytes, path, "the table metadata");
 }
 
-template <FileSystem Fs>
+template <ReadableFileSystem Fs>
 Metadata read_metadata(const Fs& fs, std::string_view path) {
     return parse_metadata(read_metadata_json(fs, path), path);
 }

@@ -22,7 +22,7 @@ public:
           root_uri_(parse_uri(root)),
           prefix_(std::string(without_final_slashes(metadata.location)) + "/"),
           homes_{parse_uri(metadata.location)},
-          is_moved_(homes_[0] != root_uri_) {
+          is_moved_(!same_place(homes_[0], root_uri_)) {
         if (!is_moved_) {
             return;
         }
@@ -40,16 +40,19 @@ public:
 
     /// The path is a view of `recorded` or of `scratch`.
     [[nodiscard]] PlacedPath locate(std::string_view recorded, std::string& scratch) const {
-        if (std::string_view rest = recorded; take_prefix(rest, prefix_) && stays_inside(rest)) {
+        if (std::string_view rest = recorded;
+            take_prefix(rest, prefix_) && stays_inside(rest) && rest.find('?') == std::string_view::npos) {
             return {rest};
         }
         return place_file(parse_uri(recorded), root_uri_, homes_, scratch);
     }
 
     [[nodiscard]] std::string resolve(std::string_view recorded) const {
-        // In an object store a doubled slash is part of the key, so only the scheme is respelled.
+        // In an object store a doubled slash is part of the key, so only the store is respelled.
         if (!is_moved_ && !root_uri_.scheme.empty() && same_store(parse_uri(recorded), root_uri_)) {
-            return root_uri_.scheme + std::string(recorded.substr(scheme_of(recorded).size()));
+            const std::string url = respelled(recorded);
+            const auto key = std::min(url.find('/', url.find("://") + 3), url.size());
+            return spelled({root_uri_.scheme, root_uri_.authority, url.substr(key)});
         }
         std::string scratch;
         if (const PlacedPath file = locate(recorded, scratch); file.place == Place::inside) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <dredge/core/detail/walk.hpp>
 #include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/reach/file_kinds.hpp>
 #include <dredge/iceberg/detail/reach/folders.hpp>
 #include <dredge/iceberg/detail/reach/live_files.hpp>
 #include <dredge/iceberg/options.hpp>
+#include <dredge/table/detail/tree_listing.hpp>
 
 #include <map>
 #include <mutex>
@@ -45,18 +45,18 @@ struct OrphanRules {
     std::string own_mark{};
 };
 
-/// Lists one tree. The listing streams past the live files, so that only strangers take memory.
+/// Goes through one tree. Its folders stream past the live files, so that only strangers take memory here.
 class OrphanListing {
 public:
-    /// `base` is the table's folder, or else one outside it, whose files get whole paths.
-    OrphanListing(const AnyFs& fs, const OrphanRules& rules, std::string_view base, bool is_outside)
-        : fs_(&fs), rules_(&rules), base_(base), is_outside_(is_outside) {}
+    /// `listing` is of the table's folder, or else of one outside it, whose files get whole paths.
+    OrphanListing(const TreeListing& listing, const OrphanRules& rules, bool is_outside)
+        : listing_(&listing), rules_(&rules), base_(listing.root()), is_outside_(is_outside) {}
 
     /// Throws `refused` if the tree holds the root of another table.
     [[nodiscard]] ListedTree run() const {
         ListedTree tree;
         std::mutex mutex;
-        walk_folders(base_, rules_->options->read.threads, [&](const std::string& folder) {
+        walk_folders(listing_->pace(), [&](const std::string& folder) {
             std::vector<std::string> folders;
             ListedTree found = list_one(folder, folders);
             const std::scoped_lock lock(mutex);
@@ -90,7 +90,7 @@ private:
             }
         };
         const bool is_own_root = !is_outside_ && folder.empty();
-        if (const auto other_root = list_table_folder(*fs_, join_path(base_, folder), is_own_root, visit)) {
+        if (const auto other_root = list_table_folder(*listing_, join_path(base_, folder), is_own_root, visit)) {
             refuse_other_root(base_, folder, *other_root);
         }
         for (const auto& [name, entry] : strangers) {
@@ -143,7 +143,7 @@ private:
         return entry.modified > rules_->cutoff ? Reason{"too_young"_code, rules_->too_young} : Reason{};
     }
 
-    const AnyFs* fs_;
+    const TreeListing* listing_;
     const OrphanRules* rules_;
     std::string base_;
     bool is_outside_;

@@ -6,6 +6,7 @@
 #include <dredge/iceberg/detail/metadata/metadata_json.hpp>
 #include <dredge/iceberg/detail/orphans/listing.hpp>
 
+#include <atomic>
 #include <map>
 #include <string>
 #include <string_view>
@@ -69,10 +70,8 @@ public:
     /// `reload` is called after the listing, for commits that were made during it.
     GuardedPlan run(const std::function<Table()>& reload) && {
         read_live_files();
-        found_ = OrphanListing(*fs_, rules_, table_->root(), false).run();
-        if (found_.reached < expected_inside_) {
-            refuse_missing(expected_inside_ - found_.reached);
-        }
+        found_ = search(table_->root(), false, expected_inside_);
+
         for (const std::string& folder : reach_.folders()) {
             search_outside(folder);
         }
@@ -85,6 +84,35 @@ public:
     }
 
 private:
+    /// `expected` live files lie in the folder.
+    [[nodiscard]] ListedTree search(const std::string& folder, bool is_outside, std::uint64_t expected) const {
+        const TreeListing listing(*fs_, folder, read_.threads);
+        ListedTree tree = OrphanListing(listing, rules_, is_outside).run();
+        if (tree.reached < expected && listing.snapshot()) {
+            tree.reached += live_files_newer_than(listing);
+        }
+        if (tree.reached < expected && !is_outside) {
+            refuse_missing(listing, expected - tree.reached);
+        }
+        return tree;
+    }
+
+    /// Only hashes were kept, so finding them takes a second pass.
+    [[nodiscard]] std::uint64_t live_files_newer_than(const TreeListing& listing) const {
+        std::vector<std::string> unlisted;
+        LiveFiles(read_).add_table(*fs_, *table_, [&](const Reference& file) {
+            std::string path = join_path(file.is_inside ? table_->root() : "", file.path);
+            if (is_under(path, listing.root()) && !is_hidden(path_from(listing.root(), path)) &&
+                listing.may_be_newer(path)) {
+                unlisted.push_back(std::move(path));
+            }
+        });
+        std::atomic<std::uint64_t> found{0};
+        parallel_requests(*fs_, listing.root(), unlisted.size(), read_.threads,
+                          [&](std::size_t i) { found += fs_->stat(unlisted[i]) ? 1 : 0; });
+        return found;
+    }
+
     void read_live_files() {
         const std::string own_mark = object_storage_mark();
         live_.add_table(*fs_, *table_, [&](const Reference& file) {
@@ -117,7 +145,7 @@ private:
     void search_outside(const std::string& folder) {
         std::string obstacle;
         try {
-            ListedTree tree = OrphanListing(*fs_, rules_, folder, true).run();
+            ListedTree tree = search(folder, true, expected_outside_[folder]);
             if (!tree.stray_metadata.empty()) {
                 obstacle = "it holds metadata that is not this table's, " + in_quotes(tree.stray_metadata.front());
             } else if (tree.reached < expected_outside_[folder]) {
@@ -172,7 +200,7 @@ private:
 
     void require_no_other_table(const Table& now) const {
         const auto current = catalog_serial(base_name(now.metadata_file()));
-        parallel_requests(now.root(), found_.stray_metadata.size(), read_.threads, [&](std::size_t i) {
+        parallel_requests(*fs_, now.root(), found_.stray_metadata.size(), read_.threads, [&](std::size_t i) {
             const std::string path = join_path(now.root(), found_.stray_metadata[i]);
             const std::string uuid = table_uuid_in(*fs_, path);
             if (!uuid.empty() && uuid != now.metadata().uuid) {
@@ -199,11 +227,13 @@ private:
         return read_metadata(*fs_, path).last_updated > now.metadata().last_updated;
     }
 
-    /// Only hashes were kept, so naming one of the files takes a second pass.
-    [[noreturn]] void refuse_missing(std::uint64_t count) const {
+    /// It takes another pass to name one of the files.
+    [[noreturn]] void refuse_missing(const TreeListing& listing, std::uint64_t count) const {
         std::string example;
         LiveFiles(read_).add_table(*fs_, *table_, [&](const Reference& file) {
-            if (example.empty() && file.is_inside && !fs_->stat(join_path(table_->root(), file.path))) {
+            const std::string path = join_path(table_->root(), file.path);
+            if (example.empty() && file.is_inside && (!listing.snapshot() || listing.may_be_newer(path)) &&
+                !fs_->stat(path)) {
                 example = file.path;
             }
         });

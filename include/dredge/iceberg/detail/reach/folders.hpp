@@ -3,6 +3,7 @@
 #include <dredge/core/roots.hpp>
 #include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/common.hpp>
+#include <dredge/table/detail/tree_listing.hpp>
 
 #include <optional>
 #include <string>
@@ -14,16 +15,17 @@ namespace dredge::iceberg::detail {
 /// Streams a folder to `visit(const FileInfo&)`, so that a folder of a million files costs no memory
 /// here. Returns the kind of any other root that the folder turns out to be.
 template <class Visit>
-std::optional<RootKind> list_table_folder(const AnyFs& fs, std::string_view path, bool is_own_root, Visit visit) {
+std::optional<RootKind> list_table_folder(const TreeListing& listing, std::string_view path, bool is_own_root,
+                                          Visit visit) {
     std::vector<FileInfo> possible_marks;
-    fs.list(path, "", [&](FileInfo&& entry) {
+    listing.fs().list(path, "", [&](FileInfo&& entry) {
         visit(std::as_const(entry));
         if (mark_named_like(entry) != nullptr && !(is_own_root && entry.name == iceberg_mark)) {
             possible_marks.push_back(std::move(entry));
         }
         return true;
     });
-    const std::vector<RootKind> kinds = root_kinds(fs, path, possible_marks);
+    const std::vector<RootKind> kinds = root_kinds(listing.store(), path, possible_marks);
     return kinds.empty() ? std::nullopt : std::optional{kinds.front()};
 }
 

@@ -70,7 +70,8 @@ public:
              const ReferenceVisitor& visit) {
         ManifestSource source(fs, table, options_.check_totals);
         const PathMap paths(table.root(), table.metadata());
-        const auto fresh = read_lists(source, paths, snapshots, missing, visit);
+        const Pace pace = pace_of(fs.traits(), table.root(), options_.threads);
+        const auto fresh = read_lists(source, paths, pace, snapshots, missing, visit);
         const auto read = [&](std::size_t i) {
             const Manifest& manifest = fresh[i].first;
             const Role role = manifest.holds_deletes ? Role::deletes : Role::data;
@@ -91,7 +92,7 @@ public:
             });
             return found;
         };
-        parallel_in_order(fresh.size(), options_.threads, read,
+        parallel_in_order(fresh.size(), pace, read,
                           [&](std::size_t i, const References& found) { found.visit_all(fresh[i].second, visit); });
     }
 
@@ -125,7 +126,7 @@ private:
 
     /// The manifests not seen before, each with the first snapshot that has it.
     template <class Source>
-    std::vector<std::pair<Manifest, std::size_t>> read_lists(Source& source, const PathMap& paths,
+    std::vector<std::pair<Manifest, std::size_t>> read_lists(Source& source, const PathMap& paths, const Pace& pace,
                                                              std::span<const Snapshot* const> snapshots,
                                                              Missing missing, const ReferenceVisitor& visit) {
         std::vector<std::pair<Manifest, std::size_t>> fresh;
@@ -150,7 +151,7 @@ private:
             });
             return list;
         };
-        parallel_in_order(snapshots.size(), options_.threads, read, [&](std::size_t i, List list) {
+        parallel_in_order(snapshots.size(), pace, read, [&](std::size_t i, List list) {
             list.itself.visit_all(i, visit);
             const std::scoped_lock lock(seen_mutex);
             for (Manifest& manifest : list.manifests) {

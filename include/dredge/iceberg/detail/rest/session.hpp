@@ -1,13 +1,12 @@
 #pragma once
 
 #include <dredge/core/backoff.hpp>
+#include <dredge/fs/detail/http_client.hpp>
 #include <dredge/iceberg/detail/metadata/json_fields.hpp>
 #include <dredge/iceberg/rest_options.hpp>
 
 #include <httplib.h>
-#include <pthread.h>
 
-#include <csignal>
 #include <ctime>
 #include <mutex>
 #include <string>
@@ -69,38 +68,6 @@ struct Reply {
         return (status == 0 && !is_final) || status == 408 || status == 429 || status >= 500;
     }
 };
-
-/// Keeps a write to a closed connection on this thread from ending the process. httplib's client does not.
-class SigpipeGuard {
-public:
-    SigpipeGuard() {
-        ::sigemptyset(&pipe_);
-        ::sigaddset(&pipe_, SIGPIPE);
-        ::pthread_sigmask(SIG_BLOCK, &pipe_, &before_);
-    }
-    SigpipeGuard(const SigpipeGuard&) = delete;
-    SigpipeGuard& operator=(const SigpipeGuard&) = delete;
-
-    ~SigpipeGuard() {
-        if (::sigismember(&before_, SIGPIPE) == 0) {
-            const timespec no_wait{};
-            ::sigtimedwait(&pipe_, nullptr, &no_wait);
-            ::pthread_sigmask(SIG_UNBLOCK, &pipe_, nullptr);
-        }
-    }
-
-private:
-    sigset_t pipe_{};
-    sigset_t before_{};
-};
-
-inline ssize_t write_without_expect(httplib::Stream& stream, const httplib::Headers& headers) {
-    std::string text;
-    for (const auto& [name, value] : headers) {
-        text += name == "Expect" ? "" : name + ": " + value + "\r\n";
-    }
-    return stream.write(text + "\r\n");
-}
 
 /// Safe to use from several threads. Redirects are not followed, so a token reaches no other host.
 class RestSession {
@@ -244,23 +211,9 @@ private:
     /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
     Reply send(const HttpUrl& url, httplib::Headers headers, const std::string* body, const char* type) const {
         const SigpipeGuard guard;
-        httplib::Client client(url.origin);
-        if (!client.is_valid()) {
-            throw Error(ErrorKind::invalid_argument, url.origin, "the port is not a number from 1 to 65535");
-        }
-        // With a body of 1 KiB, httplib waits for "100 Continue" unless there is an Expect header. Over
-        // TLS 1.3 it takes a session ticket for that reply, and a server that sends none never gets the body.
-        headers.emplace("Expect", "");
-        client.set_header_writer(write_without_expect);
-        client.set_path_encode(false);
+        httplib::Client client = make_http_client(url.origin, options_.timeout, options_.ca_file);
         client.set_payload_max_length(max_reply_bytes);
-        client.set_connection_timeout(std::min<Duration>(options_.timeout, std::chrono::seconds{10}));
-        client.set_read_timeout(options_.timeout);
-        client.set_write_timeout(options_.timeout);
-        client.enable_server_certificate_verification(true);
-        if (!options_.ca_file.empty()) {
-            client.set_ca_cert_path(options_.ca_file);
-        }
+        headers.emplace("Expect", "");
         auto result = body == nullptr ? client.Get(url.path, headers) : client.Post(url.path, headers, *body, type);
         if (result) {
             const auto pause = parse_integer<std::uint32_t>(result->get_header_value("Retry-After"));

@@ -26,7 +26,8 @@ public:
           source_(fs, table, options.read.check_totals),
           pruner_(options.filter.expression(), table.metadata(), *chosen_.schema),
           wanted_(pruner_.columns()),
-          deletes_(table.metadata()) {}
+          deletes_(table.metadata()),
+          pace_(pace_of(fs.traits(), table.root(), options.read.threads)) {}
 
     ScanReport run(const std::function<void(ScanTask&&)>& visit) && {
         if (pruner_.has_computed_part()) {
@@ -43,8 +44,7 @@ public:
         }
         report_.manifests_read += data_manifests_.size();
         parallel_in_order(
-            data_manifests_.size(), options_->read.threads,
-            [&](std::size_t i) { return read_data(data_manifests_[i]); },
+            data_manifests_.size(), pace_, [&](std::size_t i) { return read_data(data_manifests_[i]); },
             [&](std::size_t, Outcome outcome) {
                 tally(outcome);
                 for (ScanTask& task : outcome.tasks) {
@@ -112,7 +112,7 @@ private:
                 }
             }
         };
-        parallel_in_order(delete_manifests_.size(), options_->read.threads, read, index);
+        parallel_in_order(delete_manifests_.size(), pace_, read, index);
     }
 
     Outcome read_data(const Manifest& manifest) {
@@ -181,6 +181,7 @@ private:
     Pruner pruner_;
     WantedColumns wanted_;
     DeleteIndex deletes_;
+    Pace pace_;
     std::vector<Manifest> data_manifests_;
     std::vector<Manifest> delete_manifests_;
     PartitionStages partitions_;

@@ -88,12 +88,13 @@ inline Health examine_one(const LakeView& view, std::size_t subject, const Table
 DREDGE_INLINE std::vector<Health> examine(const AnyClock& clock, std::span<const Table> tables,
                                           const DoctorOptions& options) {
     const Time now = clock.now();
-    const detail::CachedTables cached(tables, {}, now);
+    const detail::CachedTables cached(tables, now, options.threads);
     const detail::LakeView view(cached.tables);
-    std::vector<TablePlan> plans = detail::LakePlanner(view, cached, now, {.threads = options.threads}).run();
+    std::vector<TablePlan> plans =
+        detail::LakePlanner(view, cached, now, {.threads = options.threads}).keeping_reads().run();
     std::vector<Health> report(tables.size());
     detail::for_each_table(
-        tables.size(), {.threads = options.threads, .progress = options.progress}, [&](std::size_t i) {
+        cached.tables, {.threads = options.threads, .progress = options.progress}, [&](std::size_t i) {
             report[i] = detail::examine_one(view, i, cached.tables[i], std::move(plans[i]), options, now);
             cached.caches[i]->clear();
         });

@@ -56,6 +56,9 @@ JsonValue table_json(const Outcome& table) {
     auto& lost = json["versions_lost"].get_ref<JsonValue::array_t&>();
     std::sort(lost.begin(), lost.end());
     lost.erase(std::unique(lost.begin(), lost.end()), lost.end());
+    if constexpr (applied) {
+        json["still_stored"] = table.is_still_stored();
+    }
     if (!table.catalog_name.empty()) {
         json["catalog_name"] = table.catalog_name;
     }
@@ -90,6 +93,8 @@ DREDGE_INLINE JsonValue as_json(const JobOutcome& outcome) {
     JsonValue json = outcome.receipt ? as_json(*outcome.receipt) : as_json(outcome.plan.value());
     if (!outcome.trash_run.empty()) {
         json.update({{"trashed", true}, {"freed_bytes", 0}, {"run", outcome.trash_run}});
+    } else if (outcome.receipt && outcome.receipt->receipt.is_still_stored) {
+        json["freed_bytes"] = 0;
     }
     return json;
 }
@@ -111,7 +116,7 @@ DREDGE_INLINE JsonValue as_json(const SweepOutcome& outcome) {
     applied ? add_all(outcome.receipts) : add_all(outcome.plans);
     JsonValue json{{"applied", applied},
                    {"bytes", bytes},
-                   {"freed_bytes", applied && !outcome.trashed ? bytes : 0},
+                   {"freed_bytes", outcome.freed_bytes()},
                    {"trashed", outcome.trashed},
                    {"cancelled", outcome.cancelled},
                    {"run", applied ? JsonValue(outcome.run) : JsonValue()}};
@@ -195,7 +200,7 @@ DREDGE_INLINE JsonValue as_json(std::string_view run, std::span<const UndoReceip
         const Receipt moves{{.root = table.path, .held = table.held}, table.restored, table.failed};
         bytes += moves.bytes();
         JsonValue& json = tables.emplace_back(dredge::as_json(moves));
-        for (const char* unused : {"versions_lost", "lost", "settings", "cancelled"}) {
+        for (const char* unused : {"versions_lost", "lost", "settings", "cancelled", "still_stored"}) {
             json.erase(unused);
         }
         if (!table.metadata_file.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/linkage.hpp>
+#include <dredge/core/detail/stopping.hpp>
 #include <dredge/lake/detail/jobs/bounds.hpp>
 #include <dredge/lake/detail/jobs/numbered.hpp>
 #include <dredge/lake/jobs/runner.hpp>
@@ -69,6 +70,7 @@ DREDGE_INLINE JobPlan plan_job(const AnyJob& job, const JobContext& context) {
 DREDGE_INLINE JobReceipt run_job(const AnyJob& job, JobRun run) {
     const Table& table = run.table.entry();
     detail::require_format(job, table);
+    const detail::StopScope heeding(run.how.stop);
     std::optional<Plan> journalled;
     if (job.is_cleaner() && run.how.approved == nullptr && !run.trash_run.empty()) {
         run.how.approved = &journalled.emplace(detail::plan_apart(job, run));

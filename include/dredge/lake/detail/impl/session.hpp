@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/linkage.hpp>
+#include <dredge/lake/detail/sweep/cached_tables.hpp>
 #include <dredge/lake/detail/trash/trash_fs.hpp>
 #include <dredge/lake/neighbourhood.hpp>
 #include <dredge/lake/session.hpp>
@@ -27,6 +28,15 @@ inline std::optional<std::string> recorded_spelling(const Stores& stores, const 
         attempt([&] { is_same_folder = stores.canonical(recorded.path) == table.root(); });
     }
     return is_same_folder ? std::optional(recorded.path) : std::nullopt;
+}
+
+/// Where each read is a request, a job that reads its table twice fetches it once.
+inline Table reading_once(Table table) {
+    if (is_local(table.path)) {
+        return table;
+    }
+    const auto cache = std::make_shared<ReadCache>(table.path, table.format, ReadCache::new_budget());
+    return through_cache(std::move(table), cache);
 }
 
 inline TablePlan table_plan_of(const Table& table, JobPlan job) {
@@ -124,7 +134,7 @@ DREDGE_INLINE std::vector<std::string> Session::table_paths(const std::string& r
 DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name, const JobRequest& request) const {
     const Intent& intent = request.intent;
     const AnyClock& clock = options_.clock;
-    const Table subject = table(name, job.format());
+    const Table subject = detail::reading_once(table(name, job.format()));
     std::vector<std::string> places = request.data_locations;
     std::optional<Neighbourhood> neighbourhood;
     if (request.lake) {

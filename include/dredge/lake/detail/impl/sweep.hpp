@@ -15,7 +15,8 @@ namespace dredge::lake {
 DREDGE_INLINE std::vector<TablePlan> plan_sweep(const AnyClock& clock, std::span<const Table> tables,
                                                 const SweepOptions& options) {
     const Time now = clock.now();
-    const detail::CachedTables cached(tables, {}, now);
+    const detail::StopScope heeding(options.stop);
+    const detail::CachedTables cached(tables, now, options.threads);
     const detail::LakeView view(cached.tables);
     return detail::LakePlanner(view, cached, now, options).run();
 }
@@ -42,6 +43,7 @@ DREDGE_INLINE std::vector<TableReceipt> apply_sweep(const AnyClock& clock, std::
         throw Error(ErrorKind::invalid_argument, "", "the plans are not those of these tables");
     }
     check_limits(plans, options);
+    const detail::StopScope heeding(options.stop);
     return detail::SweepRun(tables, plans, clock, options).run();
 }
 

@@ -36,7 +36,7 @@ inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::
 }  // namespace detail
 
 DREDGE_INLINE Lake find_tables(const AnyFs& fs, std::string_view root, const FindOptions& options) {
-    Lake lake = detail::FolderSearch(fs, root).run(options.threads);
+    Lake lake = detail::FolderSearch(fs, root, options.threads).run();
     detail::relate_and_filter(lake, root, false, options);
     return lake;
 }
@@ -49,9 +49,14 @@ DREDGE_INLINE Lake find_tables(const CatalogSource& source, const FindOptions& o
 
 DREDGE_INLINE Lake find_tables(const AnyFs& fs, std::string_view root, const CatalogSource& source,
                                const FindOptions& options) {
-    Lake lake = detail::FolderSearch(fs, root).run(options.threads);
+    detail::FolderSearch search(fs, root, options.threads);
+    Lake lake = search.run();
 
     std::vector<Table> owned = detail::load_catalog_tables(source, options.threads);
+    const Executor budget = detail::ReadCache::new_budget();
+    for (Table& table : owned) {
+        search.share_listing(table, budget);
+    }
 
     std::ranges::sort(owned, {}, &Table::path);
     std::erase_if(lake.tables, [&](const Table& found) {

@@ -38,6 +38,7 @@ DREDGE_INLINE Plan plan_empty_trash(const AnyFs& fs, const AnyClock& clock, std:
 DREDGE_INLINE Receipt empty_trash(const AnyFs& fs, const AnyClock& clock, std::string_view root,
                                   std::span<const std::string> tables, const EmptyTrashOptions& options,
                                   const ApplyOptions& apply_options) {
+    const detail::StopScope heeding(apply_options.stop);
     const detail::TrashEmptier::Settings settings{std::string(root), options.data_locations, options.older_than,
                                                   clock.now(), options.threads};
     return detail::TrashEmptier(fs, tables, settings).empty(apply_options);

@@ -39,6 +39,10 @@ public:
 
 private:
     void restore_all() {
+        if (is_stopped()) {
+            hold_all(contents_.files, stopped_reason());
+            return;
+        }
         // Data, checkpoints, commits, and the hint: nothing reappears before what it needs.
         std::array<Stage, 4> stages;
         for (const PlannedFile& file : contents_.files) {
@@ -59,6 +63,9 @@ private:
             } else {
                 restore(stage);
             }
+        }
+        if (is_stopped()) {
+            return;
         }
         if (!receipt_.metadata_file.empty() && !fs_.stat(receipt_.metadata_file)) {
             receipt_.failed.push_back({"", "the expired snapshots cannot be read: " +
@@ -122,7 +129,7 @@ private:
     [[nodiscard]] bool would_lose_its_time(const PlannedFile& commit) const {
         const std::string path = join_path(contents_.table, contents_.locate(commit.path).in_trash);
         const auto original = contents_.commit_times.find(commit.path);
-        const bool keeps_time = may_keep_time_on_move(contents_.table) && original != contents_.commit_times.end() &&
+        const bool keeps_time = fs_.traits().move_keeps_time && original != contents_.commit_times.end() &&
                                 fs_.stat(path).value_or(FileInfo{}).modified == original->second;
         if (keeps_time) {
             return false;
@@ -142,22 +149,24 @@ private:
 
     void restore(const Stage& files) {
         std::mutex mutex;
-        parallel_requests(contents_.table, files.size(), options_->threads, [&](std::size_t i) {
+        parallel_requests(fs_, contents_.table, files.size(), options_->threads, [&](std::size_t i) {
             const PlannedFile& file = files[i];
             try {
-                const bool is_stopped = options_->stop.stop_requested();
-                const bool is_back = !is_stopped && put_back(contents_.locate(file.path));
+                require_not_stopped();
+                const bool is_back = put_back(contents_.locate(file.path));
                 const std::scoped_lock lock(mutex);
                 if (is_back) {
                     receipt_.restored.push_back(file);
                 } else {
-                    hold(receipt_.held,
-                         is_stopped ? stopped_reason() : Reason{"name_taken"_code, "another file now has the name"},
-                         file.bytes);
+                    hold(receipt_.held, {"name_taken"_code, "another file now has the name"}, file.bytes);
                 }
             } catch (const Error& error) {
                 const std::scoped_lock lock(mutex);
-                receipt_.failed.push_back({file.path, error.message()});
+                if (error.kind() == ErrorKind::cancelled) {
+                    hold(receipt_.held, stopped_reason(), file.bytes);
+                } else {
+                    receipt_.failed.push_back({file.path, error.message()});
+                }
             }
         });
     }
@@ -205,6 +214,7 @@ private:
 DREDGE_INLINE std::vector<UndoReceipt> undo(const AnyFs& fs, std::span<const std::string> tables, std::string_view run,
                                             const UndoOptions& options) {
     static_cast<void>(detail::run_folder(run));
+    const detail::StopScope heeding(options.stop);
     std::vector<UndoReceipt> receipts;
     for (detail::RunContents& contents : detail::read_trash(fs, tables, run, options.threads)) {
         receipts.push_back(detail::Undo(fs, std::move(contents), options).run());

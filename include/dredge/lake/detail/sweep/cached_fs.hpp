@@ -1,11 +1,9 @@
 #pragma once
 
+#include <dredge/fs/forwarding.hpp>
 #include <dredge/lake/detail/common.hpp>
 #include <dredge/lake/detail/sweep/read_cache.hpp>
-#include <dredge/lake/table.hpp>
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -19,24 +17,35 @@
 namespace dredge::lake::detail {
 
 /// A file system that reads through a `ReadCache`, and keeps it true. Each opening of a table makes a new one.
-// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): it is only ever used as itself.
-class CachedFs : public AnyFs {
+class CachedFs : public Forwarding<CachedFs, AnyFs> {
 public:
-    CachedFs(AnyFs inner, std::shared_ptr<ReadCache> cache) : AnyFs(std::move(inner)), cache_(std::move(cache)) {}
+    /// The folders that one opening of a table has listed.
+    struct Listed {
+        std::mutex mutex;
+        std::set<std::string, std::less<>> folders;
+    };
+
+    CachedFs(AnyFs inner, std::shared_ptr<ReadCache> cache, std::shared_ptr<Listed> listed = std::make_shared<Listed>())
+        : Forwarding(std::move(inner)), cache_(std::move(cache)), listed_(std::move(listed)) {}
 
     template <class Visit>
     void list(std::string_view folder, std::string_view from, Visit&& visit) const {
-        const bool is_watched = cache_->watches(folder);
-        AnyFs::list(folder, from, [&](FileInfo&& entry) {
-            if (is_watched) {
-                cache_->observe(join_path(folder, entry.name), entry);
+        if (cache_->watches(folder)) {
+            if (cache_->list(inner(), folder, from, std::forward<Visit>(visit))) {
+                const std::scoped_lock lock(listed_->mutex);
+                listed_->folders.emplace(folder);
             }
-            return visit(std::move(entry));
-        });
+        } else if (!cache_->listing.rules_out(folder)) {
+            inner().list(folder, from, std::forward<Visit>(visit));
+        }
+    }
+
+    void list_tree(std::string_view folder, const TreeVisitor& visit) const {
+        cache_->listing.list_tree(inner(), folder, visit);
     }
 
     [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const {
-        std::optional<FileInfo> info = AnyFs::stat(path);
+        std::optional<FileInfo> info = inner().stat(path);
         if (!info) {
             cache_->forget(std::string(path));
         } else if (cache_->watches(path)) {
@@ -46,67 +55,41 @@ public:
     }
 
     [[nodiscard]] std::string read(std::string_view path, ByteRange range) const {
-        if (cache_->is_manifest(path)) {
-            const std::scoped_lock lock(relisted_->mutex);
-            if (const auto [folder, is_new] = relisted_->folders.emplace(parent_path(path)); is_new) {
-                cache_->relist(*this, *folder);
-            }
+        if (cache_->is_manifest(path) || (is_iceberg_metadata_name(path) && cache_->keeps(path))) {
+            require_listed(parent_path(path));
         }
-        return cache_->read(*this, path, range);
-    }
-
-    [[nodiscard]] Writer create(std::string_view path, WriteMode mode) const {
-        cache_->forget(std::string(path));
-        return AnyFs::create(path, mode);
-    }
-
-    void move(std::string_view root, std::string_view from, std::string_view to) const {
-        cache_->forget(join_path(root, from));
-        cache_->forget(join_path(root, to));
-        AnyFs::move(root, from, to);
+        return cache_->read(inner(), path, range);
     }
 
     [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
         for (const std::string_view path : paths) {
             cache_->forget(join_path(root, path));
         }
-        return AnyFs::remove(root, paths);
+        return inner().remove(root, paths);
+    }
+
+    template <class Action>
+    void intercept(Call call, std::string_view path, Action action) const {
+        if (call == Call::create || call == Call::replace || call == Call::move) {
+            cache_->forget(std::string(path));
+        }
+        action();
     }
 
 private:
-    struct Relisted {
-        std::mutex mutex;
-        std::set<std::string> folders;
-    };
-
-    std::shared_ptr<ReadCache> cache_;
-    std::shared_ptr<Relisted> relisted_ = std::make_shared<Relisted>();
-};
-// NOLINTEND(bugprone-derived-method-shadowing-base-method)
-
-/// The caches of one sweep, and its tables as they are reached through them.
-struct CachedTables {
-    std::vector<Table> tables;
-    std::vector<std::shared_ptr<ReadCache>> caches;
-
-    /// `earlier[i]`, if there is one and it is recent, goes on as the cache of `found[i]`.
-    CachedTables(std::span<const Table> found, std::vector<std::shared_ptr<ReadCache>> earlier, Time now)
-        : tables(found.begin(), found.end()), caches(std::move(earlier)) {
-        const Executor budget({.memory_bytes = std::uint64_t{256} << 20U});
-        caches.resize(tables.size());
-        for (std::size_t i = 0; i < tables.size(); ++i) {
-            if (!caches[i] || !caches[i]->is_recent(now)) {
-                caches[i] = std::make_shared<ReadCache>(tables[i].path, tables[i].format, budget, now);
+    void require_listed(std::string_view folder) const {
+        const std::scoped_lock lock(listed_->mutex);
+        try {
+            if (listed_->folders.emplace(folder).second) {
+                cache_->list(inner(), folder, "", [](FileInfo&& /*entry*/) { return true; });
             }
-            if (tables[i].open) {
-                tables[i].open = [open = tables[i].open, cache = caches[i]] {
-                    Access access = open();
-                    access.fs = AnyFs(CachedFs(access.fs, cache));
-                    return access;
-                };
-            }
+        } catch (const Error&) {
+            cache_->forget_folder(folder);
         }
     }
+
+    std::shared_ptr<ReadCache> cache_;
+    std::shared_ptr<Listed> listed_;
 };
 
 }  // namespace dredge::lake::detail

@@ -3,6 +3,7 @@
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/detail/recovery.hpp>
 #include <dredge/fs/detail/uri.hpp>
+#include <dredge/lake/detail/sweep/cached_tables.hpp>
 #include <dredge/lake/detail/sweep/read_needs.hpp>
 #include <dredge/lake/jobs.hpp>
 #include <dredge/table/detail/claims.hpp>
@@ -34,6 +35,7 @@ public:
             if (Table& known = sight_.tables[positions_.back()];
                 subject.open && known.in_catalog == subject.in_catalog) {
                 known.open = subject.open;
+                known.first_look = subject.first_look;
             }
         }
         std::vector<std::string> roots;
@@ -68,7 +70,7 @@ public:
             by_table[needs.table] = &needs;
         }
         std::vector<Needs> all(count);
-        parallel_for(count, threads, [&](std::size_t i) {
+        for_each_by_weight(sight_.tables, threads, [&](std::size_t i) {
             if (known[i]) {
                 all[i] = std::move(*known[i]);
                 return;

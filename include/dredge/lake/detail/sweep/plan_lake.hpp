@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/lake/detail/sweep/cached_fs.hpp>
+#include <dredge/lake/detail/sweep/cached_tables.hpp>
 #include <dredge/lake/detail/sweep/plan_table.hpp>
 #include <dredge/lake/sweep_options.hpp>
 
@@ -12,24 +12,18 @@
 
 namespace dredge::lake::detail {
 
-/// Calls `work(i)` for each table in parallel. Threads that run out of tables help with those that are left.
+/// `for_each_by_weight`, with a report of progress.
 template <class Work>
-void for_each_table(std::size_t count, const SweepOptions& options, Work work) {
+void for_each_table(std::span<const Table> tables, const SweepOptions& options, Work work) {
     std::mutex mutex;
     std::size_t done = 0;
-    parallel_for(count, options.threads, [&](std::size_t i) {
+    for_each_by_weight(tables, options.threads, [&](std::size_t i) {
         work(i);
         const std::scoped_lock lock(mutex);
         if (options.progress) {
-            options.progress(++done, count);
+            options.progress(++done, tables.size());
         }
     });
-}
-
-inline void throw_if_stopped(const std::stop_token& stop) {
-    if (stop.stop_requested()) {
-        throw Error(ErrorKind::cancelled, "", "stopped before the end; running again is safe");
-    }
 }
 
 /// Plans each table as if it were alone, which shows its needs on the way. Only a table whose plan
@@ -46,16 +40,22 @@ public:
           options_(&options),
           plans_(tables_.size()) {}
 
+    /// For a caller that goes on to read the tables with nothing to do.
+    LakePlanner&& keeping_reads() && {
+        keeps_reads_ = true;
+        return std::move(*this);
+    }
+
     std::vector<TablePlan> run() && {
         std::vector<std::optional<Needs>> needs(tables_.size());
-        for_each_table(tables_.size(), *options_, [&](std::size_t i) {
+        for_each_table(tables_, *options_, [&](std::size_t i) {
             const OpenTable table(tables_[i], options_->threads);
             plans_[i] = plan(i, table);
             // Nothing asks for the needs of a table that is alone in the sweep.
             if (tables_.size() > 1) {
                 needs[i] = read_needs(table, view_->collector_for(view_->position(i)), nullptr, now_);
             }
-            if (std::ranges::none_of(plans_[i].jobs, &JobPlan::has_work)) {
+            if (!keeps_reads_ && std::ranges::none_of(plans_[i].jobs, &JobPlan::has_work)) {
                 cached_->caches[i]->clear();
             }
         });
@@ -64,13 +64,14 @@ public:
             by_position[view_->position(i)] = std::move(needs[i]);
         }
         claims_ = view_->read_claims(std::move(by_position), nullptr, now_, options_->threads);
-        for_each_table(tables_.size(), {.threads = options_->threads}, [&](std::size_t i) {
+        for_each_table(tables_, {.threads = options_->threads}, [&](std::size_t i) {
             if (takes_a_claimed_file(i)) {
                 plans_[i] = plan(i, OpenTable(tables_[i], options_->threads));
             }
             plans_[i].claims = claims_;
             plans_[i].reads = cached_->caches[i];
         });
+        require_not_stopped();  // A table that was cut short has only recorded that.
         plan_shared_orphans_once();
         report_unknown_needs();
         return std::move(plans_);
@@ -78,7 +79,7 @@ public:
 
 private:
     [[nodiscard]] TablePlan plan(std::size_t i, const OpenTable& table) const {
-        throw_if_stopped(options_->stop);
+        require_not_stopped();
         const auto surroundings = [this, i](const JobTraits& job) { return view_->surroundings(i, job, claims_); };
         return TablePlanner(table, jobs_, surroundings, now_).run();
     }
@@ -132,6 +133,7 @@ private:
     const SweepOptions* options_;
     std::vector<TablePlan> plans_;
     std::shared_ptr<const Claims> claims_;
+    bool keeps_reads_ = false;
 };
 
 }  // namespace dredge::lake::detail

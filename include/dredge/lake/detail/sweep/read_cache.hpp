@@ -4,11 +4,13 @@
 #include <dredge/core/roots.hpp>
 #include <dredge/delta/log_paths.hpp>
 #include <dredge/fs/any.hpp>
+#include <dredge/lake/detail/sweep/shared_listing.hpp>
 
 #include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -23,56 +25,71 @@ namespace dredge::detail {
 
 /// The bytes that one sweep has read of one table's metadata. Any thread may use it.
 ///
-/// It holds only files that writers never change, and only while the latest listing shows the same size and time. What
-/// says which state is current is always read anew.
+/// It holds a file only while the latest listing shows the same size and time. The listings that say which state is
+/// current are always made anew.
 class ReadCache {
 public:
     /// The caches of a sweep share `budget`. Once that is spent, they remember no more.
-    ReadCache(std::string table, RootKind format, Executor budget, Time made)
-        : log_folder_(join_path(table, delta_mark)),
-          table_(std::move(table)),
+    ReadCache(const std::string& table, RootKind format, Executor budget)
+        : listing(table, format),
+          log_folder_(join_path(table, format == RootKind::delta ? delta_mark : iceberg_mark)),
+          table_(table),
           format_(format),
-          budget_(std::move(budget)),
-          made_(made) {}
+          budget_(std::move(budget)) {}
 
-    /// Bytes can rot without a change of size or time.
-    [[nodiscard]] bool is_recent(Time now) const { return now >= made_ && now - made_ < std::chrono::hours{6}; }
+    [[nodiscard]] static Executor new_budget() { return Executor({.memory_bytes = std::uint64_t{256} << 20U}); }
 
-    [[nodiscard]] bool watches(std::string_view folder) const {
-        return format_ == RootKind::delta && is_at_or_under(folder, log_folder_);
+    SharedListing listing;
+
+    /// Bytes can rot without a change of size or time. Its age counts from when this is first asked.
+    [[nodiscard]] bool is_recent(Time now) {
+        const std::scoped_lock lock(mutex_);
+        made_ = made_.value_or(now);
+        return now >= *made_ && now - *made_ < std::chrono::hours{6};
     }
 
-    /// Iceberg's jobs read manifests without listing them, so `relist` must come first.
+    [[nodiscard]] bool watches(std::string_view folder) const { return is_at_or_under(folder, log_folder_); }
+
+    /// Iceberg's jobs read manifests without listing them, so a listing must come first.
     [[nodiscard]] bool is_manifest(std::string_view path) const {
         return format_ == RootKind::iceberg && path.ends_with(".avro") && is_at_or_under(path, table_);
     }
 
-    /// Forgets the manifests in `folder` that are gone or changed, and all of them if it cannot be listed.
-    void relist(const AnyFs& fs, std::string_view folder) {
+    /// As `fs.list`, of a folder that may hold what it keeps. It forgets the files that the listing shows to be gone or
+    /// changed. Returns whether it has seen all of them.
+    template <class Visit>
+    bool list(const AnyFs& fs, std::string_view folder, std::string_view from, Visit&& visit) {
         std::unordered_set<std::string> listed;
-        try {
-            fs.list(folder, "", [&](FileInfo&& entry) {
-                if (entry.name.ends_with(".avro")) {
-                    observe(*listed.insert(join_path(folder, entry.name)).first, entry);
-                }
-                return true;
-            });
-        } catch (const Error&) {
-            listed.clear();
+        bool is_whole = from.empty();
+        fs.list(folder, from, [&](FileInfo&& entry) {
+            if (std::string path = join_path(folder, entry.name); observe(path, entry) && is_whole) {
+                listed.insert(std::move(path));
+            }
+            const bool goes_on = visit(std::move(entry));
+            is_whole = is_whole && goes_on;
+            return goes_on;
+        });
+        if (is_whole) {
+            forget_if([&](const std::string& path) { return parent_path(path) == folder && !listed.contains(path); });
         }
-        forget_if([&](const std::string& path) { return parent_path(path) == folder && !listed.contains(path); });
+        return is_whole;
     }
 
-    /// `info` is what a listing or a look-up has just shown.
-    void observe(const std::string& path, const FileInfo& info) {
-        if (info.kind == FileKind::file &&
-            (format_ == RootKind::delta ? is_settled_log_file(path) : is_manifest(path))) {
-            const std::scoped_lock lock(mutex_);
-            File& file = files_[path];
-            if (file.bytes != info.bytes || file.modified != info.modified) {
-                file = {.bytes = info.bytes, .modified = info.modified};
-            }
+    void forget_folder(std::string_view folder) {
+        forget_if([&](const std::string& path) { return parent_path(path) == folder; });
+    }
+
+    /// `info` is what a listing or a look-up has just shown. Returns whether it is a file to keep.
+    bool observe(const std::string& path, const FileInfo& info) {
+        if (info.kind != FileKind::file || !is_worth_keeping(path)) {
+            return false;
         }
+        const std::scoped_lock lock(mutex_);
+        File& file = files_[path];
+        if (file.bytes != info.bytes || file.modified != info.modified) {
+            file = {.bytes = info.bytes, .modified = info.modified};
+        }
+        return true;
     }
 
     [[nodiscard]] std::string read(const AnyFs& fs, std::string_view path, ByteRange range) {
@@ -84,6 +101,8 @@ public:
         remember(key, range, content);
         return content;
     }
+
+    [[nodiscard]] bool keeps(std::string_view path) const { return watches(path) && is_worth_keeping(path); }
 
     void forget(const std::string& path) {
         const std::scoped_lock lock(mutex_);
@@ -98,6 +117,7 @@ public:
     }
 
     void clear() {
+        listing.clear();
         const std::scoped_lock lock(mutex_);
         files_ = {};
     }
@@ -122,10 +142,17 @@ private:
         std::erase_if(files_, [&](const auto& file) { return is_stale(file.first); });
     }
 
-    [[nodiscard]] bool is_settled_log_file(std::string_view path) const {
+    /// Writers do replace a hint, but its readers are ready for one that is out of date. On a disk, these small files
+    /// are not worth that.
+    [[nodiscard]] bool is_worth_keeping(std::string_view path) const {
         const std::string_view below = path_from(table_, path);
-        const delta::LogRole role = delta::parse_log_path(below).role;
-        return role != delta::LogRole::hint && below.find("/.") == std::string_view::npos;
+        const bool is_remote = !scheme_of(table_).empty();
+        if (format_ == RootKind::delta) {
+            return (is_remote || delta::parse_log_path(below).role != delta::LogRole::hint) &&
+                   below.find("/.") == std::string_view::npos;
+        }
+        return is_manifest(path) ||
+               (is_remote && (is_iceberg_metadata_name(path) || path.ends_with("/version-hint.text")));
     }
 
     [[nodiscard]] std::optional<std::string> recall(const std::string& path, ByteRange range) {
@@ -164,9 +191,30 @@ private:
     std::string table_;
     RootKind format_;
     Executor budget_;
-    Time made_;
     std::mutex mutex_;
+    std::optional<Time> made_;
     std::unordered_map<std::string, File> files_;
+};
+
+/// What the search that found a table has learnt of it.
+class FirstLook {
+public:
+    explicit FirstLook(std::shared_ptr<ReadCache> cache) : files_(cache->listing.files()), cache_(std::move(cache)) {}
+    explicit FirstLook(std::optional<std::uint64_t> files) : files_(files) {}
+
+    /// Whether it is on an object store and so small that its time goes on waiting. Many such fit in memory at once.
+    [[nodiscard]] bool is_light() const { return files_ && *files_ < 10'000; }
+
+    /// Only the first sweep gets it. A later one must see the table as it then is.
+    [[nodiscard]] std::shared_ptr<ReadCache> take() {
+        const std::scoped_lock lock(mutex_);
+        return std::move(cache_);
+    }
+
+private:
+    std::optional<std::uint64_t> files_;
+    std::mutex mutex_;
+    std::shared_ptr<ReadCache> cache_;
 };
 
 }  // namespace dredge::detail

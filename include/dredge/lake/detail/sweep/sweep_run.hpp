@@ -26,11 +26,12 @@ public:
         if (std::ranges::any_of(plans_, has_deletes)) {
             claims_ = view_.read_claims({}, plans_.front().claims.get(), clock_.now(), options_->threads);
         }
-        for_each_table(plans_.size(), *options_, [&](std::size_t i) {
+        for_each_table(tables_, *options_, [&](std::size_t i) {
             static_cast<TableOutcome&>(receipts_[i]) = plans_[i];
             contain(receipts_[i].error, plans_[i].path, [&] { run_jobs(i); });
         });
-        if (claims_) {
+        if (claims_ && (!is_stopped() || std::ranges::any_of(receipts_, has_touched_files))) {
+            const StopScope finishing = StopScope::finishing();
             report_unknown_needs();
             look_again();
             report_unknown_needs();
@@ -54,6 +55,12 @@ private:
         });
     }
 
+    static bool has_touched_files(const TableReceipt& table) {
+        return std::ranges::any_of(table.jobs, [](const JobReceipt& job) {
+            return !job.receipt.removed.empty() || !job.receipt.failed.empty();
+        });
+    }
+
     void run_jobs(std::size_t i) {
         TableReceipt& receipt = receipts_[i];
         for (const JobPlan& job : plans_[i].jobs) {
@@ -62,7 +69,8 @@ private:
                 receipt.jobs.push_back({.job = job.job, .receipt = {job.plan}, .definition = definition});
                 continue;
             }
-            throw_if_stopped(options_->stop);
+            require_not_stopped();
+            cached_.caches[i]->listing.distrust_for(job.plan);
             distrust_reads(*cached_.caches[i], definition.traits());
             const OpenTable table(tables_[i], options_->threads);
             const JobContext context{.table = table,

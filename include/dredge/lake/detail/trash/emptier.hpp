@@ -27,7 +27,7 @@ public:
 
     TrashEmptier(AnyFs fs, std::span<const std::string> paths, Settings settings)
         : fs_(std::move(fs)), settings_(std::move(settings)), parts_(paths.size()) {
-        parallel_for(paths.size(), settings_.threads, [&](std::size_t i) {
+        parallel_requests(fs_, settings_.root, paths.size(), settings_.threads, [&](std::size_t i) {
             parts_[i].runs = read_trash(fs_, paths.subspan(i, 1), "", settings_.threads);
             parts_[i].plan = start_plan();
         });
@@ -100,7 +100,7 @@ private:
     }
 
     void read_tables(std::span<const std::string> paths) {
-        parallel_for(paths.size(), settings_.threads, [&](std::size_t i) {
+        parallel_requests(fs_, settings_.root, paths.size(), settings_.threads, [&](std::size_t i) {
             // Where both are found, the Iceberg one is UniForm's: no other shared root is ever cleaned.
             constexpr std::array formats{RootKind::delta, RootKind::iceberg};
             if (const auto found = probe_root(fs_, paths[i], formats, 1); !found.empty()) {
@@ -226,7 +226,8 @@ private:
 
     static void add_findings(const Findings& part, Findings& all) {
         hold_each(all.held, part.held);
-        std::ranges::copy(part.notices, std::back_inserter(all.notices));
+        std::ranges::copy_if(part.notices, std::back_inserter(all.notices),
+                             [&](const std::string& notice) { return std::ranges::count(all.notices, notice) == 0; });
     }
 
     static void add_receipt(Receipt part, Receipt& all) {
@@ -236,6 +237,7 @@ private:
         std::ranges::move(part.lost, std::back_inserter(all.lost));
         std::ranges::move(part.places, std::back_inserter(all.places));
         all.cancelled = all.cancelled || part.cancelled;
+        all.is_still_stored = all.is_still_stored || part.is_still_stored;
     }
 
     AnyFs fs_;

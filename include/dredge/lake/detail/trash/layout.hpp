@@ -1,6 +1,5 @@
 #pragma once
 
-#include <dredge/core/detail/walk.hpp>
 #include <dredge/core/plan.hpp>
 #include <dredge/core/time.hpp>
 #include <dredge/delta/log_paths.hpp>
@@ -8,6 +7,7 @@
 #include <dredge/fs/detail/uri.hpp>
 #include <dredge/lake/detail/stored_json.hpp>
 #include <dredge/table/detail/file_kinds.hpp>
+#include <dredge/table/detail/tree_listing.hpp>
 
 #include <map>
 #include <mutex>
@@ -139,19 +139,20 @@ inline void list_run_at(const AnyFs& fs, const TrashPlace& place, std::size_t th
     const std::string base = run_folder(place.run);
     contents.folders.emplace_back(place.folder, trash_folder);
     std::mutex mutex;
-    walk(fs, join_path(place.folder, base), threads, [&](const std::string& folder, std::span<const FileInfo> entries) {
-        const std::scoped_lock lock(mutex);
-        contents.folders.emplace_back(place.folder, join_path(base, folder));
-        for (const FileInfo& entry : entries) {
-            const std::string path = join_path(folder, entry.name);
-            if (std::string_view old_path = path; entry.kind == FileKind::file && take_prefix(old_path, "files/")) {
-                contents.files.push_back({join_path(is_tables ? "" : place.folder, old_path), entry.bytes});
-            } else if (is_tables && entry.kind == FileKind::file &&
-                       (path.starts_with("journal-") || is_own_temporary(path))) {
-                contents.journals.push_back({join_path(base, path), entry.bytes});
+    TreeListing(fs, join_path(place.folder, base), threads)
+        .walk([&](const std::string& folder, std::span<const FileInfo> entries) {
+            const std::scoped_lock lock(mutex);
+            contents.folders.emplace_back(place.folder, join_path(base, folder));
+            for (const FileInfo& entry : entries) {
+                const std::string path = join_path(folder, entry.name);
+                if (std::string_view old_path = path; entry.kind == FileKind::file && take_prefix(old_path, "files/")) {
+                    contents.files.push_back({join_path(is_tables ? "" : place.folder, old_path), entry.bytes});
+                } else if (is_tables && entry.kind == FileKind::file &&
+                           (path.starts_with("journal-") || is_own_temporary(path))) {
+                    contents.journals.push_back({join_path(base, path), entry.bytes});
+                }
             }
-        }
-    });
+        });
 }
 
 inline RunContents read_run(const AnyFs& fs, const std::string& table, const std::string& run, std::size_t threads) {
@@ -181,7 +182,7 @@ inline RunContents read_run(const AnyFs& fs, const std::string& table, const std
 inline std::vector<RunContents> read_trash(const AnyFs& fs, std::span<const std::string> tables,
                                            std::string_view only_run, std::size_t threads) {
     std::vector<std::vector<RunContents>> by_table(tables.size());
-    parallel_for(tables.size(), threads, [&](std::size_t i) {
+    parallel_requests(fs, tables.empty() ? "" : tables.front(), tables.size(), threads, [&](std::size_t i) {
         for (const std::string& run : runs_in(fs, tables[i])) {
             if (only_run.empty() || run == only_run) {
                 by_table[i].push_back(read_run(fs, tables[i], run, threads));

@@ -4,6 +4,7 @@
 #include <dredge/core/detail/random.hpp>
 #include <dredge/fs/any.hpp>
 #include <dredge/fs/detail/uri.hpp>
+#include <dredge/fs/forwarding.hpp>
 #include <dredge/lake/detail/trash/layout.hpp>
 
 #include <memory>
@@ -21,36 +22,48 @@ inline Json start_journal(Time now) {
     return journal;
 }
 
+/// Its name cannot collide, so it needs nothing of the store but a write.
 inline void write_journal(const AnyFs& fs, std::string_view table, std::string_view run, const Json& journal) {
-    write_file(fs, join_path(table, run_folder(run) + "/journal-" + random_hex(8) + ".json"), stored_text(journal),
-               WriteMode::if_absent);
+    write_file(fs, join_path(table, run_folder(run) + "/journal-" + random_hex(16) + ".json"), stored_text(journal));
 }
 
 /// A file system whose deletes are moves into the trash of their root.
-// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): it is only ever used as itself.
-class TrashFs : public AnyFs {
+class TrashFs : public Forwarding<TrashFs, AnyFs> {
 public:
     TrashFs(AnyFs inner, std::string_view table, std::string_view run, Time now)
-        : AnyFs(std::move(inner)), table_(table), run_(run), now_(now) {}
+        : Forwarding(std::move(inner)), table_(table), run_(run), now_(now) {}
 
     [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
         const std::string run = run_at(root);
         if (run != run_) {
             record_place(root, run);
         }
-        // Each move waits for a sync or a reply. On a disk, a few are over before threads have started.
-        const bool is_quick = paths.size() < 64 && scheme_of(root).empty();
         std::vector<Removal> results(paths.size());
-        parallel_waits(paths.size(), is_quick ? 1 : 0, [&](std::size_t i) {
+        parallel_waits(paths.size(), paths.size() <= disk_batch && scheme_of(root).empty() ? 1 : 0, [&](std::size_t i) {
             try {
                 move(root, paths[i], trashed_path(run, paths[i]));
             } catch (const Error& error) {
+                if (error.kind() == ErrorKind::cancelled && paths.size() == 1) {
+                    throw;
+                }
                 const bool is_gone = error.kind() == ErrorKind::not_found;
                 results[i] = {is_gone ? Removal::Outcome::missing : Removal::Outcome::failed, error.message()};
             }
         });
         return results;
     }
+
+    /// Each move waits for a sync or a reply, so many run at once, and a stop can come between any two.
+    [[nodiscard]] StoreTraits traits() const {
+        StoreTraits traits = inner().traits();
+        const bool is_disk = traits.requests_in_flight == 0 && scheme_of(table_).empty();
+        traits.delete_batch = is_disk ? disk_batch : 1;
+        traits.requests_in_flight = is_disk ? 16 : traits.requests_in_flight;
+        return traits;
+    }
+
+    /// That the trash frees nothing is said where it is asked for.
+    [[nodiscard]] static std::string why_not_freed(std::string_view /*root*/) { return {}; }
 
     [[nodiscard]] bool bring_back(std::string_view root, std::string_view path) const {
         try {
@@ -65,6 +78,9 @@ public:
     }
 
 private:
+    /// On a disk, that many moves are over before threads have started.
+    static constexpr std::size_t disk_batch = 32;
+
     struct RecordedPlaces {
         std::mutex mutex;
         std::set<std::string, std::less<>> folders;
@@ -82,7 +98,7 @@ private:
         if (!places_->folders.contains(folder)) {
             Json journal = start_journal(now_);
             journal["place"] = {{"folder", folder}, {"run", run}};
-            write_journal(static_cast<const AnyFs&>(*this), table_, run_, journal);
+            write_journal(inner(), table_, run_, journal);
             places_->folders.emplace(folder);
         }
     }
@@ -92,7 +108,6 @@ private:
     Time now_;
     std::shared_ptr<RecordedPlaces> places_ = std::make_shared<RecordedPlaces>();
 };
-// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 /// The file system through which a run deleted, and so can bring files back. `trash_run` is empty if it had no trash.
 inline AnyFs storage_of_run(const AnyFs& fs, std::string_view table, std::string_view trash_run, Time now) {

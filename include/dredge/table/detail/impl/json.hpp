@@ -58,6 +58,7 @@ DREDGE_INLINE JsonValue as_json(const Receipt& receipt) {
     }
     document["lost"] = receipt.lost;
     document["cancelled"] = receipt.cancelled;
+    document["still_stored"] = receipt.is_still_stored;
     return document;
 }
 

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <dredge/fs/detail/object/path.hpp>
+#include <dredge/fs/detail/s3/roles.hpp>
+
+#include <aws/s3/S3Client.h>
+#include <aws/s3/S3ErrorMarshaller.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+namespace dredge::detail {
+
+struct S3Path : ObjectPath {
+    explicit S3Path(std::string_view path) : ObjectPath("s3", path) {}
+
+    template <class Request>
+    [[nodiscard]] Request request() const {
+        Request result;
+        result.SetBucket(bucket);
+        result.SetKey(key);
+        return result;
+    }
+};
+
+/// Sends requests, each to the region of its bucket. Any thread may use it.
+class S3Connection {
+public:
+    using Client = Aws::S3::S3Client;
+
+    explicit S3Connection(const S3Options& options)
+        : config_(s3_configuration(options)),
+          credentials_(aws_credentials(options, config_)),
+          home_(client_in(config_.region)) {}
+
+    /// Throws only if the request was not sent.
+    template <class Request, class Outcome>
+    Outcome send(Outcome (Client::*call)(const Request&) const, const Request& request) {
+        require_not_stopped();
+        if (auto* const role = dynamic_cast<RoleCredentials*>(credentials_.get())) {
+            role->refresh();
+        }
+        const Regional first = client_for(request.GetBucket());
+        Outcome outcome = ((*first.client).*call)(request);
+        const std::string region = outcome.IsSuccess() ? "" : region_named_by(outcome.GetError());
+        if (region.empty() || region == first.region) {
+            return outcome;
+        }
+        if (const auto body = request.GetBody()) {
+            body->clear();
+            body->seekg(0);
+        }
+        return ((*move_bucket(request.GetBucket(), region).client).*call)(request);
+    }
+
+private:
+    struct Regional {
+        std::string region;
+        std::shared_ptr<const Client> client;
+    };
+
+    [[nodiscard]] Regional client_in(const std::string& region) const {
+        Aws::S3::S3ClientConfiguration config = config_;
+        config.region = region;
+        return {region, std::make_shared<Client>(credentials_, nullptr, config)};
+    }
+
+    /// It becomes part of a host's name, so nothing but a region's name will do.
+    static std::string region_named_by(const Aws::S3::S3Error& error) {
+        const bool may_be_elsewhere =
+            has_status(error, S3Status::MOVED_PERMANENTLY) || has_status(error, S3Status::BAD_REQUEST);
+        const std::string region = may_be_elsewhere ? Aws::Client::S3ErrorMarshaller().ExtractRegion(error) : "";
+        const auto is_plain = [](char letter) { return is_letter(letter) || is_digit(letter) || letter == '-'; };
+        return std::ranges::all_of(region, is_plain) ? region : "";
+    }
+
+    Regional client_for(const std::string& bucket) {
+        const std::scoped_lock lock(mutex_);
+        const auto found = elsewhere_.find(bucket);
+        return found == elsewhere_.end() ? home_ : found->second;
+    }
+
+    Regional move_bucket(const std::string& bucket, const std::string& region) {
+        const std::scoped_lock lock(mutex_);
+        Regional& known = elsewhere_[bucket];
+        return known.region == region ? known : known = client_in(region);
+    }
+
+    Aws::S3::S3ClientConfiguration config_;
+    AwsCredentials credentials_;
+    Regional home_;
+    std::mutex mutex_;
+    std::map<std::string, Regional> elsewhere_;
+};
+
+}  // namespace dredge::detail
