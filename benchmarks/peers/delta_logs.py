@@ -23,26 +23,32 @@ FIRST_ACTIONS = [
 ]
 
 
-def data_path(number: int) -> str:
+def data_path(number: int, partitions: int = 1000) -> str:
     name = uuid.UUID(int=random.Random(number).getrandbits(128))
-    return f"part={number % 1000}/part-00000-{name}-c000.snappy.parquet"
+    return f"part={number % partitions}/part-00000-{name}-c000.snappy.parquet"
 
 
-def add(number: int) -> str:
+def add(number: int, partitions: int = 1000) -> str:
     stats = {
         "numRecords": 1000 + number % 977,
         "minValues": {"id": number * 1000, "name": f"a{number * 7919:x}", "price": number % 89 / 4},
         "maxValues": {"id": number * 1000 + 999, "name": f"z{number * 104729:x}", "price": 100 + number % 997 / 4},
         "nullCount": {"id": 0, "name": number % 3, "price": 0},
     }
-    action = {"path": data_path(number), "partitionValues": {"part": str(number % 1000)}, "size": 10_000 + number}
+    action = {
+        "path": data_path(number, partitions),
+        "partitionValues": {"part": str(number % partitions)},
+        "size": 10_000 + number,
+    }
     return json.dumps(
         {"add": action | {"modificationTime": OLD_MS + number, "dataChange": True, "stats": json.dumps(stats)}}
     )
 
 
-def remove(number: int, when_ms: int) -> str:
-    return json.dumps({"remove": {"path": data_path(number), "deletionTimestamp": when_ms, "dataChange": True}})
+def remove(number: int, when_ms: int, partitions: int = 1000) -> str:
+    return json.dumps(
+        {"remove": {"path": data_path(number, partitions), "deletionTimestamp": when_ms, "dataChange": True}}
+    )
 
 
 def write_commit(table: Path, version: int, actions: Iterable[str]) -> None:

@@ -44,6 +44,16 @@ def s3_folder():
     return f"{os.environ['DREDGE_TEST_S3']}/{uuid.uuid4().hex}"
 
 
+@pytest.fixture(params=["s3", "azure", "gcs"])
+def store(request):
+    """An unused folder on MinIO, Azurite and fake-gcs-server in turn."""
+    from buckets import VARIABLES, Folder
+
+    if VARIABLES[request.param] not in os.environ:
+        skip_without(f"a test server for {request.param}")
+    return Folder(request.param)
+
+
 @pytest.fixture(scope="session")
 def kernel():
     """Delta Kernel, in one JVM for the whole run."""

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import http.server
 import os
+import ssl
 import threading
 import urllib.parse
 from collections.abc import Callable, Iterator
@@ -14,8 +15,28 @@ Reply = tuple[int, list[tuple[str, str]], bytes]
 Rule = Callable[[str, str, Callable[[], Reply]], Reply | None]
 
 
+class Server(http.server.ThreadingHTTPServer):
+    request_queue_size = 256
+
+
 @contextlib.contextmanager
-def s3_proxy(rule: Rule = lambda _method, _target, forward: forward()) -> Iterator[list[str]]:
+def serving(handler: Any, tls: ssl.SSLContext | None = None) -> Iterator[str]:
+    """Runs an HTTP server on loopback meanwhile. Yields its URL."""
+    handler.log_message = lambda *_: None
+    with Server(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        try:
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+@contextlib.contextmanager
+def s3_proxy(
+    rule: Rule = lambda _method, _target, forward: forward(), tls: ssl.SSLContext | None = None
+) -> Iterator[list[str]]:
     """Points AWS_ENDPOINT_URL at the proxy meanwhile. Yields the list of requests seen."""
     endpoint = os.environ["AWS_ENDPOINT_URL"]
     seen: list[str] = []
@@ -48,14 +69,9 @@ def s3_proxy(rule: Rule = lambda _method, _target, forward: forward()) -> Iterat
 
         do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = handle_request
 
-        def log_message(self, *_: Any) -> None:
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-        os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.server_port}"
+    with serving(Handler, tls) as url:
+        os.environ["AWS_ENDPOINT_URL"] = url
         try:
             yield seen
         finally:
             os.environ["AWS_ENDPOINT_URL"] = endpoint
-            server.shutdown()

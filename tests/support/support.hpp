@@ -70,15 +70,17 @@ inline bool unpack_corpus(const std::string& name, const ScratchFolder& into) {
     return archive.has_value();
 }
 
-/// An unused "s3://" folder on the test MinIO. Without one, the test should return.
-inline std::optional<std::string> s3_scratch() {
-    const auto bucket = environment("DREDGE_TEST_S3");
+/// An unused folder in the bucket that `variable` names. Without that `server`, the test should return.
+inline std::optional<std::string> bucket_scratch(const char* variable, const std::string& server) {
+    const auto bucket = environment(variable);
     if (!bucket) {
-        skip_without("MinIO");
+        skip_without(server);
         return std::nullopt;
     }
     return join_path(*bucket, dredge::detail::random_hex(12));
 }
+
+inline std::optional<std::string> s3_scratch() { return bucket_scratch("DREDGE_TEST_S3", "MinIO"); }
 
 /// The `Error` that `action` throws. The test fails if there is none.
 template <class Action>

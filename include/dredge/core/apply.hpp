@@ -32,6 +32,9 @@ template <FileSystem Fs>
         throw Error(ErrorKind::refused, plan.root,
                     "this plan relies on a checkpoint that had not been written; write that, and plan again");
     }
+    if (plan.condensed.size() != 0) {
+        throw Error(ErrorKind::refused, plan.root, "this plan no longer lists its files; plan again");
+    }
     if (plan.needs_guard && !options.guard) {
         throw Error(ErrorKind::refused, plan.root,
                     "a later commit could revive files in this plan; apply it with its table's guard");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/path_digest.hpp>
 #include <dredge/core/reason.hpp>
 #include <dredge/core/roots.hpp>
 
@@ -85,9 +86,11 @@ struct Plan : Findings {
     std::vector<std::string> refs_lost{};
     /// It relies on a checkpoint that is still to be written, so it can only approve a later plan.
     bool needs_checkpoint = false;
+    /// Files that a sweep has taken out of `stages` to save memory. They still count, and still approve a later plan.
+    detail::PathDigest condensed{};
 
     [[nodiscard]] std::size_t file_count() const {
-        std::size_t count = 0;
+        std::size_t count = condensed.size();
         for (const Stage& stage : stages) {
             count += stage.size();
         }
@@ -95,7 +98,7 @@ struct Plan : Findings {
     }
 
     [[nodiscard]] std::uint64_t bytes() const {
-        std::uint64_t total = 0;
+        std::uint64_t total = condensed.bytes();
         for (const Stage& stage : stages) {
             for (const PlannedFile& file : stage) {
                 total += file.bytes;

@@ -67,6 +67,9 @@ public:
             if (error.status != 416) {
                 throw;
             }
+            if (!stat(path)) {
+                detail::throw_no_such_file(path);  // A directory is an empty blob.
+            }
             return {};
         }
     }

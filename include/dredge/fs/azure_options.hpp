@@ -25,6 +25,7 @@ struct AzureOptions {
     std::string endpoint{};  ///< Of the Blob service.
     /// By account. These come before the rest.
     std::map<std::string, std::string> sas_tokens{};
+    std::map<std::string, std::string> endpoints{};
     /// Tries for each request. With 0 there are 6, and while the store throttles, enough for over a minute.
     int max_attempts = 0;
     /// A larger file is uploaded in blocks.
@@ -36,10 +37,15 @@ struct AzureOptions {
 /// `options`, overlaid with the "adls.*" settings that a catalog vends, in the spellings of Iceberg's Java and Python.
 [[nodiscard]] inline AzureOptions azure_options_from(const StoreProperties& properties, AzureOptions options = {}) {
     using detail::take_property;
+    std::string account = options.account;
+    take_property(properties, "adls.account-name", account);
+    take_property(properties, "adls.auth.shared-key.account.name", account);
+    if (!options.account.empty() && account != options.account) {
+        options.endpoint = options.account_key = options.sas_token = "";  // They are the other account's.
+    }
+    options.account = account;
     take_property(properties, "adls.connection-string", options.connection_string);
-    take_property(properties, "adls.account-name", options.account);
     take_property(properties, "adls.account-key", options.account_key);
-    take_property(properties, "adls.auth.shared-key.account.name", options.account);
     take_property(properties, "adls.auth.shared-key.account.key", options.account_key);
     take_property(properties, "adls.token", options.bearer_token);
     take_property(properties, "adls.sas-token", options.sas_token);
@@ -49,8 +55,8 @@ struct AzureOptions {
         if (detail::take_prefix(host, "adls.sas-token.")) {
             options.sas_tokens[std::string(host.substr(0, host.find('.')))] = value;
         } else if (detail::take_prefix(host, "adls.connection-string.")) {
-            options.account = host.substr(0, host.find('.'));
-            (value.starts_with("http") ? options.endpoint : options.connection_string) = value;
+            const std::string name(host.substr(0, host.find('.')));
+            (value.starts_with("http") ? options.endpoints[name] : options.connection_string) = value;
         }
     }
     return options;

@@ -31,6 +31,9 @@ struct GcsOptions {
 
 /// `options`, overlaid with the "gcs.*" settings that a catalog vends.
 [[nodiscard]] inline GcsOptions gcs_options_from(const StoreProperties& properties, GcsOptions options = {}) {
+    if (properties.contains("gcs.encryption-key")) {
+        throw Error(ErrorKind::unsupported, "", "Dredge cannot use a customer-supplied key, as in gcs.encryption-key");
+    }
     detail::take_property(properties, "gcs.service.host", options.endpoint);
     detail::take_property(properties, "gcs.oauth2.token", options.access_token);
     detail::take_property(properties, "gcs.user-project", options.user_project);

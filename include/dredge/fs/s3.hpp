@@ -82,13 +82,13 @@ public:
         detail::require_inside(root, from);
         detail::require_inside(root, to);
         const std::string source = join_path(root, from);
-        auto found = head(source);
+        const auto found = head(source);
         if (!found) {
             detail::throw_no_such_file(source);
         }
-        detail::S3Copy(s3_, source, std::move(*found), join_path(root, to)).run(copy_bytes_);
+        detail::S3Copy(s3_, source, *found, join_path(root, to)).run(copy_bytes_);
         const auto finishing = detail::StopScope::finishing();
-        detail::require_original_gone(detail::delete_object(*s3_, source), source);
+        detail::require_original_gone(detail::delete_object(*s3_, source, found->GetETag()), source);
     }
 
     /// S3 reports a missing key as deleted.

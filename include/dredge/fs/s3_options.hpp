@@ -33,6 +33,9 @@ struct S3Options {
     std::optional<bool> path_style{};
     /// A larger file is copied in parts, none of them larger. S3 allows from 5 MiB to 5 GiB.
     std::uint64_t copy_bytes = std::uint64_t{1} << 30U;
+    /// How the store encrypts new files: "s3", "kms" or "dsse-kms". Empty or "none" leaves that to the bucket.
+    std::string encryption{};
+    std::string kms_key{};
 };
 
 /// `options`, overlaid with the "s3.*" settings that a catalog vends.
@@ -51,6 +54,8 @@ struct S3Options {
     take("s3.access-key-id", options.access_key_id);
     take("s3.secret-access-key", options.secret_access_key);
     take("s3.session-token", options.session_token);
+    take("s3.sse.type", options.encryption);
+    take("s3.sse.key", options.kms_key);
     if (const auto style = properties.find("s3.path-style-access"); style != properties.end()) {
         options.path_style = detail::lower_case(style->second) == "true";
     }

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,6 +64,8 @@ struct JobPlan {
         return job == Job::other && definition ? definition->name() : to_string(job);
     }
 
+    [[nodiscard]] std::size_t file_count() const { return plan.file_count(); }
+
     /// Whether running it could change anything.
     [[nodiscard]] bool has_work() const {
         const bool is_cleaner = job == Job::other && definition ? definition->is_cleaner() : job != Job::checkpoint;
@@ -77,6 +80,7 @@ struct JobReceipt {
     std::optional<Change> change{};
 
     [[nodiscard]] std::string_view name() const { return definition ? definition->name() : to_string(job); }
+    [[nodiscard]] std::size_t file_count() const { return receipt.removed.size(); }
 };
 
 /// What a table's plan and its receipt both tell.
@@ -112,6 +116,15 @@ struct TablePlan : TableOutcome {
         }
         return count;
     }
+
+    /// Those of each stage of each job.
+    [[nodiscard]] std::vector<std::span<const PlannedFile>> files() const {
+        std::vector<std::span<const PlannedFile>> lists;
+        for (const JobPlan& job : jobs) {
+            lists.insert(lists.end(), job.plan.stages.begin(), job.plan.stages.end());
+        }
+        return lists;
+    }
 };
 
 /// The jobs that ran. After one that fails or is stopped, the table's later jobs do not run.
@@ -128,6 +141,23 @@ struct TableReceipt : TableOutcome {
             total += job.receipt.bytes();
         }
         return total;
+    }
+
+    [[nodiscard]] std::size_t file_count() const {
+        std::size_t count = 0;
+        for (const JobReceipt& job : jobs) {
+            count += job.file_count();
+        }
+        return count;
+    }
+
+    /// Those that each job removed.
+    [[nodiscard]] std::vector<std::span<const PlannedFile>> files() const {
+        std::vector<std::span<const PlannedFile>> lists;
+        for (const JobReceipt& job : jobs) {
+            lists.emplace_back(job.receipt.removed);
+        }
+        return lists;
     }
 
     /// Whether the store keeps what was deleted, as a versioned bucket does.

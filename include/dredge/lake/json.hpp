@@ -6,6 +6,7 @@
 #include <dredge/lake/undo.hpp>
 #include <dredge/table/json.hpp>
 
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -20,6 +21,10 @@ namespace dredge::lake {
 [[nodiscard]] JsonValue as_json(const TablePlan& table);
 [[nodiscard]] JsonValue as_json(const TableReceipt& table);
 [[nodiscard]] JsonValue as_json(const SweepOutcome& outcome);
+/// The same with each table's "files" left empty.
+[[nodiscard]] JsonValue outline_json(const SweepOutcome& outcome);
+/// Gives `write` the text of `format_json(as_json(outcome), 2)` in pieces, without ever holding all of it.
+void write_json(const SweepOutcome& outcome, const std::function<void(std::string_view)>& write);
 
 [[nodiscard]] JsonValue as_json(const Lake& lake);
 [[nodiscard]] JsonValue as_json(const Health& table);

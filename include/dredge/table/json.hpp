@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <optional>
+#include <span>
 #include <string>
 
 // The documents that the command prints. Each component has its own in a "json.hpp". This one needs nlohmann_json.
@@ -16,6 +17,11 @@ using JsonValue = nlohmann::ordered_json;
 /// Snapshot ids are strings, because many JSON readers lose 64-bit numbers. Times are ISO 8601 in UTC.
 [[nodiscard]] JsonValue as_json(const Plan& plan);
 [[nodiscard]] JsonValue as_json(const Receipt& receipt);
+/// The same with "files" left empty, and the way to fill such a list.
+[[nodiscard]] JsonValue outline_json(const Plan& plan);
+[[nodiscard]] JsonValue outline_json(const Receipt& receipt);
+void add_files(JsonValue& list, std::span<const PlannedFile> files);
+
 [[nodiscard]] JsonValue as_json(const Error& error);
 /// The whole document of a call that failed.
 [[nodiscard]] inline JsonValue failure_json(const Error& error) { return {{"error", as_json(error)}}; }

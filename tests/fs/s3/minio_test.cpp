@@ -42,7 +42,7 @@ TEST_CASE("S3Fs uploads in parts, conditionally too, and moves large files") {
         return;
     }
     constexpr std::size_t part = std::size_t{5} << 20U;
-    const S3Fs fs({.part_bytes = part});
+    const S3Fs fs({.part_bytes = part, .copy_bytes = part});
     const std::string content = std::string(part, 'a') + std::string(part, 'b') + "tail";
     const std::string path = join_path(*root, "big");
     write_file(fs, path, content, WriteMode::if_absent);

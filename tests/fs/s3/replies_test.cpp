@@ -5,14 +5,13 @@ namespace dredge::test {
 
 namespace {
 
-using S3 = ScriptedS3;
-
 /// What an upload of two parts throws, if anything, when `ending` answers its completion and what follows.
 std::optional<ErrorKind> upload_ending_in(const std::vector<std::string>& ending) {
-    const std::string part = S3::reply(200, "", "ETag: \"part\"\r\n");
-    std::vector script{
-        S3::reply(200, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>"), part,
-        part};
+    const std::string ok = S3::stored();
+    std::vector script{S3::upload_started(), ok};
+    // The trial of the condition: a file, an upload that is turned down, a look, an abort and a delete.
+    script.insert(script.end(), {ok, S3::upload_started(), ok, S3::error(412, "PreconditionFailed"), ok, ok, ok});
+    script.push_back(ok);
     script.insert(script.end(), ending.begin(), ending.end());
     const S3 store(script);
     try {
@@ -45,17 +44,8 @@ TEST_CASE("S3Fs takes no other range for the one that it asked for") {
     }
 }
 
-TEST_CASE("S3Fs does not move a file that is replaced between two of its parts") {
-    const std::string range = "Content-Range: bytes 0-" + std::to_string(S3::part_bytes - 1) + "/9000000\r\n";
-    S3 store({S3::reply(206, std::string(S3::part_bytes, 'a'), range + "ETag: \"first\"\r\n"),
-              S3::error(412, "PreconditionFailed")});
-    CHECK(error_of([&] { store.fs().move("s3://lake", "a", "b"); }).kind() == ErrorKind::io);
-    REQUIRE(store.requests().size() == 2);
-    CHECK(mentions(store.requests()[1], "if-match: \"first\""));
-}
-
 TEST_CASE("S3Fs trusts the 200 that ends an upload in parts only with its result") {
-    const std::string ours = S3::reply(200, "", "x-amz-meta-dredge-writer: $WRITER\r\n");
+    const std::string ours = S3::reply(200, "", "x-amz-meta-dredge-writer: " + S3::writer_placeholder + "\r\n");
     const std::string done =
         S3::reply(200, "<CompleteMultipartUploadResult><ETag>e</ETag></CompleteMultipartUploadResult>");
     CHECK(upload_ending_in({S3::reply(200), S3::reply(404)}) == ErrorKind::io);

@@ -2,129 +2,38 @@
 
 #include <dredge/fs/s3.hpp>
 
-#include "support/support.hpp"
-
-#include <netinet/in.h>
-#include <sys/socket.h>
-
-#include <array>
-#include <mutex>
-#include <thread>
+#include "support/scripted_server.hpp"
 
 namespace dredge::test {
 
-/// A store on loopback that gives each request the next reply of a script, byte for byte, and then 400.
-/// "$WRITER" in a reply stands for the mark of the last writer.
-class ScriptedS3 {
-public:
+struct ScriptedS3 : ScriptedServer {
     static constexpr std::size_t part_bytes = std::size_t{5} << 20U;
 
-    explicit ScriptedS3(std::vector<std::string> replies)
-        : replies_(std::move(replies)), listener_(::socket(AF_INET, SOCK_STREAM, 0)) {
-        sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-        socklen_t size = sizeof address;
-        REQUIRE(::bind(listener_, reinterpret_cast<sockaddr*>(&address), size) == 0);
-        REQUIRE(::getsockname(listener_, reinterpret_cast<sockaddr*>(&address), &size) == 0);
-        REQUIRE(::listen(listener_, 8) == 0);
-        port_ = ntohs(address.sin_port);
-        thread_ = std::thread([this] {
-            for (int peer = next_peer(); peer >= 0; peer = next_peer()) {
-                answer(peer);
-                ::close(peer);
-            }
-        });
-    }
-    ScriptedS3(const ScriptedS3&) = delete;
-    ScriptedS3& operator=(const ScriptedS3&) = delete;
+    using ScriptedServer::ScriptedServer;
 
-    ~ScriptedS3() {
-        ::shutdown(listener_, SHUT_RDWR);
-        thread_.join();
-        ::close(listener_);
+    [[nodiscard]] S3Options options() const {
+        return {.endpoint = url(),
+                .region = "us-east-1",
+                .access_key_id = "dummy",
+                .secret_access_key = "dummy",
+                .max_attempts = 2,
+                .part_bytes = part_bytes,
+                .clock = AnyClock(ManualClock{}),
+                .copy_bytes = part_bytes};
     }
-
-    [[nodiscard]] S3Fs fs() const {
-        return S3Fs({.endpoint = "http://127.0.0.1:" + std::to_string(port_),
-                     .region = "us-east-1",
-                     .access_key_id = "dummy",
-                     .secret_access_key = "dummy",
-                     .max_attempts = 2,
-                     .part_bytes = part_bytes});
-    }
-
-    /// Each with its headers and body, in lower case.
-    [[nodiscard]] std::vector<std::string> requests() {
-        const std::scoped_lock lock(mutex_);
-        return requests_;
-    }
-
-    /// Each of `headers` ends in CR LF.
-    static std::string reply(int status, const std::string& body = "", const std::string& headers = "") {
-        return "HTTP/1.1 " + std::to_string(status) + " Scripted\r\nConnection: close\r\n" + headers +
-               "Content-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body;
-    }
+    [[nodiscard]] S3Fs fs() const { return S3Fs(options()); }
 
     static std::string error(int status, const std::string& code) {
         return reply(status, "<Error><Code>" + code + "</Code><Message>scripted</Message></Error>");
     }
 
-private:
-    [[nodiscard]] int next_peer() const { return ::accept(listener_, nullptr, nullptr); }
+    static std::string stored() { return reply(200, "", "ETag: \"e\"\r\n"); }
 
-    static std::string header(std::string_view request, const std::string& name) {
-        request.remove_prefix(std::min(request.find("\r\n" + name + ": "), request.size()));
-        detail::take_prefix(request, "\r\n" + name + ": ");
-        return std::string(request.substr(0, request.find('\r')));
+    static std::string upload_started() {
+        return reply(200, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>");
     }
-
-    static bool receive(int peer, std::string& request) {
-        std::array<char, 16 << 10> bytes{};
-        const ssize_t size = ::recv(peer, bytes.data(), bytes.size(), 0);
-        request += detail::lower_case({bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))});
-        return size > 0;
-    }
-
-    static void send_text(int peer, std::string_view text) { ::send(peer, text.data(), text.size(), MSG_NOSIGNAL); }
-
-    void answer(int peer) {
-        std::string request;
-        while (!mentions(request, "\r\n\r\n")) {
-            if (!receive(peer, request)) {
-                return;
-            }
-        }
-        const std::string head = request.substr(0, request.find("\r\n\r\n") + 4);
-        if (header(head, "expect") == "100-continue") {
-            send_text(peer, "HTTP/1.1 100 Continue\r\n\r\n");
-        }
-        const auto length = detail::parse_integer<std::size_t>(header(head, "content-length")).value_or(0);
-        while (request.size() < head.size() + length) {
-            if (!receive(peer, request)) {
-                return;
-            }
-        }
-        if (const std::string mark = header(head, "x-amz-meta-dredge-writer"); !mark.empty()) {
-            writer_ = mark;
-        }
-        std::string text;
-        {
-            const std::scoped_lock lock(mutex_);
-            text = requests_.size() < replies_.size() ? replies_[requests_.size()] : error(400, "Unscripted");
-            requests_.push_back(std::move(request));
-        }
-        if (const auto at = text.find("$WRITER"); at != std::string::npos) {
-            text.replace(at, 7, writer_);
-        }
-        send_text(peer, text);
-    }
-
-    std::vector<std::string> replies_;
-    int listener_;
-    int port_ = 0;
-    std::string writer_;
-    std::mutex mutex_;
-    std::vector<std::string> requests_;
-    std::thread thread_;
 };
+
+using S3 = ScriptedS3;
 
 }  // namespace dredge::test

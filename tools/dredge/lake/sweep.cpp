@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <set>
 
 namespace dredge::cli {
@@ -57,14 +58,16 @@ void report_tables(Console& console, const std::vector<Outcome>& tables, const J
             console.exit_status = is_refusal && console.exit_status != 1 ? 3 : 1;
         }
         rows.push_back({table.catalog_name.empty() ? table.path : table.catalog_name,
-                        std::string(to_string(table.format)), format_count(json["files"].size(), "file"),
+                        std::string(to_string(table.format)), format_count(table.file_count(), "file"),
                         format_bytes(table.bytes()), table_remark(table, json)});
         for (const Json& path : json["lost"]) {
             rows.push_back({"  " + path.get<std::string>(), "", "", "", "lost"});
         }
-        for (const Json& file : console.verbose ? json["files"] : Json::array()) {
-            rows.push_back(
-                {"  " + file["path"].get<std::string>(), "", "", format_bytes(file["bytes"]), file["reason"]});
+        if (console.verbose && !console.json) {
+            const auto lists = table.files();
+            for (const PlannedFile& file : std::views::join(lists)) {
+                rows.push_back({"  " + file.path, "", "", format_bytes(file.bytes), file.reason});
+            }
         }
     }
     if (!console.json) {
@@ -73,13 +76,14 @@ void report_tables(Console& console, const std::vector<Outcome>& tables, const J
 }
 
 void show_sweep(Console& console, const lake::SweepOutcome& outcome) {
-    const Json document = as_json(outcome);
+    const Json document = outline_json(outcome);
     const Json& entries = document["tables"];
     outcome.run.empty() ? report_tables(console, outcome.plans, entries)
                         : report_tables(console, outcome.receipts, entries);
     console.exit_status = outcome.cancelled ? 1 : console.exit_status;
     if (console.json) {
-        Console::print(document);
+        write_json(outcome, [](std::string_view text) { fmt::print("{}", text); });
+        fmt::print("\n");
         return;
     }
     const std::string amount = format_bytes(document["bytes"]) + " in " + format_count(entries.size(), "table");
@@ -117,7 +121,10 @@ struct SweepFlags {
             options.max_files = parse_whole_number<std::uint64_t>(*max_delete);
             options.max_bytes = options.max_files ? std::nullopt : std::optional(parse_size(*max_delete));
         }
-        return {.intent = intent, .options = options, .apply_progress = Console::progress_bar("Sweeping")};
+        return {.intent = intent,
+                .options = options,
+                .apply_progress = Console::progress_bar("Sweeping"),
+                .keeps_planned_files = false};
     }
 
     void report(Console& console, const lake::Session& session, const lake::SweepOutcome& outcome) const {

@@ -43,13 +43,16 @@ inline std::unordered_set<std::string_view> paths_in(const Plan& plan) {
 inline void keep_only_approved(Plan& plan, const Plan& approved) {
     require_approval_for(plan.root, plan.base.table_id, approved);
     const std::unordered_set<std::string_view> paths = paths_in(approved);
-    if (!plan.prerequisite.empty() && !paths.contains(plan.prerequisite)) {
+    const auto is_approved = [&](std::string_view path) {
+        return paths.contains(path) || approved.condensed.contains(path);
+    };
+    if (!plan.prerequisite.empty() && !is_approved(plan.prerequisite)) {
         hold_back(plan, [&](std::string_view /*path*/) -> Reason {
             return {"not_approved"_code, plan.prerequisite + " must go first, and is not in the approved plan"};
         });
         plan.versions_lost.clear();
     }
-    hold_back(plan, [&](std::string_view path) { return paths.contains(path) ? Reason{} : unapproved_reason(); });
+    hold_back(plan, [&](std::string_view path) { return is_approved(path) ? Reason{} : unapproved_reason(); });
 }
 
 }  // namespace dredge::detail

@@ -60,10 +60,17 @@ inline std::string respelled(std::string_view location) {
     if (store == nullptr) {
         return std::string(location);
     }
-    const std::string plain = without_credentials(location).substr(scheme.size() + 3);
+    rest.remove_prefix(login_in(location).size());
     const std::string start = std::string(store->scheme()) + "://";
-    return store->name == azure_store.name ? start + azure_spelling(is_azure_link ? percent_decode(plain) : plain)
-                                           : start + plain;
+    if (store->name != azure_store.name) {
+        return start + std::string(rest);
+    }
+    // A key may have a "?" in it, so nothing but a shared access signature is cut off.
+    if (const std::string_view query = signed_query(rest);
+        is_azure_link || query.find("sv=") != std::string_view::npos) {
+        rest.remove_suffix(query.size());
+    }
+    return start + azure_spelling(is_azure_link ? percent_decode(rest) : rest);
 }
 
 inline Uri parse_uri(std::string_view location) {

@@ -173,7 +173,7 @@ private:
         Folder& added = folders_[std::string(path)];
         for (bool is_new = true; is_new && !path.empty(); path = parent_path(path)) {
             const auto [parent, is_added] = folders_.try_emplace(std::string(parent_path(path)));
-            parent->second.add(base_name(path), {.kind = FileKind::folder});
+            parent->second.add(base_name(path), {.name = "", .kind = FileKind::folder});
             is_new = is_added;
         }
         return added;

@@ -3,6 +3,7 @@
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/file_system.hpp>
 #include <dredge/testing/clock_laws.hpp>
+#include <dredge/testing/detail/optional_member_checks.hpp>
 #include <dredge/testing/laws.hpp>
 
 #include <algorithm>
@@ -32,10 +33,13 @@ public:
         check_reading();
         check_writing();
         check_listing();
+        check_tree_listing(laws_, fs_, at("list"));
         check_sizes_and_times();
         check_moving();
         check_removing();
         check_large_folder();
+        check_conditional_replace(laws_, fs_, at("replace/a"));
+        check_traits(laws_, fs_, at("traits"));
         // Last, because it can leave the store locked.
         check_use_from_visit();
         return std::move(laws_).violations();
@@ -214,6 +218,10 @@ private:
             parallel_for(all.size(), 8, [&](std::size_t i) { put("large/" + all[i]); });
             return names("large") == all && names("large", all[5]) == Names(all.begin() + 5, all.end());
         });
+        if (traits_of(fs_).has_list_tree) {
+            laws_.check("a flat listing goes on past 1,000 files",
+                        [&] { return flat_tree(fs_, at("large")).size() == all.size(); });
+        }
         laws_.check("a batch delete answers for more than 1,000 files", [&] {
             const std::vector<std::string_view> paths(all.begin(), all.end());
             const auto results = fs_.remove(at("large"), paths);

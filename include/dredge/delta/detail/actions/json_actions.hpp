@@ -1,6 +1,8 @@
 #pragma once
 
 #include <dredge/delta/detail/actions/action_batch.hpp>
+#include <dredge/delta/detail/actions/json_lines.hpp>
+#include <dredge/fs/any.hpp>
 
 #include <simdjson.h>
 
@@ -24,33 +26,6 @@ template <class T>
 std::optional<T> member_as(simdjson::dom::element object, std::string_view name) {
     const auto value = member(object, name);
     return value ? std::optional<T>(value->get<T>().value()) : std::nullopt;
-}
-
-/// Calls `visit(row, line, element)` for each line of JSON in `content`, and returns their number.
-/// A line that does not parse, or that has a member of the wrong type, is `corrupt`.
-template <class Visit>
-std::uint32_t for_each_json_line(std::string content, std::string_view path, Visit visit) {
-    const std::size_t length = content.size();
-    content.append(simdjson::SIMDJSON_PADDING, ' ');
-    std::string_view rest(content.data(), length);
-    take_prefix(rest, "\xEF\xBB\xBF");
-    simdjson::dom::parser parser;
-    std::uint32_t visited = 0;
-    for (std::uint32_t row = 0; !rest.empty(); ++row) {
-        const std::string_view line = rest.substr(0, rest.find('\n'));
-        rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-        if (trim(line).empty()) {
-            continue;
-        }
-        try {
-            visit(row, trim(line), parser.parse(line.data(), line.size(), false).value());
-        } catch (const simdjson::simdjson_error& error) {
-            throw Error(ErrorKind::corrupt, path,
-                        "line " + std::to_string(row + 1) + " is not a Delta action: " + error.what());
-        }
-        ++visited;
-    }
-    return visited;
 }
 
 /// Adds actions in their JSON form to a batch. Unknown actions and fields are ignored.
@@ -174,10 +149,32 @@ private:
 };
 
 /// Parses a commit or a JSON checkpoint.
-inline ActionBatch read_json_actions(std::string content, std::string_view path) {
+inline ActionBatch read_json_actions(std::string_view content, std::string_view path) {
     ActionBatch batch;
     batch.source = path;
-    if (for_each_json_line(std::move(content), path, JsonActionReader(batch)) == 0) {
+    if (for_each_json_line(content, path, JsonActionReader(batch)) == 0) {
+        batch.fail("the file is empty");
+    }
+    return batch;
+}
+
+inline constexpr std::uint64_t json_piece_bytes = 8U << 20U;
+
+/// The same, holding only a piece of the file at a time.
+inline ActionBatch read_json_actions_in_pieces(const AnyFs& fs, std::string_view path) {
+    ActionBatch batch;
+    batch.source = path;
+    JsonLines lines(path);
+    const JsonActionReader reader(batch);
+    for (std::uint64_t offset = 0, received = json_piece_bytes; received == json_piece_bytes; offset += received) {
+        const std::string piece = fs.read(path, {.offset = offset, .length = json_piece_bytes});
+        received = piece.size();
+        lines.feed(piece, received != json_piece_bytes, reader);
+        if (lines.unfinished_bytes() > std::uint64_t{1} << 30U) {
+            throw Error(ErrorKind::limit_exceeded, path, "it has a line of more than 1 GiB");
+        }
+    }
+    if (lines.visited() == 0) {
         batch.fail("the file is empty");
     }
     return batch;

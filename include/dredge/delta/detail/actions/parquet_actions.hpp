@@ -111,7 +111,7 @@ inline void read_table_actions(parquet::RowGroupReader& group, ActionBatch& batc
         }
         rest = rest.subspan(count);
     }
-    batch.other_rows = for_each_json_line(std::move(lines), batch.source, JsonActionReader(batch));
+    batch.other_rows = for_each_json_line(lines, batch.source, JsonActionReader(batch));
 }
 
 /// Reads the adds, or the removes, of a row group.

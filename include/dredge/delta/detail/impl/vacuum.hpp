@@ -50,13 +50,16 @@ DREDGE_INLINE Plan plan_vacuum(const Table& table, Time now, const VacuumOptions
     const Time cutoff = detail::vacuum_cutoff(latest, options, now, empty);
     std::optional<detail::TreeListing> listing;
     Plan plan;
-    const auto plan_from = [&](detail::LoggedFiles& files) {
-        plan = detail::VacuumPlanner(state.log(), latest, files, empty, cutoff, options).plan(listing);
+    const auto plan_from = [&](detail::LoggedFiles& files, bool is_last) {
+        return detail::VacuumPlanner(state.log(), latest, files, empty, cutoff, options).plan(listing, is_last);
+    };
+    const auto plan_from_recent = [&](detail::LoggedFiles& files) {
+        plan = plan_from(files, false);
         return detail::needs_no_older_commits(plan);
     };
-    if (options.log_only || !state.try_recent_files(now, cutoff, plan_from)) {
+    if (options.log_only || !state.try_recent_files(now, cutoff, plan_from_recent)) {
         plan = {};
-        state.with_logged_files(now, plan_from);
+        plan = state.with_logged_files(now, [&](detail::LoggedFiles& files) { return plan_from(files, true); });
     }
     state.mark_alone();
     return plan;

@@ -79,7 +79,7 @@ inline Evidence read_evidence(const AnyFs& fs, const std::string& path) {
     try {
         std::string content = read_file(fs, path, max_evidence_bytes);
         std::ranges::replace(content, '\n', ' ');  // It is one document, however it is laid out.
-        for_each_json_line(std::move(content), path, take);
+        for_each_json_line(content, path, take);
     } catch (const Error& error) {
         if (!is_damage(error) && error.kind() != ErrorKind::limit_exceeded) {
             throw;

@@ -5,7 +5,7 @@
 #include <dredge/fs/any.hpp>
 #include <dredge/table/detail/tree_listing.hpp>
 
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include <array>
 #include <deque>
@@ -45,14 +45,16 @@ struct LoggedFile {
 /// The stored files that a table's history refers to, by path.
 class FileIndex {
 public:
-    FileIndex(std::string_view table, const History& history) : table_(table), history_(&history), paths_(table) {
+    FileIndex(std::string_view table, const History& history)
+        : table_(table), versions_(history.versions.size()), paths_(table) {
         by_path_.reserve(history.lifetimes.size());
         needs_.reserve(history.lifetimes.size());
         for (const Lifetime& lifetime : history.lifetimes) {
             for (LoggedFile* file : files_of(*lifetime.file)) {
                 if (file != nullptr) {
                     file->is_live = file->is_live || lifetime.end == history.versions.size();
-                    needs_.push_back({file, &lifetime});
+                    needs_.push_back(
+                        {file, static_cast<std::uint32_t>(lifetime.first), static_cast<std::uint32_t>(lifetime.end)});
                 }
             }
         }
@@ -69,10 +71,15 @@ public:
         return found;
     }
 
+    /// From here on it points into no action.
+    void copy_paths() {
+        for_each([&](LoggedFile& file) { file.location.path = own_paths_.keep(file.location.path); });
+    }
+
     /// Safe from several threads while nothing is added.
     LoggedFile* find(std::string_view path) {
         const auto found = by_path_.find(path);
-        return found == by_path_.end() ? nullptr : found->second;
+        return found == by_path_.end() ? nullptr : *found;
     }
 
     template <class Visit>
@@ -119,18 +126,17 @@ public:
     /// A tally for each of the history's versions, in one sweep over them.
     template <class Matches>
     [[nodiscard]] std::vector<Tally> tally_by_version(Matches matches) const {
-        std::vector<Tally> tallies(history_->versions.size());
+        std::vector<Tally> tallies(versions_);
         std::vector<std::size_t> ending(tallies.size() + 1);
         std::size_t count = 0;
         const Need* longest_lived = nullptr;
         auto next = needs_.begin();  // Lifetimes are in order of their start.
         for (std::size_t position = 0; position < tallies.size(); ++position) {
-            for (; next != needs_.end() && next->lifetime->first == position; ++next) {
+            for (; next != needs_.end() && next->first == position; ++next) {
                 if (matches(*next->file)) {
                     ++count;
-                    ++ending[next->lifetime->end];
-                    const bool outlives =
-                        longest_lived == nullptr || next->lifetime->end > longest_lived->lifetime->end;
+                    ++ending[next->end];
+                    const bool outlives = longest_lived == nullptr || next->end > longest_lived->end;
                     longest_lived = outlives ? &*next : longest_lived;
                 }
             }
@@ -145,7 +151,18 @@ public:
 private:
     struct Need {
         const LoggedFile* file;
-        const Lifetime* lifetime;
+        std::uint32_t first;  ///< As in `Lifetime`.
+        std::uint32_t end;
+    };
+
+    struct ByPath {
+        using is_transparent = void;  // NOLINT(readability-identifier-naming)
+
+        static std::string_view path_of(std::string_view path) { return path; }
+        static std::string_view path_of(const LoggedFile* file) { return file->location.path; }
+
+        std::size_t operator()(const auto& key) const { return boost::hash<std::string_view>{}(path_of(key)); }
+        bool operator()(const auto& left, const auto& right) const { return path_of(left) == path_of(right); }
     };
 
     /// Lists the folders of the files that `is_wanted` and that are not known to exist.
@@ -170,18 +187,20 @@ private:
     }
 
     LoggedFile& entry(PlacedPath location) {
-        LoggedFile*& file = by_path_[location.path];
-        if (file == nullptr) {
-            file = &files_.emplace_back(LoggedFile{location});
+        LoggedFile& candidate = files_.emplace_back(LoggedFile{location});
+        const auto [known, is_new] = by_path_.insert(&candidate);
+        if (!is_new) {
+            files_.pop_back();
         }
-        return *file;
+        return **known;
     }
 
     std::string table_;
-    const History* history_;
+    std::size_t versions_;
     TablePaths paths_;
     std::deque<LoggedFile> files_;
-    boost::unordered_flat_map<std::string_view, LoggedFile*> by_path_;
+    TextArena own_paths_;
+    boost::unordered_flat_set<LoggedFile*, ByPath, ByPath> by_path_;
     std::vector<Need> needs_;
 };
 

@@ -73,7 +73,7 @@ private:
         const auto& commits = log_->commits();
         history_.batches.resize(commits.size());
         commit_errors_.resize(commits.size());
-        log_->pace().for_each(commits.size(), [&](std::size_t i) {
+        log_->pace_for(commits).for_each(commits.size(), [&](std::size_t i) {
             try {
                 history_.batches[i] = log_->read_json(*commits[i]);
             } catch (const Error& error) {

@@ -132,9 +132,20 @@ public:
     /// For a loop that reads its files.
     [[nodiscard]] Pace pace() const { return pace_of(fs_.traits(), table(), threads_); }
 
+    /// For a loop that reads these commits. Large ones are bound by the cores, and many at once would only take memory.
+    [[nodiscard]] Pace pace_for(std::span<const LogFile* const> commits) const {
+        std::uint64_t bytes = 1;
+        for (const LogFile* file : commits) {
+            bytes += std::min(file->bytes, json_piece_bytes);
+        }
+        Pace result = pace();
+        const std::size_t fitting = std::max(4 * json_piece_bytes * commits.size() / bytes, thread_count(threads_));
+        result.most_threads = result.most_threads == 0 ? fitting : std::min(result.most_threads, fitting);
+        return result;
+    }
+
     [[nodiscard]] ActionBatch read_json(const FileInfo& file) const {
-        const std::string path = path_of(file.name);
-        return read_json_actions(read_file(fs_, path), path);
+        return read_json_actions_in_pieces(fs_, path_of(file.name));
     }
 
     /// Throws an error for which `is_damage` holds if the checkpoint cannot be relied on.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/freed_memory.hpp>
 #include <dredge/delta/detail/log/file_index.hpp>
 #include <dredge/delta/detail/log/pending_commits.hpp>
 #include <dredge/delta/detail/log/replay.hpp>
@@ -14,7 +15,7 @@ namespace dredge::delta::detail {
 /// Every stored file that a table's log names, and whether the table still needs it.
 class LoggedFiles {
 public:
-    /// `latest` must have its files if it started from a checkpoint, and must outlive this.
+    /// `latest` must have its files if it started from a checkpoint.
     /// Throws unless every commit reads and the log ends where it should.
     LoggedFiles(const Log& log, const Replay& latest, Time now)
         : history_(HistoryReader(log, now).read()), index_(log.table(), history_) {
@@ -25,11 +26,13 @@ public:
         if (log.has_entry(pending_folder)) {
             record_pending_commits(log, latest.version);
         }
+        forget_actions();
     }
     LoggedFiles(const LoggedFiles&) = delete;
     LoggedFiles& operator=(const LoggedFiles&) = delete;
     ~LoggedFiles() = default;
 
+    /// It has no batches and no lifetimes.
     [[nodiscard]] const History& history() const { return history_; }
     [[nodiscard]] FileIndex& index() { return index_; }
     [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
@@ -123,6 +126,18 @@ private:
         for (const ActionBatch& commit : pending_) {
             mark_added(commit, Unsettled::pending, [](const LoggedFile& /*file*/) { return true; });
         }
+    }
+
+    /// A log that names a file twice takes three times the memory of the index.
+    void forget_actions() {
+        history_.lifetimes = std::vector<Lifetime>();
+        for (ActionBatch& batch : history_.batches) {
+            batch.files = std::vector<FileAction>();
+        }
+        return_freed_memory(index_.size());
+        index_.copy_paths();
+        history_.batches.clear();
+        return_freed_memory(index_.size());
     }
 
     /// Says whether it marked any.

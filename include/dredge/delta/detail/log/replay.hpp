@@ -131,7 +131,7 @@ private:
 
         CheckpointActions base;
         if (checkpoint == nullptr) {
-            log_->pace().for_each(reads.size(), [&](std::size_t i) { reads[i](); });
+            log_->pace_for(files).for_each(reads.size(), [&](std::size_t i) { reads[i](); });
         } else {
             try {
                 base = log_->read_checkpoint(*checkpoint, reading_, reads);

@@ -48,7 +48,8 @@ public:
         if (logged.find('%') == std::string_view::npos && scheme_of(logged).empty() && stays_inside(logged)) {
             return {logged};
         }
-        return place(parse_uri(percent_decode(logged)));
+        // Parsing decodes a link by itself.
+        return place(parse_uri(lower_case(scheme_of(logged)) == "https" ? logged : percent_decode(logged)));
     }
 
     /// Nothing for a vector that is stored in the log itself.

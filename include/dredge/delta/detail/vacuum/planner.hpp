@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/freed_memory.hpp>
 #include <dredge/core/time.hpp>
 #include <dredge/delta/detail/log/logged_files.hpp>
 #include <dredge/delta/detail/vacuum/commit_watch.hpp>
@@ -19,13 +20,17 @@ public:
                   const VacuumOptions& options)
         : log_(&log), latest_(&latest), files_(&files), plan_(std::move(plan)), cutoff_(cutoff), options_(&options) {}
 
-    /// It makes `listing` if that is empty.
-    Plan plan(std::optional<TreeListing>& listing) && {
+    /// It makes `listing` if that is empty, and after its last use lets it go before the plan grows.
+    Plan plan(std::optional<TreeListing>& listing, bool is_last_use) && {
         require_known_removals();
         SearchFindings found = VacuumSearch(*log_, *latest_, files_->index(), cutoff_, *options_).run(listing);
         plan_.held = std::move(found.held);
         std::ranges::move(found.notices, std::back_inserter(plan_.notices));
         settle_unlisted_files(listing.value(), found.listed_folders);
+        if (is_last_use) {
+            listing.reset();
+        }
+        return_freed_memory(found.candidates.size());
         select(std::move(found.candidates));
         find_lost_versions();
         explain();
@@ -78,27 +83,30 @@ private:
                 revived_.insert(std::move(path));
             }
         }
-        std::ranges::sort(candidates, {},
-                          [](const Candidate& candidate) -> const std::string& { return candidate.file.path; });
+        std::ranges::sort(candidates, {}, &Candidate::path);
         // Companions go first: a log-only vacuum would never find one that is left without its file.
         plan_.stages.resize(2);
-        for (Candidate& candidate : candidates) {
-            if (const Reason reason = reason_to_hold(candidate); !reason.empty()) {
-                hold(plan_.held, reason, candidate.file.bytes);
+        plan_.stages[1].reserve(candidates.size());
+        for (const Candidate& candidate : candidates) {
+            PlannedFile file = planned_file(std::string(candidate.path), candidate.bytes, *candidate.reason);
+            if (const Reason reason = reason_to_hold(file); !reason.empty()) {
+                hold(plan_.held, reason, file.bytes);
                 continue;
             }
             if (candidate.logged != nullptr) {
                 candidate.logged->is_planned = true;
             }
-            if (candidate.companion) {
-                plan_.stages[0].push_back(std::move(*candidate.companion));
+            if (candidate.companion_bytes) {
+                plan_.stages[0].push_back(
+                    planned_file(join_path(parent_path(file.path), companion_name(base_name(file.path))),
+                                 *candidate.companion_bytes, companion_reason()));
             }
-            plan_.stages[1].push_back(std::move(candidate.file));
+            plan_.stages[1].push_back(std::move(file));
         }
     }
 
-    [[nodiscard]] Reason reason_to_hold(const Candidate& candidate) const {
-        const std::string& path = candidate.file.path;
+    [[nodiscard]] Reason reason_to_hold(const PlannedFile& file) const {
+        const std::string& path = file.path;
         if (files_->unreadable_pending_commit()) {
             return {"pending_commit"_code, "a damaged commit in _delta_log/.tmp may add them"};
         }
@@ -113,7 +121,7 @@ private:
         }
         const bool may_be_missing = path.ends_with(".bin")
                                         ? lacks_a_vector_  // The log has no size for a vector's file.
-                                        : missing_sizes_.contains(candidate.file.bytes);
+                                        : missing_sizes_.contains(file.bytes);
         if (may_be_missing) {
             return {"possible_damaged_path"_code,
                     "may be a missing file of the latest version, whose path in the log is damaged"};

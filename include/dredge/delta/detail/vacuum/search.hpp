@@ -16,15 +16,34 @@
 
 namespace dredge::delta::detail {
 
-/// A listed file that nothing known so far keeps.
+/// A listed file that nothing known so far keeps. There may be millions, so it only points to its texts.
 struct Candidate {
-    PlannedFile file;
+    std::string_view path;
+    const Reason* reason;
     LoggedFile* logged = nullptr;  ///< Null for an orphan.
-    std::optional<PlannedFile> companion{};
+    std::uint64_t bytes = 0;
+    std::optional<std::uint64_t> companion_bytes{};
 };
+
+/// Why files go.
+struct VacuumReasons {
+    Reason temporary = temporary_reason();
+    Reason companion = companion_reason();
+    Reason orphan{"orphan"_code, "in no version of the log"};
+    Reason unknown{"orphan_of_unknown_kind"_code, "of unknown kind, and in no version of the log"};
+    Reason change_data{"expired_change_data"_code, "change data older than the retention"};
+    Reason vector{"replaced_vector"_code, "deletion vector replaced before the retention"};
+    Reason data{"removed_data"_code, "removed from the table before the retention"};
+};
+
+inline const VacuumReasons& vacuum_reasons() {
+    static const VacuumReasons reasons;
+    return reasons;
+}
 
 struct SearchFindings {
     std::vector<Candidate> candidates{};
+    TextArena orphans_paths{};
     std::vector<Held> held{};
     std::vector<std::string> notices{};
     std::set<std::string, std::less<>> listed_folders{};
@@ -105,16 +124,17 @@ private:
         });
         const std::scoped_lock lock(mutex_);
         found_.listed_folders.insert(path);
-        std::ranges::move(folder.found.candidates, std::back_inserter(found_.candidates));
+        std::ranges::copy(folder.found.candidates, std::back_inserter(found_.candidates));
+        found_.orphans_paths.adopt(std::move(folder.found.orphans_paths));
         hold_each(found_.held, folder.found.held);
     }
 
     void judge(Folder& folder, const FileInfo& entry) {
-        std::string path = join_path(folder.path, entry.name);
+        const std::string path = join_path(folder.path, entry.name);
         LoggedFile* logged = index_->find(path);
         if (logged == nullptr) {
             if (!options_->log_only) {
-                judge_orphan(folder, entry, std::move(path));
+                judge_orphan(folder, entry, path);
             }
             return;
         }
@@ -130,28 +150,27 @@ private:
         if (is_needed) {
             hold(folder.found.held, why_needed(*logged), entry.bytes);
         } else {
-            propose(folder, entry,
-                    {planned_file(std::move(path), entry.bytes, reason_for(logged, folder.path)), logged});
+            propose(folder, entry, {logged->location.path, &reason_for(logged, folder.path), logged});
         }
     }
 
-    void judge_orphan(Folder& folder, const FileInfo& entry, std::string path) {
-        const auto propose_as = [&](Reason reason) {
-            propose(folder, entry, {planned_file(std::move(path), entry.bytes, std::move(reason))});
+    void judge_orphan(Folder& folder, const FileInfo& entry, const std::string& path) {
+        const auto propose_as = [&](const Reason& reason) {
+            propose(folder, entry, {folder.found.orphans_paths.keep(path), &reason});
         };
         if (is_hidden_name(entry.name)) {
             const std::string owner(companion_owner(entry.name));
             if (is_own_temporary(entry.name)) {
-                propose_as(temporary_reason());
+                propose_as(vacuum_reasons().temporary);
             } else if (!owner.empty() && folder.find(owner) == nullptr && takes_data(folder)) {
-                propose_as(companion_reason());
+                propose_as(vacuum_reasons().companion);
             }
         } else if (is_index_in_use(path)) {
             return;
         } else if (looks_like_table_data(entry.name) && takes_data(folder)) {
             propose_as(reason_for(nullptr, folder.path));
         } else if (options_->unknown_files) {
-            propose_as({"orphan_of_unknown_kind"_code, "of unknown kind, and in no version of the log"});
+            propose_as(vacuum_reasons().unknown);
         } else {
             hold(folder.found.held,
                  {"unknown_kind"_code,
@@ -172,10 +191,10 @@ private:
         }
         const FileInfo* companion = folder.find(companion_name(entry.name));
         if (companion != nullptr && companion->kind == FileKind::file) {
-            candidate.companion =
-                planned_file(join_path(folder.path, companion->name), companion->bytes, companion_reason());
+            candidate.companion_bytes = companion->bytes;
         }
-        folder.found.candidates.push_back(std::move(candidate));
+        candidate.bytes = entry.bytes;
+        folder.found.candidates.push_back(candidate);
     }
 
     [[nodiscard]] bool is_index_in_use(std::string_view path) const {
@@ -208,15 +227,15 @@ private:
         }
     }
 
-    static Reason reason_for(const LoggedFile* logged, std::string_view folder) {
+    static const Reason& reason_for(const LoggedFile* logged, std::string_view folder) {
+        const VacuumReasons& reasons = vacuum_reasons();
         if (folder.starts_with(change_data_folder) || (logged != nullptr && logged->is_change_data)) {
-            return {"expired_change_data"_code, "change data older than the retention"};
+            return reasons.change_data;
         }
         if (logged == nullptr) {
-            return {"orphan"_code, "in no version of the log"};
+            return reasons.orphan;
         }
-        return logged->is_vector ? Reason{"replaced_vector"_code, "deletion vector replaced before the retention"}
-                                 : Reason{"removed_data"_code, "removed from the table before the retention"};
+        return logged->is_vector ? reasons.vector : reasons.data;
     }
 
     const Log* log_;

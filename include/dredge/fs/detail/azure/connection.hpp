@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/contain.hpp>
+#include <dredge/fs/detail/azure/batch_check.hpp>
 #include <dredge/fs/detail/azure/settings.hpp>
 #include <dredge/fs/detail/object/path.hpp>
 
@@ -102,9 +103,12 @@ public:
     [[nodiscard]] std::optional<azure_blobs::Models::BlobProperties> properties(const std::string& key,
                                                                                 std::string_view path) const {
         try {
-            auto found = send("look up", path, [&] { return blobs_.GetBlobClient(key).GetProperties().Value; });
-            note_version(found.VersionId);
-            return found;
+            auto found = send("look up", path, [&] { return blobs_.GetBlobClient(key).GetProperties(); });
+            note_version(found.Value.VersionId);
+            if (found.RawResponse->GetHeaders().contains("x-ms-resource-type")) {
+                is_hierarchical_ = true;
+            }
+            return std::move(found.Value);
         } catch (const AzureError& error) {
             if (error.kind() != ErrorKind::not_found) {
                 throw;
@@ -113,14 +117,20 @@ public:
         }
     }
 
-    /// A narrow token may not ask.
+    /// A narrow token may not ask, but the blobs of a hierarchical namespace show it too.
     [[nodiscard]] Namespace kind_of_namespace(std::string_view path) const {
+        if (is_hierarchical_ || is_onelake_) {
+            return Namespace::hierarchical;
+        }
         return namespace_.get("", [&] {
             try {
                 const auto info = send("look up the account", path, [&] { return blobs_.GetAccountInfo().Value; });
-                return info.IsHierarchicalNamespaceEnabled || is_onelake_ ? Namespace::hierarchical : Namespace::flat;
-            } catch (const AzureError&) {
-                return is_onelake_ ? Namespace::hierarchical : Namespace::unknown;
+                return info.IsHierarchicalNamespaceEnabled ? Namespace::hierarchical : Namespace::flat;
+            } catch (const AzureError& error) {
+                if (is_passing_failure(error.status)) {
+                    throw;
+                }
+                return Namespace::unknown;
             }
         });
     }
@@ -169,6 +179,7 @@ private:
                              const std::function<Identity()>& identity) {
         Options options;
         options.Retry.MaxRetries = 0;  // `send` retries, and heeds a stop.
+        options.PerRetryPolicies.push_back(std::make_unique<AzureBatchCheck>());
         if (!access.sas_token.empty()) {
             return Client(url + "?" + access.sas_token, options);
         }
@@ -187,6 +198,7 @@ private:
     bool is_onelake_;
     Retries retries_;
     mutable PerBucket<Namespace> namespace_;
+    mutable std::atomic<bool> is_hierarchical_{false};
     mutable std::atomic<bool> has_versions_{false};
 };
 

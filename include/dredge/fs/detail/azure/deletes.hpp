@@ -32,10 +32,10 @@ inline Removal delete_blob(const AzureBlob& blob, const Azure::ETag& only_if = {
 
 /// Only with a hierarchical namespace does a directory outlive its files.
 inline Removal delete_empty_directory(const AzureBlob& folder) {
-    if (folder.container->kind_of_namespace(folder.path) != Namespace::hierarchical) {
-        return {Removal::Outcome::missing};
-    }
     try {
+        if (folder.container->kind_of_namespace(folder.path) != Namespace::hierarchical) {
+            return {Removal::Outcome::missing};
+        }
         const std::string key(without_final_slashes(folder.key));
         // The request would delete a file of that name as well.
         const auto found = folder.container->properties(key, folder.path);
@@ -66,7 +66,7 @@ public:
     void send() && {
         try {
             if (waiting_.size() > 1) {
-                send_together();
+                waiting_ = root_.send("delete", [&] { return send_together(); });
             }
         } catch (const AzureError& error) {
             if (error.status >= 500 && error.status != 501) {
@@ -80,19 +80,19 @@ public:
     }
 
 private:
-    void send_together() {
+    using Deletes = std::vector<std::pair<AzureBlob, Removal*>>;
+
+    /// Returns what is not settled.
+    [[nodiscard]] Deletes send_together() const {
         const azure_blobs::BlobContainerClient& client = root_.container->blobs();
-        const auto replies = root_.send("delete", [&] {
-            auto batch = client.CreateBatch();
-            std::vector<Azure::Storage::DeferredResponse<azure_blobs::Models::DeleteBlobResult>> parts;
-            parts.reserve(waiting_.size());
-            for (const auto& [blob, result] : waiting_) {
-                parts.push_back(batch.DeleteBlob(blob.key));
-            }
-            client.SubmitBatch(batch);
-            return parts;
-        });
-        std::vector<std::pair<AzureBlob, Removal*>> unsettled;
+        auto batch = client.CreateBatch();  // The replies point into it.
+        std::vector<Azure::Storage::DeferredResponse<azure_blobs::Models::DeleteBlobResult>> replies;
+        replies.reserve(waiting_.size());
+        for (const auto& [blob, result] : waiting_) {
+            replies.push_back(batch.DeleteBlob(blob.key));
+        }
+        client.SubmitBatch(batch, {}, AzureBatchCheck::expecting(replies.size()));
+        Deletes unsettled;
         for (std::size_t i = 0; i < replies.size(); ++i) {
             try {
                 replies[i].GetResponse();
@@ -105,11 +105,11 @@ private:
                 }
             }
         }
-        waiting_ = std::move(unsettled);
+        return unsettled;
     }
 
     AzureBlob root_;
-    std::vector<std::pair<AzureBlob, Removal*>> waiting_;
+    Deletes waiting_;
 };
 
 }  // namespace dredge::detail

@@ -4,6 +4,7 @@
 #include <dredge/fs/detail/object/conditions.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -70,7 +71,7 @@ private:
     }
 
     /// A copy takes over the metadata by itself, but not the tags or the tier.
-    void start_copy() const {
+    void start_copy() {
         azure_blobs::StartBlobCopyFromUriOptions options;
         options.AccessConditions.IfNoneMatch = Azure::ETag::Any();
         options.SourceAccessConditions.IfMatch = original_.ETag;
@@ -81,7 +82,10 @@ private:
             options.Tags = source_.send("read the tags", [&] { return source_.client().GetTags().Value; });
         }
         try {
-            source_.send("copy", [&] { return target_.client().StartCopyFromUri(source_.client().GetUrl(), options); });
+            copy_id_ = source_.send("copy", [&] {
+                const auto copy = target_.client().StartCopyFromUri(source_.client().GetUrl(), options);
+                return copy.GetRawResponse().GetHeaders().at("x-ms-copy-id");
+            });
         } catch (const AzureError& error) {
             // `await_copy` tells our own first try from another writer's file.
             if (!error.is_condition_false() && error.code != "PendingCopyOperation") {
@@ -131,15 +135,18 @@ private:
         }
     }
 
-    /// A copy that did not complete leaves an empty blob.
+    /// A copy that did not complete leaves an empty blob. It stays unless it is certainly this move's.
     [[noreturn]] void discard_copy(const Error& cause) const {
-        static_cast<void>(delete_blob(target_));
+        if (const auto found = target_.file_properties(); found && found->CopyId.ValueOr("") == copy_id_) {
+            static_cast<void>(delete_blob(target_, found->ETag));
+        }
         throw cause;
     }
 
     AzureBlob source_;
     AzureBlob target_;
     Properties original_;
+    std::optional<std::string> copy_id_;
 };
 
 }  // namespace dredge::detail

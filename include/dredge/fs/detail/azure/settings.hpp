@@ -32,6 +32,7 @@ public:
                  first_variable({"AZURE_STORAGE_KEY", "AZURE_STORAGE_ACCOUNT_KEY", "AZURE_STORAGE_ACCESS_KEY"}),
              .sas_token = first_variable({"AZURE_STORAGE_SAS_TOKEN", "AZURE_STORAGE_SAS_KEY"}),
              .endpoint = first_variable({"AZURE_STORAGE_SERVICE_ENDPOINT", "AZURE_STORAGE_ENDPOINT"})});
+        given_.account = given_.account.empty() ? account_in(given_.endpoint) : given_.account;
     }
 
     /// `authority` as "container@account.dfs.domain". `path` is for messages.
@@ -50,20 +51,16 @@ public:
     [[nodiscard]] AzureAccess access_to(const std::string& host, std::string_view path) const {
         AzureAccess access{.account = host.substr(0, host.find('.'))};
         const bool is_given = given_.account.empty() || lower_case(given_.account) == access.account;
-        if (!is_given && !given_.endpoint.empty()) {
-            throw Error(ErrorKind::invalid_argument, path,
-                        "the Azure settings give an endpoint for the account " + in_quotes(given_.account) +
-                            ", and none for this one");
-        }
+        const std::string endpoint = endpoint_of(access.account, path);
         // A location that a catalog gives must not lead the user's credentials to just any host.
-        if (given_.endpoint.empty() && !is_azure_host(host) && host != access.account + ".dfs." + domain_) {
+        if (endpoint.empty() && !is_azure_host(host) && host != access.account + ".dfs." + domain_) {
             throw Error(
                 ErrorKind::invalid_argument, path,
                 in_quotes(host) +
                     " is not a host of Azure Storage; name it in AZURE_STORAGE_SERVICE_ENDPOINT if it is meant");
         }
-        access.blob_url = without_final_slashes(
-            replaced(given_.endpoint.empty() ? "https://" + host : given_.endpoint, ".dfs.", ".blob."));
+        access.blob_url =
+            without_final_slashes(replaced(endpoint.empty() ? "https://" + host : endpoint, ".dfs.", ".blob."));
         access.dfs_url = replaced(access.blob_url, ".blob.", ".dfs.");
         if (const auto own = given_.sas_tokens.find(access.account); own != given_.sas_tokens.end()) {
             access.sas_token = own->second;
@@ -79,6 +76,28 @@ public:
     }
 
 private:
+    /// Empty for Azure's own. Another account's endpoint would lead to another container of the same name.
+    [[nodiscard]] std::string endpoint_of(const std::string& account, std::string_view path) const {
+        if (const auto own = given_.endpoints.find(account); own != given_.endpoints.end()) {
+            return own->second;
+        }
+        const bool names_account = is_azure_host(lower_case(split_uri(given_.endpoint).authority));
+        const std::string owner = lower_case(names_account ? account_in(given_.endpoint) : given_.account);
+        if (!given_.endpoint.empty() && owner != account) {
+            throw Error(
+                ErrorKind::invalid_argument, path,
+                "the Azure settings give an endpoint for the account " + in_quotes(owner) + ", and none for this one");
+        }
+        return given_.endpoint;
+    }
+
+    /// An emulator has it in the path.
+    static std::string account_in(std::string_view endpoint) {
+        const Uri uri = split_uri(endpoint);
+        return uri.path.size() > 1 ? std::string(base_name(uri.path))
+                                   : uri.authority.substr(0, uri.authority.find('.'));
+    }
+
     /// What came earlier stands, and the settings of two accounts are never mixed.
     void add(const AzureOptions& more) {
         if (!given_.account.empty() && !more.account.empty() &&
@@ -109,9 +128,7 @@ private:
                           .sas_token = fields["sharedaccesssignature"],
                           .endpoint = fields["blobendpoint"]};
         if (more.account.empty()) {
-            const Uri endpoint = split_uri(more.endpoint);
-            more.account = endpoint.path.size() > 1 ? base_name(endpoint.path)
-                                                    : endpoint.authority.substr(0, endpoint.authority.find('.'));
+            more.account = account_in(more.endpoint);
         }
         if (more.account.empty()) {
             throw Error(ErrorKind::invalid_argument, "",

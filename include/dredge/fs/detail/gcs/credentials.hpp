@@ -40,6 +40,12 @@ public:
                                                {"client_secret", text_in(file, "client_secret")},
                                                {"refresh_token", text_in(file, "refresh_token")}});
         }
+        if (type == "external_account_authorized_user") {
+            const std::string client = text_in(file, "client_id") + ":" + text_in(file, "client_secret");
+            return post_form(text_in(file, "token_url"),
+                             {{"grant_type", "refresh_token"}, {"refresh_token", text_in(file, "refresh_token")}},
+                             {{"Authorization", "Basic " + base64(client)}});
+        }
         if (type == "external_account") {
             return impersonate(file, exchange(file));
         }
@@ -142,9 +148,10 @@ private:
                         "accessToken");
     }
 
-    [[nodiscard]] AccessToken post_form(const std::string& url, const Parameters& form) const {
-        return token_in(
-            send({"POST", url, {{"Content-Type", "application/x-www-form-urlencoded"}}, url_encoded(form)}));
+    [[nodiscard]] AccessToken post_form(const std::string& url, const Parameters& form,
+                                        httplib::Headers headers = {}) const {
+        headers.emplace("Content-Type", "application/x-www-form-urlencoded");
+        return token_in(send({"POST", url, std::move(headers), url_encoded(form)}));
     }
 
     [[nodiscard]] HttpReply send(const HttpRequest& request) const {

@@ -100,6 +100,7 @@ private:
         const std::string origin = request.url.substr(0, path_start(request.url));
         const SigpipeGuard guard;
         httplib::Client client = take(origin);
+        client.set_decompress(request.headers.count("Accept-Encoding") == 0);
         httplib::Request sent;
         sent.method = request.method;
         sent.path = join_path("/", request.url.substr(std::min(origin.size() + 1, request.url.size())));

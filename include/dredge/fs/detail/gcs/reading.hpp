@@ -48,7 +48,8 @@ inline KeyPage list_gcs_page(const GcsObject& folder, const KeyQuery& query) {
 
 inline TaggedFile read_gcs_object(const GcsObject& source, ByteRange range) {
     const ServedRange wanted(range);
-    HttpRequest request{.url = source.url() + "?alt=media"};
+    // Otherwise the store inflates a file that is marked as gzip, and ignores the range.
+    HttpRequest request{.url = source.url() + "?alt=media", .headers = {{"Accept-Encoding", "gzip"}}};
     if (!wanted.is_whole()) {
         request.headers.emplace("Range", wanted.header());
     }

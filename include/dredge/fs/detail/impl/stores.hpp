@@ -38,7 +38,7 @@ DREDGE_INLINE std::string Stores::canonical(std::string_view text) const {
     if (uri.authority.empty()) {
         throw Error(ErrorKind::invalid_argument, text, "the URL has no bucket; write " + start + "bucket/folder");
     }
-    const bool is_signed = !detail::signed_query(text).empty() && !store.takes_signatures;
+    const bool is_signed = !detail::signed_query(store.takes_signatures ? respelled : text).empty();
     if (detail::known_store(uri.scheme) != nullptr && (is_signed || !detail::login_in(text).empty())) {
         throw Error(ErrorKind::invalid_argument, text,
                     "the URL has credentials in it; give them in the store's standard settings");

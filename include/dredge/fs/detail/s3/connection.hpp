@@ -5,6 +5,7 @@
 
 #include <aws/s3/S3Client.h>
 #include <aws/s3/S3ErrorMarshaller.h>
+#include <aws/s3/model/ServerSideEncryption.h>
 
 #include <algorithm>
 #include <map>
@@ -35,7 +36,18 @@ public:
     explicit S3Connection(const S3Options& options)
         : config_(s3_configuration(options)),
           credentials_(aws_credentials(options, config_)),
-          home_(client_in(config_.region)) {}
+          home_(client_in(config_.region)),
+          encryption_(encryption_named(lower_case(options.encryption))),
+          kms_key_(lower_case(options.encryption).ends_with("kms") ? options.kms_key : "") {}
+
+    /// For a request that starts a new file.
+    template <class Request>
+    Request& encrypted(Request& request) const {
+        if (encryption_ != Encryption::NOT_SET) {
+            request.SetServerSideEncryption(encryption_);
+        }
+        return kms_key_.empty() ? request : request.WithSSEKMSKeyId(kms_key_);
+    }
 
     /// Throws only if the request was not sent.
     template <class Request, class Outcome>
@@ -58,6 +70,20 @@ public:
     }
 
 private:
+    using Encryption = Aws::S3::Model::ServerSideEncryption;
+
+    static Encryption encryption_named(const std::string& name) {
+        const std::map<std::string, Encryption> known{{"", Encryption::NOT_SET},
+                                                      {"none", Encryption::NOT_SET},
+                                                      {"s3", Encryption::AES256},
+                                                      {"kms", Encryption::aws_kms},
+                                                      {"dsse-kms", Encryption::aws_kms_dsse}};
+        if (!known.contains(name)) {
+            throw Error(ErrorKind::unsupported, "", "Dredge cannot use S3 encryption of the type " + in_quotes(name));
+        }
+        return known.at(name);
+    }
+
     struct Regional {
         std::string region;
         std::shared_ptr<const Client> client;
@@ -93,6 +119,8 @@ private:
     Aws::S3::S3ClientConfiguration config_;
     AwsCredentials credentials_;
     Regional home_;
+    Encryption encryption_;
+    std::string kms_key_;
     std::mutex mutex_;
     std::map<std::string, Regional> elsewhere_;
 };

@@ -70,8 +70,18 @@ private:
         const auto outcome =
             s3_->send(&Client::CopyObject, stored_like_source(from_source(request)).WithIfNoneMatch("*"));
         if (!outcome.IsSuccess() || outcome.GetResult().GetCopyObjectResultDetails().GetETag().empty()) {
-            settle(outcome, [&](const Head& found) { return found.GetETag() == head_.GetETag(); });
+            settle(outcome, [&](const Head& found) { return has_same_content(found); });
         }
+    }
+
+    /// An ETag is a digest of the content only for a file that was put whole and without KMS.
+    [[nodiscard]] bool has_same_content(const Head& found) const {
+        const bool is_digest = head_.GetETag().find('-') == std::string::npos && head_.GetSSEKMSKeyId().empty();
+        if (!is_digest && found.GetETag() != head_.GetETag()) {
+            throw Error(ErrorKind::io, source_,
+                        "cannot tell whether " + in_quotes(target_) + " is the copy that was asked for; both are kept");
+        }
+        return found.GetETag() == head_.GetETag();
     }
 
     void copy_in_parts(std::uint64_t part_bytes) const {

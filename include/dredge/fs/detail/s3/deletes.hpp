@@ -18,11 +18,19 @@
 
 namespace dredge::detail {
 
-inline Removal delete_object(S3Connection& s3, std::string_view path) {
+/// With an `etag`, a store that knows the condition spares a file that has been replaced.
+inline Removal delete_object(S3Connection& s3, std::string_view path, const std::string& etag = {}) {
     return removal_by([&] {
-        result_of(
-            s3.send(&S3Connection::Client::DeleteObject, S3Path(path).request<Aws::S3::Model::DeleteObjectRequest>()),
-            "delete", path);
+        const auto plain = S3Path(path).request<Aws::S3::Model::DeleteObjectRequest>();
+        auto guarded = plain;
+        auto outcome = s3.send(&S3Connection::Client::DeleteObject, etag.empty() ? plain : guarded.WithIfMatch(etag));
+        if (!outcome.IsSuccess() && !etag.empty() && has_status(outcome.GetError(), S3Status::NOT_IMPLEMENTED)) {
+            outcome = s3.send(&S3Connection::Client::DeleteObject, plain);
+        }
+        if (!outcome.IsSuccess() && is_missing_key(outcome.GetError())) {
+            return Removal{Removal::Outcome::missing};
+        }
+        result_of(outcome, "delete", path);
         return Removal{};
     });
 }

@@ -29,7 +29,7 @@ inline std::string key_just_before(std::string_view from) {
 
 inline KeyPage list_s3_page(S3Connection& s3, std::string_view folder, const KeyQuery& query) {
     const S3Path target(folder);
-    if (target.bucket.ends_with("--x-s3")) {
+    if (target.bucket.ends_with("--x-s3") || target.bucket.ends_with("--xa-s3")) {
         throw Error(ErrorKind::unsupported, folder, "cannot list: a directory bucket gives its keys in no order");
     }
     const std::string prefix = key_prefix(target.key);

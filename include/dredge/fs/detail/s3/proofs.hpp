@@ -34,7 +34,7 @@ private:
     /// know.
     [[nodiscard]] bool turns_down(std::string_view path, const Condition& like, bool in_parts) const {
         const std::string scratch = join_path(parent_path(path), ".dredge-" + random_hex(24) + ".tmp");
-        S3Writer(s3_, scratch, {}, 1).commit();
+        S3Writer(s3_, scratch, {.is_absent = true}, 1).commit();  // A policy may forbid any other write.
         const StopScope finishing = StopScope::finishing();
         std::optional<Error> error;
         contain(error, scratch, [&] {

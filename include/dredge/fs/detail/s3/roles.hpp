@@ -142,7 +142,10 @@ private:
 /// The keys, the process or the single sign-on of one profile.
 struct ProfileCredentials : Aws::Auth::AWSCredentialsProviderChain {
     explicit ProfileCredentials(const std::string& profile) {
-        AddProvider(std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(profile.c_str()));
+        // The SDK's provider of a named profile reads only one of the two files.
+        AddProvider(std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
+            profile_value(profile, "aws_access_key_id"), profile_value(profile, "aws_secret_access_key"),
+            profile_value(profile, "aws_session_token")));
         AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(profile));
         AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(profile));
     }
@@ -176,8 +179,8 @@ inline AwsCredentials role_of_profile(const std::string& profile, const Aws::Cli
     return std::make_shared<RoleCredentials>(std::move(role), config);
 }
 
-/// In the order of the AWS command line: given keys, keys in the environment, a web identity, the profile, and the
-/// machine.
+/// In the order of the AWS command line: given keys, keys in the environment, the profile's role, a web identity,
+/// the profile's keys, and the machine.
 inline AwsCredentials aws_credentials(const S3Options& options, const Aws::Client::ClientConfiguration& config) {
     if (!options.access_key_id.empty()) {
         return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
@@ -186,15 +189,16 @@ inline AwsCredentials aws_credentials(const S3Options& options, const Aws::Clien
     if (!first_variable({"AWS_ACCESS_KEY_ID"}).empty()) {
         return std::make_shared<Aws::Auth::EnvironmentAWSCredentialsProvider>();
     }
+    if (AwsCredentials role = role_of_profile(Aws::Auth::GetConfigProfileName(), config)) {
+        return role;
+    }
     AwsRole web{.arn = first_variable({"AWS_ROLE_ARN"}),
                 .session_name = first_variable({"AWS_ROLE_SESSION_NAME"}),
                 .token_file = first_variable({"AWS_WEB_IDENTITY_TOKEN_FILE"})};
     if (!web.arn.empty() && !web.token_file.empty()) {
         return std::make_shared<RoleCredentials>(std::move(web), config);
     }
-    const AwsCredentials role = role_of_profile(Aws::Auth::GetConfigProfileName(), config);
-    return role ? role
-                : std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>(config.credentialProviderConfig);
+    return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>(config.credentialProviderConfig);
 }
 
 }  // namespace dredge::detail

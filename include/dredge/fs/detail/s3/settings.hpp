@@ -103,6 +103,7 @@ inline Aws::S3::S3ClientConfiguration s3_configuration(const S3Options& options)
         throw Error(ErrorKind::not_found, config.caFile, "AWS_CA_BUNDLE names this file, and there is none");
     }
     config.retryStrategy = std::make_shared<AwsRetryStrategy>(s3_retries(options));
+    config.allowSystemProxy = true;
     config.connectTimeoutMs = 10'000;
     config.requestTimeoutMs = 120'000;  // Of silence. A batch delete or a copy can think for that long.
     config.maxConnections = 128;

@@ -127,7 +127,8 @@ public:
     /// Makes even a small file go in parts.
     void start_parts() {
         auto request = target_.request<Aws::S3::Model::CreateMultipartUploadRequest>();
-        upload_ = std::make_unique<MultipartUpload>(s3_, path_, request.AddMetadata(writer_key, writer_id_));
+        upload_ =
+            std::make_unique<MultipartUpload>(s3_, path_, s3_->encrypted(request).AddMetadata(writer_key, writer_id_));
     }
 
     void commit() {
@@ -141,7 +142,7 @@ public:
             return;
         }
         auto request = target_.request<Aws::S3::Model::PutObjectRequest>();
-        attach_buffer(request.AddMetadata(writer_key, writer_id_));
+        attach_buffer(s3_->encrypted(request).AddMetadata(writer_key, writer_id_));
         etag_ = published_etag(s3_->send(&S3Connection::Client::PutObject, on_condition(request, condition_)));
     }
 

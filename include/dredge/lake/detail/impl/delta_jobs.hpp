@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/freed_memory.hpp>
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/core/size.hpp>
 #include <dredge/delta/checkpoint.hpp>
@@ -32,6 +33,14 @@ inline Change checkpoint_change(delta::CheckpointReport report, bool is_written)
     return change;
 }
 
+inline delta::VacuumOptions vacuum_options(const Vacuum::Options& options, const JobContext& context) {
+    return {.retention = options.retention,
+            .force = options.force,
+            .log_only = options.log_only,
+            .unknown_files = options.unknown_files,
+            .surroundings = context.surroundings};
+}
+
 inline delta::CleanupOptions cleanup_options(const Cleanup::Options& options, const JobContext& context) {
     return {.retention = options.retention, .force = options.force, .surroundings = context.surroundings};
 }
@@ -39,16 +48,15 @@ inline delta::CleanupOptions cleanup_options(const Cleanup::Options& options, co
 }  // namespace detail
 
 DREDGE_INLINE Plan Vacuum::plan(const JobContext& context) const {
-    return delta::plan_vacuum(context.table.as_delta(), context.now,
-                              {.retention = options.retention,
-                               .force = options.force,
-                               .log_only = options.log_only,
-                               .unknown_files = options.unknown_files,
-                               .surroundings = context.surroundings});
+    return delta::plan_vacuum(context.table.as_delta(), context.now, detail::vacuum_options(options, context));
 }
 
 DREDGE_INLINE Receipt Vacuum::run(const JobRun& run) const {
-    Plan fresh = run.approved_part(plan(run));
+    // On an opening of its own, whose index of the log is gone before the receipt grows.
+    Plan fresh = delta::plan_vacuum(delta::Table(run.table.fs(), run.table.path(), {run.table.threads()}), run.now,
+                                    detail::vacuum_options(options, run));
+    detail::return_freed_memory(fresh.file_count());
+    fresh = run.approved_part(std::move(fresh));
     const AnyFs fs = run.storage_for(fresh);
     return delta::apply_vacuum(fs, std::move(fresh), run.how);
 }

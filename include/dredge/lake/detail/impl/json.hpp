@@ -9,10 +9,13 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace dredge::lake {
 
@@ -31,11 +34,11 @@ inline JsonValue job_fields(const JobReceipt& job) {
     return fields;
 }
 
-inline JsonValue files_json(const JobPlan& job) { return dredge::as_json(job.plan); }
-inline JsonValue files_json(const JobReceipt& job) { return dredge::as_json(job.receipt); }
+inline JsonValue outline_of(const JobPlan& job) { return dredge::outline_json(job.plan); }
+inline JsonValue outline_of(const JobReceipt& job) { return dredge::outline_json(job.receipt); }
 
 template <class Outcome>
-JsonValue table_json(const Outcome& table) {
+JsonValue table_outline(const Outcome& table) {
     constexpr bool applied = std::same_as<Outcome, TableReceipt>;
     JsonValue json{
         {"path", table.path}, {"format", to_string(table.format)}, {"applied", applied}, {"bytes", table.bytes()}};
@@ -44,9 +47,9 @@ JsonValue table_json(const Outcome& table) {
         json[list] = JsonValue::array();
     }
     for (const auto& job : table.jobs) {
-        JsonValue part = files_json(job);
+        JsonValue part = outline_of(job);
         JsonValue total = job_fields(job);
-        total.update({{"files", part["files"].size()}, {"bytes", part["bytes"]}});
+        total.update({{"files", job.file_count()}, {"bytes", part["bytes"]}});
         part["jobs"].push_back(std::move(total));
         for (const char* list : lists) {
             std::ranges::move(part[list].get_ref<JsonValue::array_t&>(),
@@ -70,6 +73,58 @@ JsonValue table_json(const Outcome& table) {
         json["error"] = dredge::as_json(*table.error);
     }
     return json;
+}
+
+template <class Outcome>
+JsonValue table_json(const Outcome& table) {
+    JsonValue json = table_outline(table);
+    for (const std::span<const PlannedFile> files : table.files()) {
+        add_files(json["files"], files);
+    }
+    return json;
+}
+
+template <class TableJson>
+JsonValue sweep_json(const SweepOutcome& outcome, TableJson json_of) {
+    const bool applied = !outcome.run.empty();
+    std::uint64_t bytes = 0;
+    JsonValue tables = JsonValue::array();
+    const auto add_all = [&](const auto& outcomes) {
+        for (const auto& table : outcomes) {
+            bytes += table.bytes();
+            tables.push_back(json_of(table));
+        }
+    };
+    applied ? add_all(outcome.receipts) : add_all(outcome.plans);
+    JsonValue json{{"applied", applied},
+                   {"bytes", bytes},
+                   {"freed_bytes", outcome.freed_bytes()},
+                   {"trashed", outcome.trashed},
+                   {"cancelled", outcome.cancelled},
+                   {"run", applied ? JsonValue(outcome.run) : JsonValue()}};
+    json["tables"] = std::move(tables);
+    return json;
+}
+
+/// A line break and the indent of a table's fields. No string holds a raw line break.
+inline constexpr std::string_view table_field_start = "\n      ";
+
+/// Writes what stands between the brackets of a table's "files".
+inline void write_files(const std::vector<std::span<const PlannedFile>>& lists,
+                        const std::function<void(std::string_view)>& write) {
+    constexpr std::size_t files_at_once = 1000;
+    bool has_written = false;
+    for (std::span<const PlannedFile> rest : lists) {
+        while (!rest.empty()) {
+            JsonValue some = JsonValue::array();
+            add_files(some, rest.first(std::min(rest.size(), files_at_once)));
+            rest = rest.subspan(some.size());
+            const std::string text = format_json(some, 2);
+            write(std::exchange(has_written, true) ? "," : "");
+            write(replaced(std::string_view(text).substr(1, text.size() - 3), "\n", table_field_start));
+        }
+    }
+    write(has_written ? table_field_start : "");
 }
 
 }  // namespace detail
@@ -104,24 +159,27 @@ DREDGE_INLINE JsonValue as_json(const TablePlan& table) { return detail::table_j
 DREDGE_INLINE JsonValue as_json(const TableReceipt& table) { return detail::table_json(table); }
 
 DREDGE_INLINE JsonValue as_json(const SweepOutcome& outcome) {
-    const bool applied = !outcome.run.empty();
-    std::uint64_t bytes = 0;
-    JsonValue tables = JsonValue::array();
-    const auto add_all = [&](const auto& outcomes) {
+    return detail::sweep_json(outcome, [](const auto& table) { return detail::table_json(table); });
+}
+
+DREDGE_INLINE JsonValue outline_json(const SweepOutcome& outcome) {
+    return detail::sweep_json(outcome, [](const auto& table) { return detail::table_outline(table); });
+}
+
+DREDGE_INLINE void write_json(const SweepOutcome& outcome, const std::function<void(std::string_view)>& write) {
+    const std::string outline = format_json(outline_json(outcome), 2);
+    const std::string opening = std::string(detail::table_field_start) + "\"files\": [";
+    std::string_view rest = outline;
+    const auto write_all = [&](const auto& outcomes) {
         for (const auto& table : outcomes) {
-            bytes += table.bytes();
-            tables.push_back(as_json(table));
+            const std::size_t inside = rest.find(opening) + opening.size();
+            write(rest.substr(0, inside));
+            rest.remove_prefix(inside);
+            detail::write_files(table.files(), write);
         }
     };
-    applied ? add_all(outcome.receipts) : add_all(outcome.plans);
-    JsonValue json{{"applied", applied},
-                   {"bytes", bytes},
-                   {"freed_bytes", outcome.freed_bytes()},
-                   {"trashed", outcome.trashed},
-                   {"cancelled", outcome.cancelled},
-                   {"run", applied ? JsonValue(outcome.run) : JsonValue()}};
-    json["tables"] = std::move(tables);
-    return json;
+    outcome.run.empty() ? write_all(outcome.plans) : write_all(outcome.receipts);
+    write(rest);
 }
 
 DREDGE_INLINE JsonValue as_json(const Lake& lake) {

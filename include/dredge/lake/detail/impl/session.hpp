@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/freed_memory.hpp>
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/lake/detail/sweep/cached_tables.hpp>
 #include <dredge/lake/detail/trash/trash_fs.hpp>
@@ -37,6 +38,24 @@ inline Table reading_once(Table table) {
     }
     const auto cache = std::make_shared<ReadCache>(table.path, table.format, ReadCache::new_budget());
     return through_cache(std::move(table), cache);
+}
+
+/// Iceberg's jobs write a trash run's journal from the approved plan, and so need its files.
+inline void condense(std::span<TablePlan> plans, bool with_trash) {
+    std::size_t files = 0;
+    for (TablePlan& table : plans) {
+        for (JobPlan& job : table.jobs) {
+            if (job.job == Job::other || (with_trash && table.format == RootKind::iceberg)) {
+                continue;
+            }
+            if (table.reads) {
+                table.reads->listing.distrust_for(job.plan);
+            }
+            job.plan.condensed = PathDigest(std::exchange(job.plan.stages, {}));
+            files += job.plan.file_count();
+        }
+    }
+    return_freed_memory(files);
 }
 
 inline TablePlan table_plan_of(const Table& table, JobPlan job) {
@@ -240,6 +259,9 @@ DREDGE_INLINE SweepOutcome Session::carry_out(std::span<const Table> tables, std
         applying.threads = options_.threads;
         applying.trash_run = outcome.trashed ? outcome.run : "";
         applying.progress = request.apply_progress;
+        if (!request.keeps_planned_files) {
+            detail::condense(outcome.plans, outcome.trashed);
+        }
         outcome.receipts = apply_sweep(options_.clock, tables, outcome.plans, applying);
         outcome.cancelled = request.options.stop.stop_requested();
     }

@@ -4,6 +4,7 @@
 #include <dredge/core/roots.hpp>
 #include <dredge/delta/log_paths.hpp>
 #include <dredge/fs/any.hpp>
+#include <dredge/lake/detail/sweep/packed_bytes.hpp>
 #include <dredge/lake/detail/sweep/shared_listing.hpp>
 
 #include <array>
@@ -94,8 +95,8 @@ public:
 
     [[nodiscard]] std::string read(const AnyFs& fs, std::string_view path, ByteRange range) {
         const std::string key(path);
-        if (auto known = recall(key, range)) {
-            return std::move(*known);
+        if (const auto [known, offset] = recall(key, range); known) {
+            return known->part(offset, range.length);
         }
         std::string content = fs.read(path, range);
         remember(key, range, content);
@@ -125,7 +126,7 @@ public:
 private:
     struct Piece {
         std::uint64_t offset = 0;
-        std::string content{};
+        std::shared_ptr<const PackedBytes> content{};
         bool ends_file = false;
         std::array<Executor::Reservation, 2> memory{};
     };
@@ -155,36 +156,46 @@ private:
                (is_remote && (is_iceberg_metadata_name(path) || path.ends_with("/version-hint.text")));
     }
 
-    [[nodiscard]] std::optional<std::string> recall(const std::string& path, ByteRange range) {
+    /// The piece that has a range, and where in it that starts.
+    [[nodiscard]] std::pair<std::shared_ptr<const PackedBytes>, std::size_t> recall(const std::string& path,
+                                                                                    ByteRange range) {
         const std::scoped_lock lock(mutex_);
         const auto file = files_.find(path);
         for (const Piece& piece : file == files_.end() ? std::span<const Piece>{} : file->second.pieces) {
-            if (range.offset < piece.offset || range.offset - piece.offset > piece.content.size()) {
-                continue;
-            }
-            const std::string_view rest = std::string_view(piece.content).substr(range.offset - piece.offset);
-            if (piece.ends_file || range.length <= rest.size()) {
-                return std::string(rest.substr(0, range.length));
+            const std::uint64_t offset = range.offset - piece.offset;
+            if (range.offset >= piece.offset && offset <= piece.content->size() &&
+                (piece.ends_file || range.length <= piece.content->size() - offset)) {
+                return {piece.content, offset};
             }
         }
-        return std::nullopt;
+        return {};
     }
 
+    /// A disk's own cache serves a large file as fast as this could.
     void remember(const std::string& path, ByteRange range, const std::string& content) {
-        constexpr std::size_t largest_piece_bytes = std::size_t{64} << 20U;
+        constexpr std::size_t small_bytes = 64U << 10U;
         constexpr std::size_t overhead_bytes = 512;
+        const std::size_t largest_bytes = scheme_of(table_).empty() ? small_bytes : 64U << 20U;
         const Executor callers = Executor::current();
-        if (content.size() > largest_piece_bytes || !budget_.has_spare_memory() || !callers.has_spare_memory()) {
+        if (content.size() > largest_bytes || !budget_.has_spare_memory() || !callers.has_spare_memory() ||
+            !has(path)) {
             return;
         }
+        auto packed =
+            std::make_shared<const PackedBytes>(content, content.size() > small_bytes && path.ends_with(".json"));
+        const std::size_t cost = packed->stored_bytes() + overhead_bytes;
         const std::scoped_lock lock(mutex_);
         if (files_.contains(path)) {
-            const std::size_t cost = content.size() + overhead_bytes;
             files_[path].pieces.push_back({.offset = range.offset,
-                                           .content = content,
+                                           .content = std::move(packed),
                                            .ends_file = content.size() < range.length,
                                            .memory = {budget_.reserve(cost), callers.reserve(cost)}});
         }
+    }
+
+    [[nodiscard]] bool has(const std::string& path) {
+        const std::scoped_lock lock(mutex_);
+        return files_.contains(path);
     }
 
     std::string log_folder_;
