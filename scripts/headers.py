@@ -50,7 +50,7 @@ LIBRARY_FILES = {
 
 # The first pattern that matches a public header gives its component.
 COMPONENT_HEADERS = {
-    "s3": ["fs/s3.hpp", "fs/open.hpp"],
+    "s3": ["fs/s3.hpp"],
     "azure": ["fs/azure.hpp"],
     "gcs": ["fs/gcs.hpp"],
     "json": ["table/json.hpp", "lake/open_trash.hpp"],
@@ -94,7 +94,8 @@ def needs_only_its_libraries(component: str) -> bool:
             (in_sight / path.name).symlink_to(path)
     public = [header for header in HEADERS if "/detail/" not in header and component_of(header) == component]
     unit = unit_of(component, public)
-    return passes(*CLANG, *FLAGS, f"-isystem{in_sight}", "-E", unit, "-o", os.devnull, what=component)
+    flags = [flag for flag in FLAGS if flag not in STORES]
+    return passes(*CLANG, *flags, f"-isystem{in_sight}", "-E", unit, "-o", os.devnull, what=component)
 
 
 def is_clean_under_clang() -> bool:

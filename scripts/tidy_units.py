@@ -27,7 +27,7 @@ UNITS = {
 
 
 def text_of(name: str, members: list[str]) -> str:
-    lines = [] if name == "without_s3" else ["#define DREDGE_WITH_S3"]
+    lines = [] if name == "without_s3" else [f"#define DREDGE_WITH_{store}" for store in ("S3", "AZURE", "GCS")]
     for number, source in enumerate(members):
         lines += [f"#define main main_{number}  // NOLINT", f'#include "{Path(source).resolve()}"', "#undef main"]
     return "\n".join(lines) + "\n"

@@ -38,7 +38,7 @@ TEST_CASE("a store is opened by any of its schemes, and its paths have one spell
 }
 
 TEST_CASE("a unit without S3 has its own open_location, which says what it lacks") {
-    CHECK((&open_location == &local_only::open_location));
+    CHECK((&open_location == &without_s3::open_location));
     CHECK(error_of([] { return open_location("s3a://bucket/t"); }).kind() == ErrorKind::unsupported);
 }
 

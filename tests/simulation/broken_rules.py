@@ -66,8 +66,8 @@ FAULTS = [
         "a needed file is left in the trash",
         LAKE,
         "core/detail/recovery.hpp",
-        "if (bring_back(",
-        "if (!BROKEN && bring_back(",
+        "if (dredge::bring_back(",
+        "if (!BROKEN && dredge::bring_back(",
     ),
     ("a guess is applied", LAKE, "core/apply.hpp", "if (plan.is_guess)", "if (!BROKEN && plan.is_guess)"),
     (

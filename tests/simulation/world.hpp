@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/testing/flat_fs.hpp>
 #include <dredge/core.hpp>
 #include <dredge/core/detail/random.hpp>
 #include <dredge/fs.hpp>
@@ -51,10 +52,12 @@ struct JobRecord {
 /// The storage, clocks and dice of one schedule. Everything in it follows from the seed.
 class World {
 public:
-    World(std::uint64_t seed, Tally& tally) : random_(seed), tally_(&tally) {
+    World(std::uint64_t seed, Tally& tally) : is_object_store(seed % 3 == 0), random_(seed), tally_(&tally) {
         dredge::detail::seeded_entropy().emplace(~seed);
     }
 
+    /// Jobs then list trees flat, and share those listings.
+    bool is_object_store;
     /// The writers' and the store's.
     ManualClock clock{Time{days{20'000}}};
     /// That of the machine that runs Dredge, which can be wrong.
@@ -114,7 +117,10 @@ public:
     [[nodiscard]] bool has(std::string_view path) const { return memory.stat(path).has_value(); }
 
     /// The storage as one run of Dredge sees it.
-    [[nodiscard]] AnyFs fs(const FaultScript& script) const { return AnyFs(testing::FaultyFs(memory, script)); }
+    [[nodiscard]] AnyFs fs(const FaultScript& script) const {
+        const testing::FaultyFs faulty(memory, script);
+        return is_object_store ? AnyFs(testing::FlatFs(faulty)) : AnyFs(faulty);
+    }
 
     void audit(const Receipt& receipt) {
         const auto whole = [&](const std::string& path) {

@@ -71,7 +71,12 @@ public:
     }
 
     [[nodiscard]] std::string replace_if(std::string_view path, std::string_view content, std::string_view tag) const {
-        detail::S3Writer file = writer(path, {.tag = tag.empty() ? "\"\"" : std::string(tag)});
+        const detail::Condition condition{.tag = std::string(tag)};
+        // Compatible stores pass over If-Match when it is empty, or when the file is gone.
+        if (tag.empty() || !head(path)) {
+            condition.fail(path);
+        }
+        detail::S3Writer file = writer(path, condition);
         file.write(content);
         file.commit();
         return file.etag();

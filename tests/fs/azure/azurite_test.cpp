@@ -64,7 +64,8 @@ TEST_CASE("AzureFs reports a blob with snapshots, and deletes the rest of the ba
     const AzureFs fs;
     write_file(fs, *root + "/a", "x");
     write_file(fs, *root + "/b", "x");
-    detail::AzureConnection({}).find(*root + "/a").client().CreateSnapshot();
+    // The SDK cannot read Azurite's reply, but the snapshot is made.
+    detail::attempt([&] { detail::AzureConnection({}).find(*root + "/a").client().CreateSnapshot(); });
     const std::vector<Removal> results = fs.remove(*root, std::array<std::string_view, 3>{"a", "b", "c"});
     CHECK(mentions(results.at(0).error, "SnapshotsPresent"));
     CHECK(results.at(1).outcome == Removal::Outcome::removed);

@@ -54,7 +54,7 @@ TEST_CASE("S3Fs moves only the file that it has seen, with its encryption") {
     CHECK(store.was_sent(2, "kms-key-id: k1"));
     CHECK(store.was_sent(3, "if-match: \"e\""));
 
-    S3 old({s3_head(1), S3::reply(404), s3_copied(), S3::error(501, "NotImplemented"), S3::error(501, "NotImplemented"),
+    S3 old({s3_head(1), S3::reply(404), s3_copied(), S3::error(501, "NotImplemented"),
             S3::reply(204)});
     old.fs().move("s3://lake", "a", "b");
     CHECK_FALSE(mentions(old.requests().back(), "if-match"));
@@ -100,12 +100,11 @@ TEST_CASE("S3Fs rides out a minute of SlowDown") {
     script.push_back(S3::reply(200, "x"));
     const S3 store(script);
     const ManualClock clock;
-    const Time start = clock.now();
     S3Options options = store.options();
     options.max_attempts = 0;
     options.clock = AnyClock(clock);
     CHECK(read_file(S3Fs(options), "s3://lake/a") == "x");
-    CHECK(clock.now() - start > std::chrono::minutes{1});
+    CHECK(clock.slept() > std::chrono::minutes{1});
 }
 
 TEST_CASE("S3Fs sends nothing once it has been stopped") {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/apply_options.hpp>
+#include <dredge/core/detail/freed_memory.hpp>
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/detail/recovery.hpp>
 
@@ -21,6 +22,7 @@ public:
         : fs_(&fs), options_(&options), total_(plan.file_count()), stages_(std::move(plan.stages)) {
         receipt_.places = std::move(plan.places);
         static_cast<Findings&>(receipt_) = std::move(static_cast<Findings&>(plan));
+        return_freed_memory(total_);
         receipt_.removed.reserve(total_);
     }
 

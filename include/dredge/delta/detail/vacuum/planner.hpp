@@ -6,6 +6,7 @@
 #include <dredge/delta/detail/vacuum/commit_watch.hpp>
 #include <dredge/delta/detail/vacuum/search.hpp>
 
+#include <deque>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -76,7 +77,7 @@ private:
         });
     }
 
-    void select(std::vector<Candidate> candidates) {
+    void select(std::deque<Candidate> candidates) {
         // The listing took time, so look at the commits made meanwhile.
         if (!files_->unreadable_pending_commit()) {
             for (std::string& path : CommitWatch(log_->fs(), log_->table(), latest_->version)()) {
@@ -87,7 +88,8 @@ private:
         // Companions go first: a log-only vacuum would never find one that is left without its file.
         plan_.stages.resize(2);
         plan_.stages[1].reserve(candidates.size());
-        for (const Candidate& candidate : candidates) {
+        for (; !candidates.empty(); candidates.pop_front()) {
+            const Candidate& candidate = candidates.front();
             PlannedFile file = planned_file(std::string(candidate.path), candidate.bytes, *candidate.reason);
             if (const Reason reason = reason_to_hold(file); !reason.empty()) {
                 hold(plan_.held, reason, file.bytes);

@@ -7,6 +7,7 @@
 #include <dredge/table/detail/tree_listing.hpp>
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 #include <set>
 #include <span>
@@ -42,7 +43,7 @@ inline const VacuumReasons& vacuum_reasons() {
 }
 
 struct SearchFindings {
-    std::vector<Candidate> candidates{};
+    std::deque<Candidate> candidates{};
     TextArena orphans_paths{};
     std::vector<Held> held{};
     std::vector<std::string> notices{};

@@ -24,6 +24,7 @@ public:
     /// `path` is relative to the base.
     void add(std::string_view path, Role role) {
         folder_at(parent_path(path)).files.push_back({std::string(path), role});
+        ++counts_.at(stage_of(role));
     }
 
     /// `table_files` is about how many files the table has in all.
@@ -38,7 +39,10 @@ public:
         }
         listing.pace().for_each(order.size(),
                                 [&](std::size_t i) { look_at(listing, order[i]->first, order[i]->second); });
-        plan.stages.resize(stage_of(Role::metadata) + 1);
+        plan.stages.resize(counts_.size());
+        for (std::size_t i = 0; i < counts_.size(); ++i) {
+            plan.stages[i].reserve(counts_.at(i));
+        }
         for (auto& [path, folder] : folders_) {
             if (path.empty() && folder.other_root && !is_outside_) {
                 refuse_other_root(base_, path, *folder.other_root);
@@ -51,6 +55,7 @@ public:
                     plan_file(path, file, plan.stages[stage_of(file.role)]);
                 }
             }
+            folder.files = std::vector<File>();
         }
     }
 
@@ -72,6 +77,9 @@ private:
     };
 
     using Folders = std::map<std::string, Folder, std::less<>>;
+
+    static constexpr auto stages =
+        static_cast<std::size_t>(Role::metadata) - static_cast<std::size_t>(Role::statistics) + 1;
 
     /// A file goes before whatever names it, so that a second run can find what a first one left.
     static constexpr std::size_t stage_of(Role role) {
@@ -156,6 +164,7 @@ private:
     std::string base_;
     bool is_outside_;
     Folders folders_;
+    std::array<std::size_t, stages> counts_{};
 };
 
 }  // namespace dredge::iceberg::detail

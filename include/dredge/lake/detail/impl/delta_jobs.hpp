@@ -1,6 +1,5 @@
 #pragma once
 
-#include <dredge/core/detail/freed_memory.hpp>
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/core/size.hpp>
 #include <dredge/delta/checkpoint.hpp>
@@ -53,10 +52,9 @@ DREDGE_INLINE Plan Vacuum::plan(const JobContext& context) const {
 
 DREDGE_INLINE Receipt Vacuum::run(const JobRun& run) const {
     // On an opening of its own, whose index of the log is gone before the receipt grows.
-    Plan fresh = delta::plan_vacuum(delta::Table(run.table.fs(), run.table.path(), {run.table.threads()}), run.now,
-                                    detail::vacuum_options(options, run));
-    detail::return_freed_memory(fresh.file_count());
-    fresh = run.approved_part(std::move(fresh));
+    Plan fresh =
+        run.approved_part(delta::plan_vacuum(delta::Table(run.table.fs(), run.table.path(), {run.table.threads()}),
+                                             run.now, detail::vacuum_options(options, run)));
     const AnyFs fs = run.storage_for(fresh);
     return delta::apply_vacuum(fs, std::move(fresh), run.how);
 }
