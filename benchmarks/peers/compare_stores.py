@@ -178,6 +178,10 @@ def compare_memory() -> None:
             f"{planned:.0f} for its plan",
             at_most=200,
         )
+    with served(MemoryStore(BUCKET_FOLDER, tables["Delta"].name)) as endpoint, at_a_distance(endpoint):
+        report(
+            "peak MiB of that Delta sweep's plan on a store", peak_mib("sweep", url_of(tables["Delta"])), at_most=200
+        )
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <dredge/testing/flat_fs.hpp>
 #include <dredge/core.hpp>
 #include <dredge/core/detail/random.hpp>
 #include <dredge/fs.hpp>
 #include <dredge/testing/faulty_fs.hpp>
+#include <dredge/testing/flat_fs.hpp>
 
 #include <cstdint>
 #include <initializer_list>

@@ -144,8 +144,8 @@ TEST_CASE("AzureFs deletes the original only once its copy is complete") {
 
 TEST_CASE("AzureFs does not lose a race to its own first try") {
     const auto write = [](const std::string& mark) {
-        const Blobs store(
-            {Blobs::error(500, "OperationTimedOut"), Blobs::error(409, "BlobAlreadyExists"), Blobs::blob("x-ms-meta-dredge_writer: " + mark + "\r\n")});
+        const Blobs store({Blobs::error(500, "OperationTimedOut"), Blobs::error(409, "BlobAlreadyExists"),
+                           Blobs::blob("x-ms-meta-dredge_writer: " + mark + "\r\n")});
         write_file(store.fs(), Blobs::root, "x", WriteMode::if_absent);
     };
     CHECK_NOTHROW(write(Blobs::writer_placeholder));

@@ -54,8 +54,7 @@ TEST_CASE("S3Fs moves only the file that it has seen, with its encryption") {
     CHECK(store.was_sent(2, "kms-key-id: k1"));
     CHECK(store.was_sent(3, "if-match: \"e\""));
 
-    S3 old({s3_head(1), S3::reply(404), s3_copied(), S3::error(501, "NotImplemented"),
-            S3::reply(204)});
+    S3 old({s3_head(1), S3::reply(404), s3_copied(), S3::error(501, "NotImplemented"), S3::reply(204)});
     old.fs().move("s3://lake", "a", "b");
     CHECK_FALSE(mentions(old.requests().back(), "if-match"));
 }

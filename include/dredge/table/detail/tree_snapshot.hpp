@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/freed_memory.hpp>
 #include <dredge/core/executor.hpp>
 #include <dredge/core/roots.hpp>
 #include <dredge/fs/any.hpp>
@@ -36,6 +37,7 @@ public:
         for (auto& [path, folder] : folders_) {
             folder.finish();
         }
+        return_freed_memory(extent_of(root_).files);
     }
 
     [[nodiscard]] bool covers(std::string_view path) const {

@@ -34,35 +34,49 @@ inline Time vacuum_cutoff(const Replay& latest, const VacuumOptions& options, Ti
     return cutoff;
 }
 
+/// An object store is listed while its log is read. Nothing for any other.
+inline std::optional<TreeListing> list_beside_replay(TableState& state) {
+    const Log& log = state.log();
+    std::optional<TreeListing> listing;
+    parallel_waits(log.fs().traits().has_list_tree ? 2 : 0, log.threads(), [&](std::size_t task) {
+        if (task == 0) {
+            state.latest_for_history();
+        } else {
+            listing.emplace(log.fs(), log.table(), log.threads());
+        }
+    });
+    return listing;
+}
+
 /// They say which versions a delete would cost, and may know a file that the checkpoint has forgotten.
 inline bool needs_no_older_commits(const Plan& plan) {
-    return plan.file_count() == 0 && std::ranges::all_of(plan.held, [](const Held& held) {
-               return held.code == "within_retention"_code || held.code == "too_young"_code;
-           });
+    return std::ranges::all_of(plan.held, [](const Held& held) {
+        return held.code == "within_retention"_code || held.code == "too_young"_code;
+    });
 }
 
 }  // namespace detail
 
 DREDGE_INLINE Plan plan_vacuum(const Table& table, Time now, const VacuumOptions& options) {
     detail::TableState& state = table.state();
+    std::optional<detail::TreeListing> listing = options.log_only ? std::nullopt : detail::list_beside_replay(state);
     const detail::Replay& latest = state.latest_for_history();
     Plan empty = detail::start_plan(state.log(), latest, options.surroundings);
     const Time cutoff = detail::vacuum_cutoff(latest, options, now, empty);
-    std::optional<detail::TreeListing> listing;
-    Plan plan;
-    const auto plan_from = [&](detail::LoggedFiles& files, bool is_last) {
-        return detail::VacuumPlanner(state.log(), latest, files, empty, cutoff, options).plan(listing, is_last);
+    const auto planner = [&](detail::LoggedFiles& files) {
+        return detail::VacuumPlanner(state.log(), latest, files, empty, cutoff, options);
     };
+    std::optional<Plan> plan;
     const auto plan_from_recent = [&](detail::LoggedFiles& files) {
-        plan = plan_from(files, false);
-        return detail::needs_no_older_commits(plan);
+        plan = planner(files).plan_if_idle(listing);
+        return plan && detail::needs_no_older_commits(*plan);
     };
     if (options.log_only || !state.try_recent_files(now, cutoff, plan_from_recent)) {
-        plan = {};
-        plan = state.with_logged_files(now, [&](detail::LoggedFiles& files) { return plan_from(files, true); });
+        plan = state.with_logged_files(
+            now, [&](detail::LoggedFiles& files) { return planner(files).plan(std::move(listing)); });
     }
     state.mark_alone();
-    return plan;
+    return std::move(plan).value();
 }
 
 DREDGE_INLINE Receipt apply_vacuum(const AnyFs& fs, Plan plan, ApplyOptions options) {

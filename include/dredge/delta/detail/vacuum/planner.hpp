@@ -21,16 +21,33 @@ public:
                   const VacuumOptions& options)
         : log_(&log), latest_(&latest), files_(&files), plan_(std::move(plan)), cutoff_(cutoff), options_(&options) {}
 
-    /// It makes `listing` if that is empty, and after its last use lets it go before the plan grows.
-    Plan plan(std::optional<TreeListing>& listing, bool is_last_use) && {
+    /// Each makes `listing` if that is empty.
+    Plan plan(std::optional<TreeListing> listing) && {
+        SearchFindings found = search(listing);
+        settle_unlisted_files(listing.value(), found.listed_folders);
+        listing.reset();
+        return finish(std::move(found));
+    }
+
+    /// Nothing if some file might go.
+    std::optional<Plan> plan_if_idle(std::optional<TreeListing>& listing) && {
+        SearchFindings found = search(listing);
+        if (!found.candidates.empty()) {
+            return std::nullopt;
+        }
+        settle_unlisted_files(listing.value(), found.listed_folders);
+        return finish(std::move(found));
+    }
+
+private:
+    SearchFindings search(std::optional<TreeListing>& listing) const {
         require_known_removals();
-        SearchFindings found = VacuumSearch(*log_, *latest_, files_->index(), cutoff_, *options_).run(listing);
+        return VacuumSearch(*log_, *latest_, files_->index(), cutoff_, *options_).run(listing);
+    }
+
+    Plan finish(SearchFindings found) {
         plan_.held = std::move(found.held);
         std::ranges::move(found.notices, std::back_inserter(plan_.notices));
-        settle_unlisted_files(listing.value(), found.listed_folders);
-        if (is_last_use) {
-            listing.reset();
-        }
         return_freed_memory(found.candidates.size());
         select(std::move(found.candidates));
         find_lost_versions();
@@ -41,7 +58,6 @@ public:
         return std::move(plan_);
     }
 
-private:
     void require_known_removals() const {
         const Time known_since = files_->history().removals_known_since;
         if (cutoff_ < known_since) {

@@ -13,6 +13,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace dredge::detail {
 
@@ -51,7 +52,7 @@ public:
 
     /// Throws only if the request was not sent.
     template <class Request, class Outcome>
-    Outcome send(Outcome (Client::*call)(const Request&) const, const Request& request) {
+    Outcome send(Outcome (Client::*call)(const Request&) const, const std::type_identity_t<Request>& request) {
         require_not_stopped();
         if (auto* const role = dynamic_cast<RoleCredentials*>(credentials_.get())) {
             role->refresh();

@@ -27,13 +27,20 @@ inline std::string key_just_before(std::string_view from) {
     return key.erase(key.find_last_not_of("./") + 1);
 }
 
+/// The SDK would parse each page twice, first to look for an error in it. Such a page is found to be no listing.
+struct S3ListRequest : Aws::S3::Model::ListObjectsV2Request {
+    bool HasEmbeddedError(Aws::IOStream& /*body*/, const Aws::Http::HeaderValueCollection& /*headers*/) const override {
+        return false;
+    }
+};
+
 inline KeyPage list_s3_page(S3Connection& s3, std::string_view folder, const KeyQuery& query) {
     const S3Path target(folder);
     if (target.bucket.ends_with("--x-s3") || target.bucket.ends_with("--xa-s3")) {
         throw Error(ErrorKind::unsupported, folder, "cannot list: a directory bucket gives its keys in no order");
     }
     const std::string prefix = key_prefix(target.key);
-    Aws::S3::Model::ListObjectsV2Request request;
+    S3ListRequest request;
     // XML cannot carry every character that a key can.
     request.WithBucket(target.bucket)
         .WithPrefix(prefix + query.prefix)

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,20 +24,23 @@ inline S3Read read_object(S3Connection& s3, std::string_view path, ByteRange ran
     if (!wanted.is_whole()) {
         request.SetRange(wanted.header());
     }
+    // So that the bytes can be moved out.
+    std::stringbuf body;
+    request.SetResponseStreamFactory([&] {
+        body.str("");
+        return Aws::New<Aws::IOStream>("dredge", &body);
+    });
     auto outcome = s3.send(&S3Connection::Client::GetObject, request);
     if (!outcome.IsSuccess() && has_status(outcome.GetError(), S3Status::REQUESTED_RANGE_NOT_SATISFIABLE)) {
         return {};
     }
     const auto reply = result_of(outcome, "read", path);
-    // A chunked reply has no Content-Length. The SDK has written all of the body to this stream.
-    const auto received = static_cast<std::uint64_t>(std::max<std::streamoff>(reply.GetBody().tellp(), 0));
-    wanted.require_served(path, reply.GetContentRange(), received);
-    std::string bytes(std::min(received, range.length), '\0');
-    if (std::cmp_less(received, reply.GetContentLength()) ||
-        !reply.GetBody().read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) {
+    std::string bytes = std::move(body).str();
+    wanted.require_served(path, reply.GetContentRange(), bytes.size());
+    if (std::cmp_less(bytes.size(), reply.GetContentLength())) {
         throw Error(ErrorKind::io, path, "cannot read: the reply was cut short");
     }
-
+    bytes.resize(std::min<std::uint64_t>(bytes.size(), range.length));
     return {{.content = std::move(bytes), .tag = reply.GetETag()},
             !reply.GetVersionId().empty() && reply.GetVersionId() != "null"};
 }
