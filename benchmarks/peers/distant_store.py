@@ -122,4 +122,5 @@ class MemoryStore:
             )
             position = bisect.bisect_left(self.keys, folder + "\U0010ffff") if folder else position + 1
         more = f"<IsTruncated>true</IsTruncated><NextContinuationToken>{position}</NextContinuationToken>"
-        return f"<ListBucketResult><Name>b</Name>{''.join(found)}{more if position < end else ''}</ListBucketResult>".encode()
+        content = "".join(found) + (more if position < end else "")
+        return f"<ListBucketResult><Name>b</Name>{content}</ListBucketResult>".encode()

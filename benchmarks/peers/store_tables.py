@@ -1,4 +1,4 @@
-"""The tables of the object store comparison. Each is written once under BUCKET_FOLDER, and from there put into MinIO."""
+"""The tables of the object store comparison. Each is written once under BUCKET_FOLDER, and then put into MinIO."""
 
 import json
 import os

@@ -17,7 +17,7 @@ EMPTY_LISTING = b"<ListBucketResult><Name>lake</Name></ListBucketResult>"
 
 @pytest.fixture
 def aws(monkeypatch, tmp_path):
-    """A mock of STS and of S3, whose bucket is in eu-west-1. Yields the key, the region and the form of each request."""
+    """A mock of STS and of S3, whose bucket is in eu-west-1. Yields each request's key, region and form."""
     seen = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -31,7 +31,13 @@ def aws(monkeypatch, tmp_path):
                 else (301, b"<Error><Code>PermanentRedirect</Code></Error>")
             )
             if form:
-                fields = f"<AccessKeyId>{form['RoleArn']}</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken><Expiration>2099-01-01T00:00:00Z</Expiration>"
+                values = {
+                    "AccessKeyId": form["RoleArn"],
+                    "SecretAccessKey": "s",
+                    "SessionToken": "t",
+                    "Expiration": "2099-01-01T00:00:00Z",
+                }
+                fields = "".join(f"<{name}>{value}</{name}>" for name, value in values.items())
                 result = f"<{form['Action']}Result><Credentials>{fields}</Credentials></{form['Action']}Result>"
                 status, body = 403 if form["RoleArn"] == "forbidden" else 200, f"<Response>{result}</Response>".encode()
             self.send_response(status)

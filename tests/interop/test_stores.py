@@ -76,7 +76,7 @@ def test_a_sweep_with_trash_undo_and_then_for_good(store, lake, tmp_path):
 
     time.sleep(1)
     dredge("sweep", store.url, "--trash", "--apply")
-    assert dredge("trash", "empty", store.url, "--older-than", "0s", "--force", "--apply")["bytes"] > 0
+    assert dredge("trash", "empty", store.url, "--older-than", "0s", "--apply")["bytes"] > 0
     assert dredge("trash", "ls", store.url)["runs"] == []
     swept = store.download(tmp_path / "after")
     assert not (swept / "orders" / "part-orphan.parquet").exists()

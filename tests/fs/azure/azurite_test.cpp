@@ -9,7 +9,11 @@ namespace {
 std::optional<std::string> azure_scratch() {
     auto root = bucket_scratch("DREDGE_TEST_AZURE", "Azurite");
     if (root) {
-        detail::AzureConnection({}).find(*root).container->blobs().CreateIfNotExists();
+        // The SDK can misread Azurite's refusal to create it twice.
+        const auto container = detail::AzureConnection({}).find(*root).container;
+        if (container->service().ListBlobContainers().BlobContainers.empty()) {
+            container->blobs().Create();
+        }
     }
     return root;
 }

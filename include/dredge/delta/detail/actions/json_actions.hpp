@@ -160,19 +160,21 @@ inline ActionBatch read_json_actions(std::string_view content, std::string_view 
 
 inline constexpr std::uint64_t json_piece_bytes = 8U << 20U;
 
-/// The same, holding only a piece of the file at a time.
-inline ActionBatch read_json_actions_in_pieces(const AnyFs& fs, std::string_view path) {
+/// The same, holding only a piece of the file at a time. `listed_bytes` lets it refuse a huge file unread.
+inline ActionBatch read_json_actions_in_pieces(const AnyFs& fs, std::string_view path, std::uint64_t listed_bytes) {
+    constexpr std::uint64_t most_bytes = std::uint64_t{1} << 32U;
     ActionBatch batch;
     batch.source = path;
     JsonLines lines(path);
     const JsonActionReader reader(batch);
     for (std::uint64_t offset = 0, received = json_piece_bytes; received == json_piece_bytes; offset += received) {
+        if (std::max(listed_bytes, offset) > most_bytes) {
+            throw Error(ErrorKind::limit_exceeded, path,
+                        "the file is larger than the limit of " + counted(most_bytes, "byte"));
+        }
         const std::string piece = fs.read(path, {.offset = offset, .length = json_piece_bytes});
         received = piece.size();
         lines.feed(piece, received != json_piece_bytes, reader);
-        if (lines.unfinished_bytes() > std::uint64_t{1} << 30U) {
-            throw Error(ErrorKind::limit_exceeded, path, "it has a line of more than 1 GiB");
-        }
     }
     if (lines.visited() == 0) {
         batch.fail("the file is empty");

@@ -41,7 +41,6 @@ public:
     }
 
     [[nodiscard]] std::uint32_t visited() const { return visited_; }
-    [[nodiscard]] std::size_t unfinished_bytes() const { return started_.size(); }
 
 private:
     template <class Visit>
