@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import time
 
 import pyarrow as pa
 import pytest
@@ -98,6 +99,7 @@ def test_a_signal_stops_new_moves_and_the_receipt_is_true(orphans):
         if method == "PUT" and "/files/" in target:
             if not signalled:
                 process.send_signal(signal.SIGTERM)
+                time.sleep(1)  # For the signal to arrive.
             signalled.append(target)
         return forward()
 

@@ -71,7 +71,6 @@ public:
     GuardedPlan run(const std::function<Table()>& reload) && {
         read_live_files();
         found_ = search(table_->root(), false, expected_inside_);
-
         for (const std::string& folder : reach_.folders()) {
             search_outside(folder);
         }
