@@ -115,10 +115,10 @@ TEST_CASE("one range that fails makes the whole listing fail" * doctest::test_su
 }
 
 TEST_CASE("a folder's children come in byte order, whichever way the store sorts") {
-    using Names = std::vector<std::string>;
-    CHECK(children_from({{"a/"}, {}, {"a.txt", "b"}}) == Names{"a.txt", "a/", "b"});
-    CHECK(children_from({{"\U0001F600"}, {"\uFF5E"}}) == Names{"\uFF5E", "\U0001F600"});
-    CHECK(children_from({{"a", "z/"}, {"b", "z/"}}) == Names{"a", "b", "z/"});
+    using Children = std::vector<std::string>;
+    CHECK(children_from({{"a/"}, {}, {"a.txt", "b"}}) == Children{"a.txt", "a/", "b"});
+    CHECK(children_from({{"\U0001F600"}, {"\uFF5E"}}) == Children{"\uFF5E", "\U0001F600"});
+    CHECK(children_from({{"a", "z/"}, {"b", "z/"}}) == Children{"a", "b", "z/"});
     CHECK(mentions(error_of([] { return children_from({{"b", "c"}, {"a"}}); }), "out of order"));
 }
 
