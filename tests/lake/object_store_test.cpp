@@ -37,7 +37,7 @@ Paths paths_of(const lake::TableReceipt& table) {
 
 }  // namespace
 
-TEST_CASE("the listings of a sweep do not grow with its partitions") {
+TEST_CASE("the listings of a sweep do not grow with its partitions" * doctest::test_suite("concurrent")) {
     const auto listings_with = [](int partitions) {
         FlatLake lake;
         lake.add_dead_partitions(partitions);
