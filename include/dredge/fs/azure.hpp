@@ -128,8 +128,10 @@ private:
     [[nodiscard]] TaggedFile download(std::string_view path,
                                       const Azure::Nullable<Azure::Core::Http::HttpRange>& range) const {
         const detail::AzureBlob blob = azure_->find(path);
+        detail::azure_blobs::DownloadBlobOptions options;
+        options.Range = range;
         return blob.send("read", [&] {
-            const auto reply = blob.client().Download({.Range = range}).Value;
+            const auto reply = blob.client().Download(options).Value;
             blob.container->note_version(reply.Details.VersionId);
             if (detail::is_folder_blob(reply.Details.Metadata)) {
                 detail::throw_no_such_file(path);

@@ -21,7 +21,8 @@ inline bool passes_through_a_file(AzureBlob folder) {
 }
 
 inline azure_blobs::ListBlobsOptions azure_list_options(const AzureBlob& folder, const KeyQuery& query) {
-    azure_blobs::ListBlobsOptions options{.Include = azure_blobs::Models::ListBlobsIncludeFlags::Metadata};
+    azure_blobs::ListBlobsOptions options;
+    options.Include = azure_blobs::Models::ListBlobsIncludeFlags::Metadata;
     const std::string prefix = key_prefix(folder.key);
     if (!prefix.empty() || !query.prefix.empty()) {
         options.Prefix = prefix + query.prefix;

@@ -99,9 +99,11 @@ private:
         lost_a_block_ = true;
         const std::string id = writer_id_ + zero_padded(std::ssize(blocks_), 6);
         blocks_.push_back(Azure::Core::Convert::Base64Encode({id.begin(), id.end()}));
+        azure_blobs::StageBlockOptions options;
+        options.TransactionalContentHash = hash_of_buffer();
         target_.send("write", [&] {
             Azure::Core::IO::MemoryBodyStream body(buffer_);
-            return target_.client().StageBlock(blocks_.back(), body, {.TransactionalContentHash = hash_of_buffer()});
+            return target_.client().StageBlock(blocks_.back(), body, options);
         });
         buffer_.clear();
         // Azure allows 50,000 blocks, so they grow as the file does.

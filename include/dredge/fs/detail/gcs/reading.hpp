@@ -16,7 +16,8 @@ inline KeyPage list_gcs_page(const GcsObject& folder, const KeyQuery& query) {
     const std::string prefix = key_prefix(folder.key);
     // It must be valid UTF-8, and inside a folder it would hide that.
     std::string_view from = query.from;
-    from = query.is_flat ? from : take_while(from, [](unsigned char byte) { return byte < 0x80 && byte != '/'; });
+    const auto is_plain = [](char byte) { return byte != '/' && static_cast<unsigned char>(byte) < 0x80; };
+    from = query.is_flat ? from : take_while(from, is_plain);
     const HttpReply reply =
         folder.send({.url = folder.bucket_url() + "/o?" +
                             url_encoded({{"prefix", prefix + query.prefix},

@@ -101,7 +101,8 @@ private:
             std::ranges::find(page.entries.rbegin(), page.entries.rend(), FileKind::file, &FileInfo::kind);
         const auto last = last_file == page.entries.rend() ? page.entries.rbegin() : last_file;
         std::string_view key = last == page.entries.rend() ? std::string_view() : last->name;
-        return std::string(take_while(key, [](unsigned char byte) { return byte != '/' && byte < 0xF0; }));
+        return std::string(
+            take_while(key, [](char byte) { return byte != '/' && static_cast<unsigned char>(byte) < 0xF0; }));
     }
 
     void admit(FileInfo entry) {
