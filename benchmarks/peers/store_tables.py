@@ -1,6 +1,5 @@
 """The tables of the object store comparison. Each is written once under BUCKET_FOLDER, and then put into MinIO."""
 
-import json
 import os
 import time
 import uuid
@@ -22,7 +21,7 @@ import delta_logs
 from buckets import BUCKET, S3, mirror_properties
 from delta_engines import DAY, age, open_table
 from engines import BUILD
-from mixed_lake import ICEBERG_RETENTION
+from mixed_lake import ICEBERG_RETENTION, keep_as_path_table
 
 BUCKET_FOLDER = BUILD / "benchmark-tables"
 PLACEHOLDER = b"data"
@@ -76,12 +75,7 @@ def write_iceberg(table: Path, location: str, commits: int, files: int, partitio
             with transaction.update_snapshot().fast_append() as append:
                 for i, path in enumerate(paths):
                     append.append_data_file(data_file(f"{location}/{path}", i % partitions))
-    metadata = table / "metadata"
-    document = json.loads((metadata / Path(written.metadata_location).name).read_text()) | {"metadata-log": []}
-    for old in metadata.glob("*.metadata.json"):
-        old.unlink()
-    (metadata / "v1.metadata.json").write_text(json.dumps(document))
-    (metadata / "version-hint.text").write_text("1")
+    keep_as_path_table(table, written)
     put_placeholders(table, ["data/orphan.parquet"])
     age(table, 20)
 

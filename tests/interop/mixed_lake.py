@@ -45,10 +45,20 @@ def write_iceberg(table: Any, commits: int) -> None:
         (table.overwrite if number % 2 else table.append)(rows(number))
 
 
+def keep_as_path_table(folder: Path, written: Any) -> Any:
+    """PyIceberg writes only through a catalog, so a path table is its last state under Hadoop's name. Returns that."""
+    metadata = folder / "metadata"
+    document = json.loads((metadata / Path(written.metadata_location).name).read_text()) | {"metadata-log": []}
+    for old in metadata.glob("*.metadata.json"):
+        old.unlink()
+    (metadata / "v1.metadata.json").write_text(json.dumps(document))
+    (metadata / "version-hint.text").write_text("1")
+    return document
+
+
 def make_iceberg(
     table: Path, commits: int, as_path_table: bool = True, properties: dict[str, str] | None = None
 ) -> Any:
-    """PyIceberg writes only through a catalog, so a path table is its last state under Hadoop's name."""
     catalog = SqlCatalog("lake", uri="sqlite:///:memory:", warehouse=str(table.parent))
     catalog.create_namespace("db")
     written = catalog.create_table(
@@ -56,11 +66,7 @@ def make_iceberg(
     )
     write_iceberg(written, commits)
     if as_path_table:
-        document = json.loads(Path(written.metadata_location).read_text()) | {"metadata-log": []}
-        for old in (table / "metadata").glob("*.metadata.json"):
-            old.unlink()
-        (table / "metadata" / "v1.metadata.json").write_text(json.dumps(document))
-        (table / "metadata" / "version-hint.text").write_text("1")
+        keep_as_path_table(table, written)
     (table / "data").mkdir(exist_ok=True)
     (table / "data" / "orphan.parquet").write_bytes(b"x" * 500)
     age(table, 40)

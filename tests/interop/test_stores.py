@@ -5,7 +5,6 @@ import http.server
 import json
 import os
 import time
-from pathlib import Path
 
 import pytest
 from azure.storage.blob import generate_container_sas
@@ -15,7 +14,7 @@ from pyiceberg.table import StaticTable
 from buckets import BUCKET, mirror_properties
 from delta_engines import deltalake_rows
 from engines import dredge, run_dredge
-from mixed_lake import ICEBERG_RETENTION, iceberg_rows, make_delta, rows, write_iceberg
+from mixed_lake import ICEBERG_RETENTION, iceberg_rows, keep_as_path_table, make_delta, rows, write_iceberg
 from s3_proxy import serving
 
 only_azure = pytest.mark.parametrize("store", ["azure"], indirect=True)
@@ -34,13 +33,7 @@ def write_events(store, local):
     properties = ICEBERG_RETENTION | {"write.data.path": other_spelling(f"{store.url}/events/data")}
     table = catalog.create_table("db.t", rows(0).schema, location=f"{store.url}/events", properties=properties)
     write_iceberg(table, 4)
-    metadata = local / "events" / "metadata"
-    document = json.loads((metadata / Path(table.metadata_location).name).read_text()) | {"metadata-log": []}
-    for old in metadata.glob("*.metadata.json"):
-        old.unlink()
-    (metadata / "v1.metadata.json").write_text(json.dumps(document))
-    (metadata / "version-hint.text").write_text("1")
-    return document
+    return keep_as_path_table(local / "events", table)
 
 
 def events_rows(store, local):
