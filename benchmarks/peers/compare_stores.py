@@ -59,6 +59,7 @@ def compare_partitions() -> None:
         assert len(dredge("iceberg", "orphans", f"{lake}/iceberg")["files"]) == 1
         rival_requests, _ = count(requests, lambda: deltalake_plan(f"{lake}/delta"))
         rival = median_seconds(lambda: deltalake_plan(f"{lake}/delta"), 9)
+        start = median_seconds(lambda: subprocess.run([DREDGE, "--version"], check=True, capture_output=True), 9)
         for what, words in {"vacuum plan": ("delta", "vacuum"), "orphan search": ("iceberg", "orphans")}.items():
 
             def plan(words: tuple[str, str] = words) -> None:
@@ -71,7 +72,7 @@ def compare_partitions() -> None:
             report(
                 f"that {what}: deltalake's vacuum plan / Dredge",
                 rival / seconds,
-                f"{seconds:.2f} s; {rival:.2f} s",
+                f"{seconds:.2f} s, of which {start:.2f} s loads the command; {rival:.2f} s",
                 at_least=1,
             )
         others, manifests = count(requests, lambda: run_quietly("sweep", lake, "--apply"))

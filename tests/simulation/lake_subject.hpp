@@ -94,7 +94,11 @@ public:
         undo_all(fs);  // A file that was restored from a backup may be in the trash too.
         world_->let_all_expire();
         const lake::Lake found = find(fs);
-        apply(fs, found, plan(found.tables));
+        const std::vector<lake::TablePlan> plans = plan(found.tables);
+        apply(fs, found, plans);
+        if (holds_a_late_commit(plans)) {
+            apply(fs, found, plan(found.tables));
+        }
         empty_trash(fs);
         delta_.require_no_waste(clone_.needed_files());
         first_.require_no_waste(clone_.needed_files());
@@ -107,6 +111,14 @@ private:
         for (Subject* subject : std::initializer_list<Subject*>{&delta_, &first_, &second_}) {
             (subject->*action)();
         }
+    }
+
+    /// After the clock went back, a commit can look later than its checkpoint. Its files stay until a cleanup takes it.
+    static bool holds_a_late_commit(const std::vector<lake::TablePlan>& plans) {
+        const auto holds = [](const lake::JobPlan& job) {
+            return std::ranges::any_of(job.plan.held, [](const Held& held) { return held.code == "late_commit"; });
+        };
+        return std::ranges::any_of(plans, [&](const auto& table) { return std::ranges::any_of(table.jobs, holds); });
     }
 
     void hide_a_table() {

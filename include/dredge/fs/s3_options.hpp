@@ -2,6 +2,7 @@
 
 #include <dredge/core/clock.hpp>
 #include <dredge/core/detail/text.hpp>
+#include <dredge/fs/detail/object/clients.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -41,21 +42,18 @@ struct S3Options {
 /// `options`, overlaid with the "s3.*" settings that a catalog vends.
 [[nodiscard]] inline S3Options s3_options_from(const std::map<std::string, std::string, std::less<>>& properties,
                                                S3Options options = {}) {
-    const auto take = [&](const char* key, std::string& field) {
-        const auto found = properties.find(key);
-        field = found == properties.end() ? field : found->second;
-    };
-    take("s3.endpoint", options.endpoint);
-    take("client.region", options.region);
-    take("s3.region", options.region);
+    using detail::take_property;
+    take_property(properties, "s3.endpoint", options.endpoint);
+    take_property(properties, "client.region", options.region);
+    take_property(properties, "s3.region", options.region);
     if (properties.contains("s3.access-key-id")) {
         options.session_token.clear();  // It belongs to the key that is being replaced.
     }
-    take("s3.access-key-id", options.access_key_id);
-    take("s3.secret-access-key", options.secret_access_key);
-    take("s3.session-token", options.session_token);
-    take("s3.sse.type", options.encryption);
-    take("s3.sse.key", options.kms_key);
+    take_property(properties, "s3.access-key-id", options.access_key_id);
+    take_property(properties, "s3.secret-access-key", options.secret_access_key);
+    take_property(properties, "s3.session-token", options.session_token);
+    take_property(properties, "s3.sse.type", options.encryption);
+    take_property(properties, "s3.sse.key", options.kms_key);
     if (const auto style = properties.find("s3.path-style-access"); style != properties.end()) {
         options.path_style = detail::lower_case(style->second) == "true";
     }

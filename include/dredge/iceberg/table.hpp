@@ -66,6 +66,11 @@ private:
     detail::PathMap paths_;
 };
 
+/// Whether `open_table` takes `path` for a metadata file, and not for the table's folder.
+[[nodiscard]] inline bool names_a_file(std::string_view path) {
+    return path.ends_with(".json") || path.ends_with(".json.gz");
+}
+
 /// Opens the table in a folder, or the state in one metadata file, plain or gzipped.
 /// Throws `not_found`, `corrupt`, or `unsupported` past format version 3.
 [[nodiscard]] Table open_table(const AnyFs& fs, std::string_view path);

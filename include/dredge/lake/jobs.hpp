@@ -143,6 +143,9 @@ struct TableReceipt : TableOutcome {
         return total;
     }
 
+    /// What was deleted, unless the trash or the store still holds it.
+    [[nodiscard]] std::uint64_t freed_bytes(bool trashed) const { return trashed || is_still_stored() ? 0 : bytes(); }
+
     [[nodiscard]] std::size_t file_count() const {
         std::size_t count = 0;
         for (const JobReceipt& job : jobs) {

@@ -66,7 +66,7 @@ struct SweepOutcome {
     [[nodiscard]] std::uint64_t freed_bytes() const {
         std::uint64_t total = 0;
         for (const TableReceipt& table : receipts) {
-            total += trashed || table.is_still_stored() ? 0 : table.bytes();
+            total += table.freed_bytes(trashed);
         }
         return total;
     }

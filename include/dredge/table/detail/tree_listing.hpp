@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -108,5 +109,23 @@ private:
     Pace pace_;
     std::shared_ptr<const TreeSnapshot> snapshot_;
 };
+
+/// Calls `read_metadata()`, and lists an object store meanwhile.
+template <class Read>
+TreeListing list_beside(const AnyFs& store, std::string_view root, std::size_t threads, Read read_metadata) {
+    if (!store.traits().has_list_tree) {
+        read_metadata();
+        return {store, root, threads};
+    }
+    std::optional<TreeListing> listing;
+    parallel_waits(2, threads, [&](std::size_t task) {
+        if (task == 0) {
+            read_metadata();
+        } else {
+            listing.emplace(store, root, threads);
+        }
+    });
+    return std::move(listing).value();
+}
 
 }  // namespace dredge::detail

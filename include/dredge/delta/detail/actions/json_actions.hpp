@@ -148,8 +148,8 @@ private:
     ActionBatch* batch_;
 };
 
-/// Parses a commit or a JSON checkpoint.
-inline ActionBatch read_json_actions(std::string_view content, std::string_view path) {
+/// Of a commit or a JSON checkpoint.
+inline ActionBatch parse_json_actions(std::string_view content, std::string_view path) {
     ActionBatch batch;
     batch.source = path;
     if (for_each_json_line(content, path, JsonActionReader(batch)) == 0) {
@@ -161,7 +161,7 @@ inline ActionBatch read_json_actions(std::string_view content, std::string_view 
 inline constexpr std::uint64_t json_piece_bytes = 8U << 20U;
 
 /// The same, holding only a piece of the file at a time. `listed_bytes` lets it refuse a huge file unread.
-inline ActionBatch read_json_actions_in_pieces(const AnyFs& fs, std::string_view path, std::uint64_t listed_bytes) {
+inline ActionBatch read_json_actions(const AnyFs& fs, std::string_view path, std::uint64_t listed_bytes) {
     constexpr std::uint64_t most_bytes = std::uint64_t{1} << 32U;
     ActionBatch batch;
     batch.source = path;

@@ -78,7 +78,7 @@ DREDGE_INLINE void salvage_needs(const AnyFs& fs, const std::string& table, std:
     };
     const auto add_lines = [&](const std::string& content) {
         for (const std::string_view line : detail::split(content, '\n')) {
-            detail::attempt([&] { add_batch(detail::read_json_actions(line, table)); });
+            detail::attempt([&] { add_batch(detail::parse_json_actions(line, table)); });
         }
     };
     for (const detail::LogFile* commit : log.commits()) {

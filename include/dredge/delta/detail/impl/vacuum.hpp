@@ -34,20 +34,6 @@ inline Time vacuum_cutoff(const Replay& latest, const VacuumOptions& options, Ti
     return cutoff;
 }
 
-/// An object store is listed while its log is read. Nothing for any other.
-inline std::optional<TreeListing> list_beside_replay(TableState& state) {
-    const Log& log = state.log();
-    std::optional<TreeListing> listing;
-    parallel_waits(log.fs().traits().has_list_tree ? 2 : 0, log.threads(), [&](std::size_t task) {
-        if (task == 0) {
-            state.latest_for_history();
-        } else {
-            listing.emplace(log.fs(), log.table(), log.threads());
-        }
-    });
-    return listing;
-}
-
 /// They say which versions a delete would cost, and may know a file that the checkpoint has forgotten.
 inline bool needs_no_older_commits(const Plan& plan) {
     return std::ranges::all_of(plan.held, [](const Held& held) {
@@ -59,12 +45,24 @@ inline bool needs_no_older_commits(const Plan& plan) {
 
 DREDGE_INLINE Plan plan_vacuum(const Table& table, Time now, const VacuumOptions& options) {
     detail::TableState& state = table.state();
-    std::optional<detail::TreeListing> listing = options.log_only ? std::nullopt : detail::list_beside_replay(state);
-    const detail::Replay& latest = state.latest_for_history();
-    Plan empty = detail::start_plan(state.log(), latest, options.surroundings);
-    const Time cutoff = detail::vacuum_cutoff(latest, options, now, empty);
+    Plan empty;
+    Time cutoff;
+    const auto read_log = [&] {
+        const detail::Replay& latest = state.latest_for_history();
+        empty = detail::start_plan(state.log(), latest, options.surroundings);
+        cutoff = detail::vacuum_cutoff(latest, options, now, empty);
+        if (!options.log_only) {
+            state.index_files(now, cutoff);
+        }
+    };
+    std::optional<detail::TreeListing> listing;
+    if (options.log_only) {
+        read_log();
+    } else {
+        listing = detail::list_beside(state.log().fs(), table.path(), state.log().threads(), read_log);
+    }
     const auto planner = [&](detail::LoggedFiles& files) {
-        return detail::VacuumPlanner(state.log(), latest, files, empty, cutoff, options);
+        return detail::VacuumPlanner(state.log(), state.latest_for_history(), files, empty, cutoff, options);
     };
     std::optional<Plan> plan;
     const auto plan_from_recent = [&](detail::LoggedFiles& files) {

@@ -145,7 +145,7 @@ public:
     }
 
     [[nodiscard]] ActionBatch read_json(const FileInfo& file) const {
-        return read_json_actions_in_pieces(fs_, path_of(file.name), file.bytes);
+        return read_json_actions(fs_, path_of(file.name), file.bytes);
     }
 
     /// Throws an error for which `is_damage` holds if the checkpoint cannot be relied on.

@@ -26,8 +26,7 @@ inline std::vector<ActionBatch> read_pending_commits(const AnyFs& fs, std::strin
     std::vector<ActionBatch> commits;
     for (const FileInfo& file : list_folder(fs, folder, version_prefix(version + 1))) {
         if (file.kind != FileKind::folder && file.bytes != 0 && is_pending_commit_name(file.name)) {
-            const std::string path = join_path(folder, file.name);
-            commits.push_back(read_json_actions(read_file(fs, path), path));
+            commits.push_back(read_json_actions(fs, join_path(folder, file.name), file.bytes));
         }
     }
     return commits;

@@ -59,6 +59,14 @@ public:
         return files.history().removals_known_since <= cutoff && use(files);
     }
 
+    /// Reads ahead for `try_recent_files`, or where that will not do, for `with_logged_files`.
+    void index_files(Time now, Time cutoff) {
+        const auto nothing = [](LoggedFiles& /*files*/) { return true; };
+        if (!try_recent_files(now, cutoff, nothing)) {
+            with_logged_files(now, nothing);
+        }
+    }
+
     /// A listing of the table's folder has shown that no other table shares it.
     [[nodiscard]] bool is_alone() const { return is_alone_; }
     void mark_alone() { is_alone_ = true; }

@@ -25,6 +25,11 @@ public:
         for (const ActionBatch& pending : read_pending_commits(fs_, table_, version_)) {
             add_files_of(pending, wanted);
         }
+        return follow_log(std::move(wanted));
+    }
+
+    /// The same without the pending commits.
+    std::vector<std::string> follow_log(std::vector<std::string> wanted = {}) {
         const std::string folder = join_path(table_, delta_mark);
         std::int64_t reached = version_;
         bool found_version = false;
@@ -38,8 +43,7 @@ public:
                 stop("the commits made since the plan are no longer all in the log");
             }
             if (name.kind == LogKind::commit && name.version > reached) {
-                const std::string path = join_path(folder, file.name);
-                follow(read_json_actions(read_file(fs_, path), path), wanted);
+                follow(read_json_actions(fs_, join_path(folder, file.name), file.bytes), wanted);
                 reached = name.version;
             }
         }

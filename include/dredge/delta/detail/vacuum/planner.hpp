@@ -96,7 +96,9 @@ private:
     void select(std::deque<Candidate> candidates) {
         // The listing took time, so look at the commits made meanwhile.
         if (!files_->unreadable_pending_commit()) {
-            for (std::string& path : CommitWatch(log_->fs(), log_->table(), latest_->version)()) {
+            CommitWatch watch(log_->fs(), log_->table(), latest_->version);
+            // A table's very first pending commit is left to the guard, which looks before each delete.
+            for (std::string& path : log_->has_entry(pending_folder) ? watch() : watch.follow_log()) {
                 revived_.insert(std::move(path));
             }
         }

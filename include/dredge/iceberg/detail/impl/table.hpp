@@ -54,8 +54,7 @@ inline Table open_folder(const AnyFs& fs, std::string_view root) {
 
 DREDGE_INLINE Table open_table(const AnyFs& fs, std::string_view path) {
     path = detail::without_final_slashes(path);
-    const bool is_file = path.ends_with(".json") || path.ends_with(".json.gz");
-    return is_file ? detail::open_metadata_file(fs, path) : detail::open_folder(fs, path);
+    return names_a_file(path) ? detail::open_metadata_file(fs, path) : detail::open_folder(fs, path);
 }
 
 DREDGE_INLINE Metadata parse_metadata(std::string_view json, std::string_view path) {

@@ -35,7 +35,7 @@ inline std::string table_uuid_in(const AnyFs& fs, std::string_view path) {
     }
 }
 
-/// Reads the live files, lists the table's folders, and then reads what was committed meanwhile.
+/// Reads the live files and lists the table's folders, and then reads what was committed meanwhile.
 class OrphanSearch {
 public:
     /// `plan` comes from `start_plan`.
@@ -69,8 +69,7 @@ public:
 
     /// `reload` is called after the listing, for commits that were made during it.
     GuardedPlan run(const std::function<Table()>& reload) && {
-        read_live_files();
-        found_ = search(table_->root(), false, expected_inside_);
+        search_inside();
         for (const std::string& folder : reach_.folders()) {
             search_outside(folder);
         }
@@ -83,9 +82,13 @@ public:
     }
 
 private:
+    void search_inside() {
+        const TreeListing listing = list_beside(*fs_, table_->root(), read_.threads, [&] { read_live_files(); });
+        found_ = search(listing, false, expected_inside_);
+    }
+
     /// `expected` live files lie in the folder.
-    [[nodiscard]] ListedTree search(const std::string& folder, bool is_outside, std::uint64_t expected) const {
-        const TreeListing listing(*fs_, folder, read_.threads);
+    [[nodiscard]] ListedTree search(const TreeListing& listing, bool is_outside, std::uint64_t expected) const {
         ListedTree tree = OrphanListing(listing, rules_, is_outside).run();
         if (tree.reached < expected && listing.snapshot()) {
             tree.reached += live_files_newer_than(listing);
@@ -144,7 +147,7 @@ private:
     void search_outside(const std::string& folder) {
         std::string obstacle;
         try {
-            ListedTree tree = search(folder, true, expected_outside_[folder]);
+            ListedTree tree = search({*fs_, folder, read_.threads}, true, expected_outside_[folder]);
             if (!tree.stray_metadata.empty()) {
                 obstacle = "it holds metadata that is not this table's, " + in_quotes(tree.stray_metadata.front());
             } else if (tree.reached < expected_outside_[folder]) {

@@ -40,9 +40,8 @@ DREDGE_INLINE std::string sweep_metrics(std::span<const TablePlan> plans, std::s
     using detail::table_gauge;
     std::string text = table_gauge("dredge_sweep_planned_bytes", "Bytes that the plan would delete.", plans,
                                    std::mem_fn(&TablePlan::bytes));
-    text +=
-        table_gauge("dredge_sweep_freed_bytes", "Bytes deleted that the store does not keep.", receipts,
-                    [&](const TableReceipt& table) { return trashed || table.is_still_stored() ? 0 : table.bytes(); });
+    text += table_gauge("dredge_sweep_freed_bytes", "Bytes deleted that the store does not keep.", receipts,
+                        [&](const TableReceipt& table) { return table.freed_bytes(trashed); });
     text += table_gauge("dredge_sweep_trashed_bytes", "Bytes moved to the trash.", receipts,
                         [&](const TableReceipt& table) { return trashed ? table.bytes() : 0; });
     const char* failed = "1 if the table failed or was refused.";

@@ -31,6 +31,10 @@ inline std::optional<std::string> recorded_spelling(const Stores& stores, const 
     return is_same_folder ? std::optional(recorded.path) : std::nullopt;
 }
 
+inline Table table_in_folder(const Location& folder, RootKind format) {
+    return {.path = folder.path, .format = format, .open = [folder] { return folder_access(folder.fs, folder.path); }};
+}
+
 /// Where each read is a request, a job that reads its table twice fetches it once.
 inline Table reading_once(Table table) {
     if (is_local(table.path)) {
@@ -86,10 +90,7 @@ DREDGE_INLINE iceberg::TableHandle Session::open_iceberg(const std::string& name
 
 DREDGE_INLINE Table Session::table(const std::string& name, RootKind format) const {
     if (format != RootKind::iceberg) {
-        const Location location = options_.stores.open(name);
-        return {.path = location.path, .format = format, .open = [location] {
-                    return folder_access(location.fs, location.path);
-                }};
+        return detail::table_in_folder(options_.stores.open(name), format);
     }
     const iceberg::TableHandle opened = open_iceberg(name);
     return {.path = opened.state().root(),
@@ -153,7 +154,12 @@ DREDGE_INLINE std::vector<std::string> Session::table_paths(const std::string& r
 DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name, const JobRequest& request) const {
     const Intent& intent = request.intent;
     const AnyClock& clock = options_.clock;
-    const Table subject = detail::reading_once(table(name, job.format()));
+    // A store has no links, so such a table need not be opened to learn where it is.
+    const bool is_stored_folder =
+        !options_.catalog && !is_local(name) && !iceberg::names_a_file(detail::without_final_slashes(name));
+    const Table subject =
+        detail::reading_once(is_stored_folder ? detail::table_in_folder(options_.stores.open(name), job.format())
+                                              : table(name, job.format()));
     std::vector<std::string> places = request.data_locations;
     std::optional<Neighbourhood> neighbourhood;
     if (request.lake) {
