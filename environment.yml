@@ -19,6 +19,7 @@ dependencies:
   - libarrow
   - libarrow-compute
   - libparquet
+  - croaring>=4
   - libdeflate
   - zstd
   - snappy

@@ -17,6 +17,8 @@ packaged = {
 unpackaged = {
   'hana': ['boost/hana.hpp', [], []],
   'boost-unordered': ['boost/unordered/unordered_flat_map.hpp', [], []],
+  'roaring': ['roaring/roaring64.h', ['roaring'], []],
+  'parquet-24': ['parquet/index_location.h', [], []],
   'snappy': ['snappy.h', ['snappy'], []],
   'httplib': ['httplib.h', ['ssl', 'crypto'], ['-DCPPHTTPLIB_OPENSSL_SUPPORT']],
   'aws-sdk': ['aws/s3/S3Client.h', ['aws-cpp-sdk-s3', 'aws-cpp-sdk-core', 'aws-crt-cpp'], ['-DDREDGE_WITH_S3']],
@@ -37,6 +39,8 @@ needs_of = {
   'merge': ['core', 'hana'],
   'columnar': ['merge', 'arrow', 'arrow-compute', 'parquet'],
   'delta': ['json', 'arrow', 'parquet', 'simdjson', 'boost-unordered'],
+  'rewrite': ['json', 'arrow', 'parquet', 'parquet-24', 'libdeflate', 'roaring'],
+  'delta_rewrite': ['delta', 'rewrite'],
   'iceberg': avro_needs + ['boost-unordered'],
   'iceberg_rest': ['iceberg', 'httplib'],
   'hudi': ['columnar'] + avro_needs,
@@ -45,6 +49,7 @@ needs_of = {
   'properties': ['core', 'rocksdb', 'libutf8proc'],
   'properties_server': ['properties', 'json', 'httplib', 'zlib'],
   'lake': ['delta', 'iceberg', 'hudi'],
+  'lake_rewrite': ['lake', 'delta_rewrite'],
 }
 
 # With components named, only they and what they need are looked for, and a missing one is an error.

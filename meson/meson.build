@@ -37,6 +37,7 @@ foreach name, parts : {
   'merge': ['merge', ['merge']],
   'columnar': ['columnar', ['merge/columnar', 'codec/parquet']],
   'delta': ['delta', ['delta']],
+  'rewrite': ['delta_rewrite', ['rewrite']],
   'iceberg': ['iceberg', ['iceberg', 'codec']],
   'iceberg_rest': ['iceberg_rest', ['iceberg/rest']],
   'hudi': ['hudi', ['hudi']],
@@ -61,9 +62,9 @@ foreach name, parts : {
   endif
 endforeach
 
-if 'lake' in links and 'tier' in links and 'properties' in links
+if 'lake_rewrite' in links and 'tier' in links and 'properties' in links
   simulation = executable('simulation', root / 'tests/simulation/main.cpp', include_directories: test_headers,
-                          dependencies: [links['lake'], links['tier'], links['properties']], cpp_args: warnings,
+                          dependencies: [links['lake_rewrite'], links['tier'], links['properties']], cpp_args: warnings,
                           override_options: ['optimization=g'])
   test('simulation', simulation, args: '500', timeout: 900)
 endif
@@ -107,9 +108,9 @@ if has_command
   folders = [root / 'tools/dredge']
   stand_ins = []
   command_links = [links['json'], stores, fmt]
-  foreach folder, name : {'lake': 'lake', 'iceberg_rest': 'iceberg_rest', 'tier': 'tier_json',
-                          'properties_server': 'properties_server'}
-    if folder == 'iceberg_rest' and 'lake' not in links
+  foreach folder, name : {'lake': 'lake', 'iceberg_rest': 'iceberg_rest', 'lake_rewrite': 'lake_rewrite',
+                          'tier': 'tier_json', 'properties_server': 'properties_server'}
+    if folder in ['iceberg_rest', 'lake_rewrite'] and 'lake' not in links
       continue
     elif name in links
       folders += root / 'tools/dredge' / folder

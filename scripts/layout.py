@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # What each folder of include/dredge may include besides itself and core.
-SHARED = {"fs", "codec", "merge", "table"}
+SHARED = {"fs", "codec", "merge", "table", "rewrite"}
 SYSTEMS = {"delta", "iceberg", "hudi", "tier", "properties"}
 MAY_INCLUDE = {
     "core": set(),
@@ -16,6 +16,7 @@ MAY_INCLUDE = {
     "codec": {"fs"},
     "table": {"fs"},
     "merge": {"fs", "codec"},
+    "rewrite": {"fs", "codec", "table"},
     **dict.fromkeys(SYSTEMS, SHARED),
     "lake": SHARED | SYSTEMS,
     "testing": SHARED | SYSTEMS,

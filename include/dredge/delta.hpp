@@ -11,6 +11,9 @@
 #include <dredge/delta/log_paths.hpp>
 #include <dredge/delta/needs.hpp>
 #include <dredge/delta/options.hpp>
+#include <dredge/delta/restore.hpp>
+#include <dredge/delta/scan.hpp>
+#include <dredge/delta/schema.hpp>
 #include <dredge/delta/snapshot.hpp>
 #include <dredge/delta/survey.hpp>
 #include <dredge/delta/table.hpp>

@@ -1,8 +1,8 @@
-#include <dredge/iceberg/detail/filter/predicate.hpp>
 #include <dredge/iceberg/detail/scan/pruner.hpp>
 #include <dredge/iceberg/filter.hpp>
 #include <dredge/iceberg/table.hpp>
 #include <dredge/properties/detail/expression.hpp>
+#include <dredge/table/detail/filter/predicate.hpp>
 
 #include "target.hpp"
 

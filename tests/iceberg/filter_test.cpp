@@ -1,4 +1,4 @@
-#include <dredge/iceberg/detail/filter/predicate.hpp>
+#include <dredge/table/detail/filter/predicate.hpp>
 
 #include "fixture.hpp"
 

@@ -1,4 +1,4 @@
-#include <dredge/iceberg/detail/filter/constant.hpp>
+#include <dredge/table/detail/filter/constant.hpp>
 #include <dredge/testing/counting_fs.hpp>
 
 #include "fixture.hpp"

@@ -23,7 +23,8 @@ def delta_jars() -> list[Path]:
     return jars
 
 
-def start_spark(scratch: Path) -> SparkSession:
+def start_spark(scratch: Path, for_speed: bool = False) -> SparkSession:
+    """Unless it is `for_speed`, the JVM is set to start quickly, and never gets fast."""
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     settings = {
         "spark.driver.extraClassPath": ":".join(map(str, delta_jars())),
@@ -37,6 +38,9 @@ def start_spark(scratch: Path) -> SparkSession:
         "spark.sql.shuffle.partitions": "1",
         "spark.databricks.delta.snapshotPartitions": "1",
     }
+    if for_speed:
+        del settings["spark.driver.extraJavaOptions"], settings["spark.sql.shuffle.partitions"]
+        settings["spark.driver.memory"] = "4g"
     spark = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     spark.sparkContext.setLogLevel("ERROR")
     return spark

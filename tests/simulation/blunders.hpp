@@ -71,8 +71,8 @@ private:
     }
 
     void delete_on_a_store_that_miscounts() const {
-        require(!dredge::apply(MiscountingFs(world_->memory), ruinous_plan(), {.threads = 1}).ok(),
-                "a delete that nothing answered for counts as a success");
+        require(!dredge::apply(MiscountingFs(world_->memory), ruinous_plan(), {.threads = 1}).failed.empty(),
+                "a delete that nothing answered for is not reported as a failure");
     }
 
     void write_over_a_live_file() const {

@@ -1,7 +1,7 @@
 """The faults that break_rules.py puts into the headers, one for each safety rule."""
 
 # The first seed of each subject; see subject_for in main.cpp.
-DELTA, ICEBERG, LAKE, TIER, FOREIGN, DAMAGED = range(6)
+DELTA, ICEBERG, LAKE, TIER, FOREIGN, DAMAGED, PROPERTIES, ROWS = range(8)
 
 # What goes wrong, the subject that shows it, the header, its sound code, and the faulty code with BROKEN as the switch.
 FAULTS = [
@@ -349,5 +349,33 @@ FAULTS = [
         "tier/detail/verifier.hpp",
         "if (!unknown.empty())",
         "if (!BROKEN && !unknown.empty())",
+    ),
+    (
+        "a rewrite ignores what other writers did to its inputs",
+        ROWS,
+        "delta/detail/data/group_committer.hpp",
+        "touch != touched_.end()) {",
+        "!BROKEN && touch != touched_.end()) {",
+    ),
+    (
+        "outputs go although their commit may have landed",
+        ROWS,
+        "rewrite/detail/impl/run.hpp",
+        "if (error.kind() != ErrorKind::unknown_outcome)",
+        "if (BROKEN || error.kind() != ErrorKind::unknown_outcome)",
+    ),
+    (
+        "a restore does not look for its files",
+        ROWS,
+        "delta/detail/impl/restore.hpp",
+        "missing_files(); !gone.empty()",
+        "missing_files(); !BROKEN && !gone.empty()",
+    ),
+    (
+        "a restore is committed over another writer's commit",
+        ROWS,
+        "delta/detail/impl/restore.hpp",
+        "if (is_overtaken)",
+        "if (!BROKEN && is_overtaken)",
     ),
 ]

@@ -1,9 +1,10 @@
 // Runs seeded schedules of writers, cleaners and faults; see docs/contributing.md.
-// usage: simulation COUNT [FIRST_SEED [STEP]]. With a step of 7, every seed picks the same subject.
+// usage: simulation COUNT [FIRST_SEED [STEP]]. With a step of 8, every seed picks the same subject.
 #include "simulation/damaged_subject.hpp"
 #include "simulation/foreign_subject.hpp"
 #include "simulation/lake_subject.hpp"
 #include "simulation/properties_subject.hpp"
+#include "simulation/rows_subject.hpp"
 #include "simulation/schedule.hpp"
 #include "simulation/tier_subject.hpp"
 
@@ -14,14 +15,15 @@ namespace dredge::simulation {
 namespace {
 
 std::unique_ptr<Subject> subject_for(std::uint64_t seed, World& world) {
-    switch (seed % 7) {
+    switch (seed % 8) {
         case 0: return std::make_unique<DeltaSubject>(world);
         case 1: return std::make_unique<IcebergSubject>(world);
         case 2: return std::make_unique<LakeSubject>(world);
         case 3: return std::make_unique<TierSubject>(world);
         case 4: return std::make_unique<ForeignSubject>(world);
         case 5: return std::make_unique<DamagedSubject>(world);
-        default: return std::make_unique<PropertiesSubject>(world);
+        case 6: return std::make_unique<PropertiesSubject>(world);
+        default: return std::make_unique<RowsSubject>(world);
     }
 }
 
@@ -65,6 +67,8 @@ bool has_seen_everything(const Tally& tally) {
     };
     return std::ranges::all_of(std::array{"a file is deleted",
                                           "a file is restored",
+                                          "a group is dropped",
+                                          "a restore finds its files gone",
                                           "a job is overtaken",
                                           "a job crashes",
                                           "an operation takes effect and fails",

@@ -34,6 +34,11 @@ Command Command::command(const std::string& name, const std::string& description
     return {*app_->add_subcommand(name, description)->footer("Example:\n  " + example), *chosen_};
 }
 
+Command& Command::alias(const std::string& name) {
+    app_->alias(name);
+    return *this;
+}
+
 Command& Command::argument(const std::string& name, std::string& value, const std::string& help) {
     app_->add_option(name, value, help)->required()->type_name("");
     return *this;

@@ -31,6 +31,9 @@ public:
     /// `example` is a whole command line, shown by --help.
     Command command(const std::string& name, const std::string& description, const std::string& example);
 
+    /// Another name for this command.
+    Command& alias(const std::string& name);
+
     Command& argument(const std::string& name, std::string& value, const std::string& help);
     Command& arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
                        bool required = true);

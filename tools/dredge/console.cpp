@@ -148,8 +148,8 @@ std::function<void(std::size_t, std::size_t)> Console::progress_bar(const std::s
     };
 }
 
-ApplyOptions Console::apply_options() const {
-    return {.threads = threads, .stop = stop_on_signal(), .progress = progress_bar("Deleting")};
+ApplyOptions Console::apply_options(const std::string& label) const {
+    return {.threads = threads, .stop = stop_on_signal(), .progress = progress_bar(label)};
 }
 
 }  // namespace dredge::cli

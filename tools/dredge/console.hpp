@@ -58,7 +58,7 @@ public:
     [[nodiscard]] static std::function<void(std::size_t, std::size_t)> progress_bar(const std::string& label);
 
     /// The thread count, a progress bar and a clean stop on Ctrl-C.
-    [[nodiscard]] ApplyOptions apply_options() const;
+    [[nodiscard]] ApplyOptions apply_options(const std::string& label = "Deleting") const;
 };
 
 }  // namespace dredge::cli

@@ -73,10 +73,7 @@ void show_findings(const Console& console, const Findings& findings, Stages stag
         Console::line(fmt::format("Time travel loses {}: {}", format_count(findings.versions_lost.size(), noun),
                                   format_versions(findings.versions_lost)));
     }
-    if (!findings.held.empty()) {
-        Console::heading("Kept");
-        Console::table(group_rows(findings.held), "rr");
-    }
+    show_held(findings);
 }
 
 void show_notices(const Findings& findings) {
@@ -129,12 +126,23 @@ void show(Console& console, const Receipt& receipt, const MakeJson& json, const 
     show_findings(console, receipt, {&receipt.removed, 1},
                   fmt::format("{} {}, {}", trash_run.empty() ? "Deleted" : "Moved to the trash:",
                               format_count(receipt.removed.size(), "file"), format_bytes(receipt.bytes())));
+    show_ending(console, receipt);
+    if (!trash_run.empty() && !receipt.removed.empty()) {
+        show_trash_advice(trash_run);
+    }
+}
+
+void show_held(const Findings& findings) {
+    if (!findings.held.empty()) {
+        Console::heading("Kept");
+        Console::table(group_rows(findings.held), "rr");
+    }
+}
+
+void show_ending(const Console& console, const Receipt& receipt) {
     show_failures(console, receipt);
     if (receipt.cancelled) {
         Console::line("Stopped before the end. Run it again to finish.");
-    }
-    if (!trash_run.empty() && !receipt.removed.empty()) {
-        show_trash_advice(trash_run);
     }
 }
 

@@ -6,11 +6,13 @@ if(DREDGE_JOIN_UNITS)
   foreach(component IN ITEMS columnar delta hudi iceberg)
     set(unit_of_${component} formats)
   endforeach()
-  set(unit_of_iceberg_rest lake)
+  foreach(component IN ITEMS delta_rewrite iceberg_rest lake_rewrite)
+    set(unit_of_${component} lake)
+  endforeach()
 endif()
 
 # These spend their time in requests and in the other components, and -O1 compiles them in two thirds of the time.
-set(mostly_waiting iceberg_rest lake)
+set(mostly_waiting delta_rewrite iceberg_rest lake lake_rewrite)
 
 # Compiles the source of `component` in the library `unit`.
 function(dredge_add_to_unit unit component)

@@ -2,6 +2,9 @@
 #include <dredge/delta/detail/impl/cleanup.hpp>
 #include <dredge/delta/detail/impl/json.hpp>
 #include <dredge/delta/detail/impl/needs.hpp>
+#include <dredge/delta/detail/impl/restore.hpp>
+#include <dredge/delta/detail/impl/scan.hpp>
+#include <dredge/delta/detail/impl/schema.hpp>
 #include <dredge/delta/detail/impl/snapshot.hpp>
 #include <dredge/delta/detail/impl/survey.hpp>
 #include <dredge/delta/detail/impl/table.hpp>

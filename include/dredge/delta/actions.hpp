@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,23 @@ struct DataFile {
     std::uint64_t bytes = 0;
     Time modified{};
     const DeletionVector* deletion_vector = nullptr;
+};
+
+struct TextEntry {
+    std::string_view key{};
+    std::optional<std::string_view> value{};
+};
+using TextEntries = std::span<const TextEntry>;
+
+/// The rest of a file's entry, as logged. It too belongs to its `Snapshot`. `Scan` gives these their types.
+struct FileDetails {
+    TextEntries partition_values{};  ///< By the columns' stored names.
+    TextEntries tags{};
+    std::string_view stats{};  ///< JSON; empty if there are none.
+    std::string_view clustering_provider{};
+    std::optional<std::int64_t> base_row_id{};
+    std::optional<std::int64_t> default_row_commit_version{};
+    std::int64_t vector_bytes = 0;
 };
 
 }  // namespace dredge::delta

@@ -20,7 +20,8 @@ struct Snapshot {
     Metadata metadata{};
     std::vector<DataFile> files{};  ///< The live files, in no particular order.
     std::vector<std::string> notices{};
-    std::shared_ptr<const void> storage{};  ///< Keeps alive what `files` point at.
+    std::shared_ptr<const void> storage{};      ///< Keeps alive what `files` and `details` point at.
+    std::vector<const FileDetails*> details{};  ///< One for each file, if they were asked for.
 
     [[nodiscard]] std::uint64_t bytes() const {
         std::uint64_t total = 0;
@@ -36,6 +37,7 @@ struct SnapshotOptions {
     std::optional<std::int64_t> version{};
     std::optional<Time> as_of{};  ///< The last version committed at or before this time.
     std::size_t threads = 0;
+    bool details = false;  ///< Also loads partition values, statistics, tags and row ids.
 };
 
 /// Replays the log. A damaged checkpoint is passed over, with a notice, if older history allows.

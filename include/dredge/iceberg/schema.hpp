@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/iceberg/transform.hpp>
+#include <dredge/table/sql/schema.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -10,28 +11,8 @@
 
 namespace dredge::iceberg {
 
-/// A field at any depth.
-struct Column {
-    std::int32_t id = 0;
-    /// From the top level down. Lists and maps add "element", "key" and "value".
-    std::vector<std::string> path{};
-    Type type{};
-    bool required = false;  ///< It and all that contains it are never null.
-    bool repeated = false;  ///< It is inside a list or a map.
-
-    [[nodiscard]] std::string name() const { return detail::joined(path, "."); }
-};
-
-struct Schema {
-    std::int32_t id = 0;
-    /// Every field, each before those that it contains.
-    std::vector<Column> columns{};
-
-    [[nodiscard]] const Column* column(std::int32_t column_id) const {
-        const auto found = std::ranges::find(columns, column_id, &Column::id);
-        return found == columns.end() ? nullptr : &*found;
-    }
-};
+using sql::Column;
+using sql::Schema;
 
 struct PartitionField {
     std::int32_t id = 0;

@@ -4,6 +4,7 @@
 #include <dredge/delta/versions.hpp>
 
 #include "command.hpp"
+#include "lake/delta_flags.hpp"
 #include "lake/groups.hpp"
 #include "plans.hpp"
 #include "storage.hpp"
@@ -58,6 +59,33 @@ void show_snapshot(const Console& console, const std::string& table, const delta
     }
 }
 
+void show_delta_files(const Console& console, const std::string& table, const delta::Scan& scan) {
+    std::ranges::for_each(scan.snapshot().notices, Console::notice);
+    if (console.json) {
+        Console::print(as_json(scan));
+        return;
+    }
+    constexpr std::size_t most_files = 50;
+    Rows rows{{"file", "size", "rows", "deleted", "partition"}};
+    for (const std::size_t position : scan.files()) {
+        if (rows.size() > most_files && !console.verbose) {
+            rows.push_back({fmt::format("and {} more; see --verbose", scan.files().size() - most_files)});
+            break;
+        }
+        const delta::ScannedFile file = scan.describe(position);
+        std::vector<std::string> partition;
+        for (const std::size_t field : scan.schema().partition_fields) {
+            const sql::Field& column = scan.schema().fields[field];
+            partition.push_back(column.name + "=" + sql::format_value(column.type, file.partition[partition.size()]));
+        }
+        rows.push_back({file.path, format_bytes(file.file.bytes), file.rows ? std::to_string(*file.rows) : "?",
+                        std::to_string(file.deleted_rows), fmt::format("{}", fmt::join(partition, ", "))});
+    }
+    Console::heading(fmt::format("{}: {} of {} in version {}", table, scan.files().size(),
+                                 format_count(scan.snapshot().files.size(), "file"), scan.snapshot().version));
+    Console::table(rows, "lrrr");
+}
+
 void show_versions(const Console& console, const std::string& table, const delta::Versions& report) {
     std::ranges::for_each(report.notices, Console::notice);
     if (console.json) {
@@ -90,27 +118,30 @@ void show_versions(const Console& console, const std::string& table, const delta
 }  // namespace
 
 void add_delta_reading(Command& group) {
-    static std::string table;
-    static delta::SnapshotOptions options;
+    static DeltaReadingFlags flags;
 
-    group
-        .command("inspect", "Show a table's protocol, properties and files",
-                 "dredge delta inspect lake/orders --as-of 2025-03-31")
-        .argument("TABLE", table, "A path or a URL")
-        .option("--at", options.version, "Show this version")
-        .option("--as-of", options.as_of, "Show the version that was current at this time")
-        .run([](Console& console) {
-            const Location location = open(table);
-            options.threads = console.threads;
-            show_snapshot(console, location.path, delta::load_snapshot(location.fs, location.path, options));
-        });
+    Command inspect = group.command("inspect", "Show a table's protocol, properties and files",
+                                    "dredge delta inspect lake/orders --as-of 2025-03-31");
+    flags.add_to(inspect);
+    inspect.run([](Console& console) {
+        const delta::Table table = flags.open_table(console);
+        show_snapshot(console, table.path(), delta::load_snapshot(table, flags.snapshot));
+    });
+
+    Command files = group.command("files", "List a table's files, with their partition values and statistics",
+                                  "dredge delta files lake/orders --where \"day = '2025-03-31'\"");
+    flags.add_to(files);
+    files.option("--where", flags.where, "Only files that may hold such a row").run([](Console& console) {
+        const delta::Table table = flags.open_table(console);
+        show_delta_files(console, table.path(), delta::Scan(table, flags.scan_options()));
+    });
 
     group
         .command("versions", "Say which versions can really be read, and why the others cannot",
                  "dredge delta versions lake/orders")
-        .argument("TABLE", table, "A path or a URL")
+        .argument("TABLE", flags.table, "A path or a URL")
         .run([](Console& console) {
-            const Location location = open(table);
+            const Location location = open(flags.table);
             show_versions(console, location.path,
                           delta::check_versions(location.fs, location.path, {.threads = console.threads}));
         });

@@ -62,10 +62,11 @@ std::vector<std::string> CatalogFlags::arguments() const {
     return words;
 }
 
-lake::Session start_session(Console& console, const CatalogFlags& catalog) {
+lake::Session start_session(Console& console, const CatalogFlags& catalog, std::vector<lake::AnyJob> jobs) {
     return lake::Session({.stores = stores(),
                           .catalog = connect(catalog),
                           .threads = console.threads,
+                          .jobs = std::move(jobs),
                           .on_search = [&console](const lake::Lake& found) { report_search(console, found); }});
 }
 

@@ -26,7 +26,8 @@ struct CatalogFlags {
 };
 
 /// A folder that a search cannot list is reported, and makes the exit status 1.
-[[nodiscard]] lake::Session start_session(Console& console, const CatalogFlags& catalog = {});
+[[nodiscard]] lake::Session start_session(Console& console, const CatalogFlags& catalog = {},
+                                          std::vector<lake::AnyJob> jobs = {});
 
 /// Which tables a lake command works on.
 struct ScopeFlags {

@@ -1,12 +1,15 @@
 #include "commands.hpp"
 #include "lake/groups.hpp"
+#include "lake/rewriting.hpp"
 
 namespace dredge::cli {
 
 void add_lake_commands(Command& root) {
     Command delta = root.group("delta", "Delta Lake tables");
     add_delta_jobs(delta);
+    add_delta_rewrites(delta);
     add_delta_reading(delta);
+    add_delta_rows(delta);
     add_hudi(root);
     Command iceberg = root.group("iceberg", "Apache Iceberg tables");
     add_iceberg_reading(iceberg);

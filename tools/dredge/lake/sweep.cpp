@@ -3,6 +3,7 @@
 
 #include "lake/flags.hpp"
 #include "lake/groups.hpp"
+#include "lake/rewriting.hpp"
 #include "plans.hpp"
 
 #include <fmt/format.h>
@@ -60,6 +61,11 @@ void report_tables(Console& console, const std::vector<Outcome>& tables, const J
         rows.push_back({table.catalog_name.empty() ? table.path : table.catalog_name,
                         std::string(to_string(table.format)), format_count(table.file_count(), "file"),
                         format_bytes(table.bytes()), table_remark(table, json)});
+        for (const auto& job : table.jobs) {
+            if (job.job == lake::Job::other && job.change) {
+                rows.push_back({"  " + std::string(job.name()), "", "", "", job.change->summary});
+            }
+        }
         for (const Json& path : json["lost"]) {
             rows.push_back({"  " + path.get<std::string>(), "", "", "", "lost"});
         }
@@ -162,13 +168,13 @@ void add_sweeps(Command& root) {
     });
 
     Command apply =
-        root.command("apply", "Plan again, and delete what is also in a saved plan", "dredge apply reviewed.json");
+        root.command("apply", "Plan again, and do what is also in a saved plan", "dredge apply reviewed.json");
     apply.argument("PLAN_FILE", plan_file, "A file from --save-plan")
         .flag("--trash", flags.intent.trash, "Move files to the trash, even if the plan does not say so");
     flags.add_limits_to(apply);
     scope.catalog.add_to(apply);
     apply.run([](Console& console) {
-        const lake::Session session = start_session(console, scope.catalog);
+        const lake::Session session = start_session(console, scope.catalog, rewrite_jobs());
         const lake::SavedPlan saved = session.read_plan(plan_file);
         flags.report(console, session, spelt(session.apply(saved, flags.request())));
     });

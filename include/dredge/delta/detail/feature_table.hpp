@@ -28,41 +28,46 @@ constexpr FeatureRule maintained(std::string_view name) {
     return {.name = name, .read = true, .delete_files = true, .checkpoint = true};
 }
 
+/// A rewrite honours it too. Those for Iceberg must also be turned off.
+constexpr FeatureRule rewritten(std::string_view name) {
+    return {.name = name, .read = true, .delete_files = true, .checkpoint = true, .rewrite = true};
+}
+
 /// With these, the newest commits may be known only to a catalog.
 inline constexpr auto catalog_features =
     std::to_array<std::string_view>({"catalogManaged", "catalogOwned", "coordinatedCommits", "managedCommit"});
 
 inline constexpr std::array feature_rules{
-    maintained("allowColumnDefaults"),
-    maintained("appendOnly"),
-    maintained("changeDataFeed"),
-    maintained("checkConstraints"),
-    maintained("checkpointProtection"),
-    maintained("clustering"),
+    rewritten("allowColumnDefaults"),
+    rewritten("appendOnly"),
+    rewritten("changeDataFeed"),
+    rewritten("checkConstraints"),
+    rewritten("checkpointProtection"),
+    rewritten("clustering"),
     maintained("collations"),
-    maintained("columnMapping"),
-    maintained("deletionVectors"),
-    maintained("domainMetadata"),
-    maintained("generatedColumns"),
+    rewritten("columnMapping"),
+    rewritten("deletionVectors"),
+    rewritten("domainMetadata"),
+    rewritten("generatedColumns"),
     maintained("geospatial"),
-    maintained("icebergCompatV1"),
-    maintained("icebergCompatV2"),
-    maintained("icebergCompatV3"),
-    maintained("icebergWriterCompatV1"),
-    maintained("icebergWriterCompatV3"),
-    maintained("identityColumns"),
-    maintained("inCommitTimestamp"),
-    maintained("invariants"),
+    rewritten("icebergCompatV1"),
+    rewritten("icebergCompatV2"),
+    rewritten("icebergCompatV3"),
+    rewritten("icebergWriterCompatV1"),
+    rewritten("icebergWriterCompatV3"),
+    rewritten("identityColumns"),
+    rewritten("inCommitTimestamp"),
+    rewritten("invariants"),
     maintained("liquid"),
-    maintained("materializePartitionColumns"),
-    maintained("rowTracking"),
-    maintained("timestampNtz"),
-    maintained("timestampWithoutTimezone"),
-    maintained("typeWidening"),
-    maintained("v2Checkpoint"),
-    maintained("vacuumProtocolCheck"),
-    maintained("variantShredding"),
-    maintained("variantType"),
+    rewritten("materializePartitionColumns"),
+    rewritten("rowTracking"),
+    rewritten("timestampNtz"),
+    rewritten("timestampWithoutTimezone"),
+    rewritten("typeWidening"),
+    rewritten("v2Checkpoint"),
+    rewritten("vacuumProtocolCheck"),
+    rewritten("variantShredding"),
+    rewritten("variantType"),
 };
 
 /// The features that a writer version below 7 stands for, each with the first version that has it.

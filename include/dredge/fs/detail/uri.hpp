@@ -17,6 +17,8 @@ namespace dredge::detail {
 struct KnownStore {
     std::string_view name;
     std::string_view schemes;  ///< With spaces between them, the canonical one first.
+    /// It gained create-if-absent late, so common writers still look for a name and then write it regardless.
+    bool has_blind_writers = false;
 
     [[nodiscard]] constexpr std::string_view scheme() const { return schemes.substr(0, schemes.find(' ')); }
 
@@ -35,7 +37,7 @@ struct KnownStore {
     }
 };
 
-inline constexpr KnownStore s3_store{.name = "S3", .schemes = "s3 s3a s3n"};
+inline constexpr KnownStore s3_store{.name = "S3", .schemes = "s3 s3a s3n", .has_blind_writers = true};
 inline constexpr KnownStore azure_store{.name = "Azure", .schemes = "abfss abfs wasbs wasb az azure adl"};
 inline constexpr KnownStore gcs_store{.name = "Google Cloud Storage", .schemes = "gs gcs"};
 inline constexpr std::array known_stores{s3_store, azure_store, gcs_store};

@@ -53,6 +53,12 @@ struct Change {
     std::optional<std::int64_t> version{};
     std::vector<std::string> notices{};
     JsonValue fields = JsonValue::object();  ///< Added to the job's JSON.
+    std::vector<Held> held{};
+    /// What a run could not do, and whether it was stopped. The rest stands.
+    std::vector<Failure> failed{};
+    bool cancelled = false;
+    /// Of a plan: options which bind a later run to what the plan showed. A saved plan has them.
+    JsonValue approval = JsonValue::object();
 };
 
 /// How the runner treats a job. The defaults are the careful ones.

@@ -18,7 +18,7 @@ namespace dredge::lake {
 /// Plans again and acts. A cleaner that has no approved plan and uses the trash is first planned for its journal.
 [[nodiscard]] JobReceipt run_job(const AnyJob& job, JobRun run);
 
-/// The job that made a plan, with the options that it had.
+/// The job that made a plan, with the options that it had and those that bind it to the plan.
 [[nodiscard]] AnyJob job_of(const JobPlan& plan);
 
 }  // namespace dredge::lake

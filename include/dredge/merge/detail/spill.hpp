@@ -1,51 +1,28 @@
 #pragma once
 
+#include <dredge/codec/detail/scratch_file.hpp>
 #include <dredge/merge/detail/chunk.hpp>
 
 #include <arrow/compute/api_vector.h>
-#include <arrow/io/file.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <array>
-#include <cerrno>
-#include <cstdlib>
-#include <filesystem>
 #include <numeric>
-#include <system_error>
 #include <vector>
 
 namespace dredge::detail::columnar {
 
 /// Batches on local disk, dealt by key into buckets that can each be merged alone.
-///
-/// The file loses its name as soon as it is made, so it goes when the process does, however that ends.
-/// That is why it does not go through a `FileSystem`, which publishes and syncs what it writes.
 class Spill {
 public:
     static constexpr std::size_t bucket_count = 32;
 
     /// An empty `folder` means the system's. Each `depth` deals the keys differently.
     Spill(const Layout& layout, std::string folder, std::size_t depth)
-        : layout_(layout), folder_(std::move(folder)), depth_(depth) {
-        std::error_code failure;
-        if (folder_.empty()) {
-            folder_ = std::filesystem::temp_directory_path(failure);
-        }
-        std::string name = join_path(folder_, "dredge-spill-XXXXXX");
-        const int descriptor = failure ? -1 : ::mkostemp(name.data(), O_CLOEXEC);
-        if (descriptor < 0) {
-            failure = failure ? failure : std::error_code(errno, std::generic_category());
-            throw Error(ErrorKind::io, folder_, "cannot make a file to spill changes to: " + failure.message());
-        }
-        ::unlink(name.c_str());
-        output_ = unwrap(arrow::io::FileOutputStream::Open(descriptor), folder_, ErrorKind::io);
-        input_ = unwrap(arrow::io::ReadableFile::Open(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)), folder_, ErrorKind::io);
-    }
+        : layout_(layout), file_(std::move(folder)), depth_(depth) {}
 
     /// Writes all of `inputs`. Every write must come before any read.
     void write(const InputCursor& inputs, std::size_t threads) {
@@ -73,12 +50,13 @@ public:
             }
             const Piece& piece = pieces[next++];
             const Source& source = sources_[piece.source];
-            arrow::io::BufferReader bytes(unwrap(input_->ReadAt(piece.offset, piece.length), folder_, ErrorKind::io));
+            arrow::io::BufferReader bytes(
+                unwrap(file_.input->ReadAt(piece.offset, piece.length), file_.folder, ErrorKind::io));
             const arrow::ipc::DictionaryMemo no_dictionaries;
             auto options = arrow::ipc::IpcReadOptions::Defaults();
             options.use_threads = false;
-            return Input{unwrap(arrow::ipc::ReadRecordBatch(source.schema, &no_dictionaries, options, &bytes), folder_,
-                                ErrorKind::io),
+            return Input{unwrap(arrow::ipc::ReadRecordBatch(source.schema, &no_dictionaries, options, &bytes),
+                                file_.folder, ErrorKind::io),
                          source.role, source.file};
         };
     }
@@ -128,7 +106,7 @@ private:
         sources_.push_back(dealt.source);
         for (std::size_t bucket = 0; bucket < bucket_count; ++bucket) {
             if (const auto& bytes = dealt.bytes[bucket]) {
-                check(output_->Write(bytes), folder_, ErrorKind::io);
+                check(file_.output->Write(bytes), file_.folder, ErrorKind::io);
                 pieces_[bucket].push_back({sources_.size() - 1, size_, bytes->size()});
                 rows_[bucket] += dealt.rows[bucket];
                 size_ += bytes->size();
@@ -137,10 +115,8 @@ private:
     }
 
     const Layout& layout_;
-    std::string folder_;
+    ScratchFile file_;
     std::size_t depth_;
-    std::shared_ptr<arrow::io::OutputStream> output_;
-    std::shared_ptr<arrow::io::RandomAccessFile> input_;
     std::int64_t size_ = 0;
     std::vector<Source> sources_;
     std::array<std::vector<Piece>, bucket_count> pieces_;

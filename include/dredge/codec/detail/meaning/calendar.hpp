@@ -29,6 +29,9 @@ inline constexpr std::array calendar_keys{spark_version_key,
                                           hive_zone_key,
                                           std::string_view("writer.zone.conversion.legacy")};
 
+inline constexpr std::int64_t first_gregorian_day = -141'427;        // 1582-10-15
+inline constexpr std::int64_t first_agreed_second = -2'208'988'800;  // 1900-01-01
+
 /// The calendar of `field` in a file with this schema: empty for the proleptic Gregorian one.
 inline std::string calendar_of(const arrow::Field& field, const arrow::Schema& schema) {
     const auto& footer = schema.metadata();
@@ -53,8 +56,6 @@ inline std::string calendar_of(const arrow::Field& field, const arrow::Schema& s
 
 /// Whether a date or an instant lies where the calendars part.
 inline bool has_ancient_value(const std::shared_ptr<arrow::ArrayData>& data) {
-    constexpr std::int64_t first_gregorian_day = -141'427;        // 1582-10-15
-    constexpr std::int64_t first_agreed_second = -2'208'988'800;  // 1900-01-01
     const auto type = storage_type(data->type);
     if (type->id() == arrow::Type::DICTIONARY) {
         return has_ancient_value(data->dictionary);

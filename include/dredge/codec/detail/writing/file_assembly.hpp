@@ -2,6 +2,7 @@
 
 #include <dredge/codec/detail/arrow_io.hpp>
 
+#include <parquet/bloom_filter.h>
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 #include <parquet/page_index.h>
@@ -52,6 +53,17 @@ public:
         group.set_num_rows(rows);
         group.Finish(bytes);
     }
+
+#if __has_include(<parquet/index_location.h>)
+    /// After the last row group.
+    void add_bloom_filter(std::int32_t row_group, std::int32_t column, const parquet::BloomFilter& filter) {
+        PARQUET_ASSIGN_OR_THROW(const std::int64_t start, output_->Tell());
+        filter.WriteTo(output_.get());
+        PARQUET_ASSIGN_OR_THROW(const std::int64_t end, output_->Tell());
+        metadata_->SetIndexLocations(parquet::IndexKind::kBloomFilter,
+                                     {{{row_group, column}, {start, static_cast<std::int32_t>(end - start)}}});
+    }
+#endif
 
     void finish(const std::shared_ptr<const arrow::KeyValueMetadata>& footer) {
         page_index_->Finish();

@@ -48,8 +48,32 @@ public:
             arrow::internal::CopyBitmap(values.buffers[0]->data(), values.offset, values.length, end_, 0);
             end_ += groups;
         }
-        const auto size = static_cast<std::uint32_t>(static_cast<std::size_t>(end_ - length) - sizeof(std::uint32_t));
-        std::memcpy(length, &size, sizeof size);
+        set_length(length);
+    }
+
+    /// `count` levels of any column, of at most `top`. If `levels` is empty, they are all `top`.
+    void put_levels(std::span<const std::int16_t> levels, std::size_t count, std::int16_t top) {
+        if (top == 0) {
+            return;
+        }
+        const auto width = static_cast<unsigned>(std::bit_width(static_cast<unsigned>(top)));
+        std::uint8_t* const length = std::exchange(end_, end_ + sizeof(std::uint32_t));
+        if (levels.empty()) {
+            put_run(count, static_cast<std::uint32_t>(top), width);
+        } else {
+            put_hybrid(std::span(reinterpret_cast<const std::uint16_t*>(levels.data()), levels.size()), width);
+        }
+        set_length(length);
+    }
+
+    /// Booleans, from a byte each.
+    void put_flags(std::span<const std::uint8_t> flags) {
+        const std::size_t bytes = (flags.size() + 7) / 8;
+        std::memset(end_, 0, bytes);
+        for (std::size_t i = 0; i < flags.size(); ++i) {
+            end_[i / 8] |= static_cast<std::uint8_t>(flags[i] << (i % 8));
+        }
+        end_ += bytes;
     }
 
     template <class Number>
@@ -69,11 +93,27 @@ public:
         end_ = out;
     }
 
-    /// Dictionary indices of `width` bits, in the hybrid of runs and bit-packed groups of eight.
-    /// They take at most three bytes each.
-    void put_indices(std::span<const std::uint16_t> indices, unsigned width) {
-        constexpr std::size_t shortest_run = 16;
+    /// Dictionary indices of `width` bits. They take at most one byte more each than an `Index` has.
+    template <class Index>
+    void put_indices(std::span<const Index> indices, unsigned width) {
         *end_++ = static_cast<std::uint8_t>(width);
+        put_hybrid(indices, width);
+    }
+
+private:
+    /// For headers, and for stores of a whole word.
+    static constexpr std::int64_t slack_bytes = 64;
+
+    /// Of all that has been put since.
+    void set_length(std::uint8_t* length) const {
+        const auto size = static_cast<std::uint32_t>(static_cast<std::size_t>(end_ - length) - sizeof(std::uint32_t));
+        std::memcpy(length, &size, sizeof size);
+    }
+
+    /// Runs, and bit-packed groups of eight.
+    template <class Index>
+    void put_hybrid(std::span<const Index> indices, unsigned width) {
+        constexpr std::size_t shortest_run = 16;
         std::size_t packed_from = 0;
         for (std::size_t at = 0; at + shortest_run <= indices.size();) {
             std::size_t end = at + 1;
@@ -93,10 +133,6 @@ public:
         put_packed(indices.subspan(packed_from), width);
     }
 
-private:
-    /// For headers, and for stores of a whole word.
-    static constexpr std::int64_t slack_bytes = 64;
-
     void put_varint(std::size_t number) {
         for (; number >= 0x80; number >>= 7U) {
             *end_++ = static_cast<std::uint8_t>(number | 0x80U);
@@ -104,14 +140,15 @@ private:
         *end_++ = static_cast<std::uint8_t>(number);
     }
 
-    void put_run(std::size_t count, std::uint16_t value, unsigned width) {
+    void put_run(std::size_t count, std::uint32_t value, unsigned width) {
         put_varint(count << 1U);
         std::memcpy(end_, &value, sizeof value);
         end_ += (width + 7) / 8;
     }
 
     /// Only the last of a page may end inside a group, which is filled with zeros.
-    void put_packed(std::span<const std::uint16_t> indices, unsigned width) {
+    template <class Index>
+    void put_packed(std::span<const Index> indices, unsigned width) {
         if (indices.empty()) {
             return;
         }
@@ -120,15 +157,25 @@ private:
             put_group(indices.data(), width);
         }
         if (!indices.empty()) {
-            std::array<std::uint16_t, 8> last{};
+            std::array<Index, 8> last{};
             std::ranges::copy(indices, last.begin());
             put_group(last.data(), width);
         }
     }
 
-    void put_group(const std::uint16_t* eight, unsigned width) {
+    template <class Index>
+    void put_group(const Index* eight, unsigned width) {
         __extension__ using Wide = unsigned __int128;
-        const auto four = [&](const std::uint16_t* from) {
+        if (sizeof(Index) > 2 && width > 16) {
+            std::memset(end_, 0, width + sizeof(std::uint64_t));
+            for (unsigned i = 0, bit = 0; i < 8; ++i, bit += width) {
+                const std::uint64_t word = end_[bit / 8] | (std::uint64_t{eight[i]} << (bit % 8));
+                std::memcpy(end_ + (bit / 8), &word, sizeof word);
+            }
+            end_ += width;
+            return;
+        }
+        const auto four = [&](const Index* from) {
             return from[0] | (std::uint64_t{from[1]} << width) | (std::uint64_t{from[2]} << (2 * width)) |
                    (std::uint64_t{from[3]} << (3 * width));
         };

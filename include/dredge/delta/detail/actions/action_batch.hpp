@@ -54,6 +54,12 @@ struct FileAction : DataFile {
     bool superseded = false;  ///< Replay found a later action for the same file.
 };
 
+inline std::uint64_t deleted_rows_of(const DataFile& file) {
+    return file.deletion_vector == nullptr
+               ? 0
+               : static_cast<std::uint64_t>(std::max<std::int64_t>(file.deletion_vector->cardinality, 0));
+}
+
 /// A file's identity in the log: its path and its deletion vector.
 struct FileKey {
     std::string_view path;
@@ -124,8 +130,28 @@ struct ActionBatch {
     std::optional<std::int64_t> checkpoint_version;
     std::optional<Time> in_commit_timestamp;
 
+    // Only if details were read.
+    std::vector<FileDetails> details;  ///< Of the adds, by their rows. It ends after the last that has any.
+    bool has_struct_stats = false;     ///< Its file has the column `add.stats_parsed`.
+    std::string engine;
+    std::string transaction_id;
+
     TextArena text;
     std::forward_list<DeletionVector> vectors;
+    std::forward_list<std::vector<TextEntry>> entries;
+
+    [[nodiscard]] const FileDetails& details_of(const FileAction& file) const {
+        static constexpr FileDetails none{};
+        return file.row < details.size() ? details[file.row] : none;
+    }
+
+    /// From a batch that has read just those of the same rows.
+    void take_details(ActionBatch& other) {
+        details = std::move(other.details);
+        entries = std::move(other.entries);
+        has_struct_stats = other.has_struct_stats;
+        text.adopt(std::move(other.text));
+    }
 
     [[noreturn]] void fail(const std::string& cause) const { throw Error(ErrorKind::corrupt, source, cause); }
 

@@ -106,7 +106,7 @@ inline const std::vector<Leaf>& checkpoint_leaves() {
     return table;
 }
 
-/// The leaf for a field that is neither a list nor a map, such as "add.size".
+/// The first leaf of a field, such as "add.size".
 inline const Leaf& leaf_named(std::string_view dotted) {
     const auto path = split(dotted, '.');
     return *std::ranges::find_if(checkpoint_leaves(),

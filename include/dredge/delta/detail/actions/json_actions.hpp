@@ -31,7 +31,8 @@ std::optional<T> member_as(simdjson::dom::element object, std::string_view name)
 /// Adds actions in their JSON form to a batch. Unknown actions and fields are ignored.
 class JsonActionReader {
 public:
-    explicit JsonActionReader(ActionBatch& batch) : batch_(&batch) {}
+    explicit JsonActionReader(ActionBatch& batch, bool reads_details = false)
+        : batch_(&batch), reads_details_(reads_details) {}
 
     void operator()(std::uint32_t row, std::string_view line, simdjson::dom::element element) const {
         const simdjson::dom::object actions = element;
@@ -94,12 +95,77 @@ private:
                                                        member_as<std::int64_t>(*vector, "cardinality").value_or(0));
         }
         batch_->files.push_back(file);
+        if (reads_details_ && role == FileRole::add) {
+            batch_->details.resize(std::max<std::size_t>(batch_->details.size(), std::size_t{row} + 1));
+            batch_->details[row] = read_details(action);
+        }
+    }
+
+    [[nodiscard]] FileDetails read_details(Element add) const {
+        FileDetails details;
+        const simdjson::dom::object fields = add;
+        for (const auto [name, value] : fields) {
+            if (value.is_null()) {
+                continue;
+            }
+            if (name == "partitionValues" || name == "tags") {
+                (name == "tags" ? details.tags : details.partition_values) = read_entries(value);
+            } else if (name == "stats" || name == "clusteringProvider") {
+                (name == "stats" ? details.stats : details.clustering_provider) = keep_text(value);
+            } else if (name == "baseRowId" || name == "defaultRowCommitVersion") {
+                (name == "baseRowId" ? details.base_row_id : details.default_row_commit_version) =
+                    value.get_int64().value();
+            } else if (name == "deletionVector") {
+                details.vector_bytes = member_as<std::int64_t>(value, "sizeInBytes").value_or(0);
+            }
+        }
+        return details;
+    }
+
+    [[nodiscard]] TextEntries read_entries(simdjson::dom::object object) const {
+        auto& blocks = batch_->entries;
+        const std::size_t count = object.size();
+        if (count == 0) {
+            return {};
+        }
+        if (blocks.empty() || blocks.front().capacity() - blocks.front().size() < count) {
+            blocks.emplace_front().reserve(count + std::min<std::size_t>(batch_->files.size(), 1024));
+        }
+        std::vector<TextEntry>& entries = blocks.front();
+        for (const auto [key, value] : object) {
+            if (entries.size() == entries.capacity()) {
+                batch_->fail("a map has more entries than can be counted");
+            }
+            entries.push_back(
+                {batch_->text.keep(key), value.is_null() ? std::nullopt : std::optional(keep_text(value))});
+        }
+        return std::span(entries).last(count);
+    }
+
+    /// Some writers leave a number or an object bare where text belongs.
+    [[nodiscard]] std::string_view keep_text(Element value) const {
+        return value.is_string() ? batch_->text.keep(value.get_string().value())
+                                 : batch_->text.keep(simdjson::minify(value));
+    }
+
+    void read_commit_info(Element info) const {
+        batch_->in_commit_timestamp = time_member(info, "inCommitTimestamp");
+        if (!reads_details_) {
+            return;
+        }
+        // Its fields may be anything at all.
+        const auto text = [&](std::string_view name) {
+            const std::optional<Element> value = member(info, name);
+            return std::string(value && value->is_string() ? value->get_string().value() : "");
+        };
+        batch_->engine = text("engineInfo").empty() ? text("clientVersion") : text("engineInfo");
+        batch_->transaction_id = text("txnId");
     }
 
     void read_other(std::string_view name, Element action, std::string_view line) const {
         TableActions& table = batch_->table;
         if (name == "commitInfo") {
-            batch_->in_commit_timestamp = time_member(action, "inCommitTimestamp");
+            read_commit_info(action);
         } else if (name == "protocol") {
             table.protocol = {read_protocol(action), std::string(line)};
         } else if (name == "metaData") {
@@ -146,13 +212,14 @@ private:
     }
 
     ActionBatch* batch_;
+    bool reads_details_;
 };
 
 /// Of a commit or a JSON checkpoint.
-inline ActionBatch parse_json_actions(std::string_view content, std::string_view path) {
+inline ActionBatch parse_json_actions(std::string_view content, std::string_view path, bool reads_details = false) {
     ActionBatch batch;
     batch.source = path;
-    if (for_each_json_line(content, path, JsonActionReader(batch)) == 0) {
+    if (for_each_json_line(content, path, JsonActionReader(batch, reads_details)) == 0) {
         batch.fail("the file is empty");
     }
     return batch;
@@ -161,12 +228,13 @@ inline ActionBatch parse_json_actions(std::string_view content, std::string_view
 inline constexpr std::uint64_t json_piece_bytes = 8U << 20U;
 
 /// The same, holding only a piece of the file at a time. `listed_bytes` lets it refuse a huge file unread.
-inline ActionBatch read_json_actions(const AnyFs& fs, std::string_view path, std::uint64_t listed_bytes) {
+inline ActionBatch read_json_actions(const AnyFs& fs, std::string_view path, std::uint64_t listed_bytes,
+                                     bool reads_details = false) {
     constexpr std::uint64_t most_bytes = std::uint64_t{1} << 32U;
     ActionBatch batch;
     batch.source = path;
     JsonLines lines(path);
-    const JsonActionReader reader(batch);
+    const JsonActionReader reader(batch, reads_details);
     for (std::uint64_t offset = 0, received = json_piece_bytes; received == json_piece_bytes; offset += received) {
         if (std::max(listed_bytes, offset) > most_bytes) {
             throw Error(ErrorKind::limit_exceeded, path,

@@ -3,6 +3,7 @@
 #include <dredge/codec/detail/parquet_file.hpp>
 #include <dredge/delta/detail/actions/json_actions.hpp>
 #include <dredge/delta/detail/actions/leaf_reader.hpp>
+#include <dredge/delta/detail/actions/parquet_details.hpp>
 
 #include <nlohmann/json.hpp>
 #include <parquet/column_scanner.h>
@@ -20,6 +21,7 @@ inline constexpr std::size_t rows_per_chunk = 1U << 16U;
 enum class Reading : std::uint8_t {
     table_only,  ///< No file actions, and no sidecars.
     files,
+    details,     ///< As `files`, with all that each add says.
     every_page,  ///< As `files`, and every other column is decoded to prove that it can be.
 };
 
@@ -218,7 +220,7 @@ inline void decode_every_page(parquet::RowGroupReader& group) {
 }
 
 /// The part of a row group that one task reads. Splitting it lets a lone row group use several cores.
-enum class RowGroupPart : std::uint8_t { adds, removes, table, every_page };
+enum class RowGroupPart : std::uint8_t { adds, details, removes, table, every_page };
 
 inline ActionBatch read_parquet_actions(const ParquetFile& file, int row_group, RowGroupPart part) {
     ActionBatch batch;
@@ -236,6 +238,7 @@ inline ActionBatch read_parquet_actions(const ParquetFile& file, int row_group, 
                     std::min<std::size_t>(static_cast<std::size_t>(group->metadata()->num_rows()), 1U << 22U));
                 FileActionReader(*group, FileRole::add).read_into(batch);
                 break;
+            case RowGroupPart::details: DetailsReader(*group, batch).read(); break;
             case RowGroupPart::removes: FileActionReader(*group, FileRole::remove).read_into(batch); break;
             case RowGroupPart::table: read_table_actions(*group, batch); break;
             case RowGroupPart::every_page: decode_every_page(*group); break;

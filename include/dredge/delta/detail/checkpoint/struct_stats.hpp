@@ -56,6 +56,17 @@ public:
         stats.texts = std::move(texts);
     }
 
+    /// Of one row; empty if it has none. Rows must be asked for in order.
+    [[nodiscard]] std::string json_of(std::size_t row) {
+        const std::size_t first = row - (row % rows_per_chunk);
+        if (first >= next_row_) {
+            const auto rows = static_cast<std::size_t>(file_->metadata().RowGroup(row_group_)->num_rows());
+            chunk_ = chunk_at(first, std::min(rows_per_chunk, rows - first));
+        }
+        std::vector<std::string> path;
+        return render(*chunk_, static_cast<std::int64_t>(row - first), path);
+    }
+
 private:
     std::shared_ptr<arrow::Array> chunk_at(std::size_t first_row, std::size_t rows) {
         if (!reader_) {
@@ -156,6 +167,7 @@ private:
     std::unique_ptr<parquet::arrow::FileReader> reader_;
     std::unique_ptr<arrow::RecordBatchReader> batches_;
     std::size_t next_row_ = 0;
+    std::shared_ptr<arrow::Array> chunk_;
 };
 
 }  // namespace dredge::delta::detail

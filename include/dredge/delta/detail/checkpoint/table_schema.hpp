@@ -1,8 +1,7 @@
 #pragma once
 
 #include <dredge/delta/detail/log/properties.hpp>
-
-#include <nlohmann/json.hpp>
+#include <dredge/delta/schema.hpp>
 
 #include <algorithm>
 #include <string>
@@ -12,59 +11,30 @@ namespace dredge::delta::detail {
 
 /// A column that is not a struct.
 struct TableColumn {
-    std::vector<std::string> path;  ///< Physical names, which statistics and partition values use.
-    std::string type;               ///< "long" or "decimal(10,2)", say. Empty for an array or a map.
+    std::vector<std::string> path{};  ///< Physical names, which statistics and partition values use.
+    std::string type{};               ///< "long" or "decimal(10,2)", say. Empty for an array or a map.
     bool is_partition = false;
 };
 
-class ColumnCollector {
-public:
-    ColumnCollector(std::string_view table, const Metadata& metadata)
-        : table_(table),
-          metadata_(&metadata),
-          is_mapped_(lower_case(Properties(table, metadata).text("delta.columnMapping.mode").value_or("none")) !=
-                     "none") {}
-
-    std::vector<TableColumn> collect() && {
-        try {
-            add_fields(nlohmann::json::parse(metadata_->schema_json), {});
-        } catch (const nlohmann::json::exception& error) {
-            throw Error(ErrorKind::corrupt, table_, std::string("the table's schema cannot be read: ") + error.what());
-        }
-        return std::move(columns_);
+inline void add_columns(const sql::Field& field, TableColumn column, std::vector<TableColumn>& columns) {
+    column.path.push_back(field.stored_name);
+    if (field.shape != sql::Shape::record) {
+        column.type = field.children.empty() ? field.type.name : "";
+        columns.push_back(std::move(column));
+        return;
     }
-
-private:
-    static constexpr std::size_t deepest_struct = 200;
-
-    void add_fields(const nlohmann::json& parent, const std::vector<std::string>& parent_path) {
-        if (parent_path.size() > deepest_struct) {
-            throw Error(ErrorKind::limit_exceeded, table_, "the table's schema nests more than 200 structs deep");
-        }
-        for (const nlohmann::json& field : parent.at("fields")) {
-            const auto name = field.at("name").get<std::string>();
-            const nlohmann::json& type = field.at("type");
-            TableColumn column{parent_path, type.is_string() ? type.get<std::string>() : ""};
-            column.path.push_back(is_mapped_ ? field.at("metadata").value("delta.columnMapping.physicalName", name)
-                                             : name);
-            if (type.is_object() && type.at("type") == "struct") {
-                add_fields(type, column.path);
-                continue;
-            }
-            column.is_partition = parent_path.empty() &&
-                                  std::ranges::count(metadata_->partition_columns, lower_case(name), lower_case) != 0;
-            columns_.push_back(std::move(column));
-        }
+    for (const sql::Field& child : field.children) {
+        add_columns(child, {column.path}, columns);
     }
-
-    std::string_view table_;
-    const Metadata* metadata_;
-    bool is_mapped_;
-    std::vector<TableColumn> columns_;
-};
+}
 
 inline std::vector<TableColumn> table_columns(std::string_view table, const Metadata& metadata) {
-    return ColumnCollector(table, metadata).collect();
+    const TableSchema schema = schema_of(table, metadata);
+    std::vector<TableColumn> columns;
+    for (std::size_t i = 0; i < schema.fields.size(); ++i) {
+        add_columns(schema.fields[i], {.is_partition = std::ranges::count(schema.partition_fields, i) != 0}, columns);
+    }
+    return columns;
 }
 
 }  // namespace dredge::delta::detail

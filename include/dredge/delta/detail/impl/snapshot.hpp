@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/core/time.hpp>
+#include <dredge/delta/detail/checkpoint/struct_stats.hpp>
 #include <dredge/delta/detail/log/commit_times.hpp>
 #include <dredge/delta/detail/log/table_state.hpp>
 #include <dredge/delta/snapshot.hpp>
@@ -38,7 +39,28 @@ inline std::int64_t version_as_of(const Log& log, Time time) {
     return (*std::prev(after))->parsed.version;
 }
 
-inline Snapshot make_snapshot(Replay replay) {
+/// For the files of a checkpoint that has their statistics only as a struct.
+inline void render_struct_stats(const Log& log, const Metadata& metadata, ActionBatch& batch) {
+    const auto lacks_stats = [&](const FileAction& file) {
+        return !file.superseded && batch.details_of(file).stats.empty();
+    };
+    if (!batch.has_struct_stats || std::ranges::none_of(batch.files, lacks_stats)) {
+        return;
+    }
+    const std::vector<TableColumn> columns = table_columns(log.table(), metadata);
+    const ParquetFile source(log.fs(), batch.source, log.fs().stat(batch.source).value_or(FileInfo{}).bytes);
+    source.guarded([&] {
+        StructStats stats(source, batch.row_group.value(), columns);
+        batch.details.resize(std::max<std::size_t>(batch.details.size(), std::size_t{batch.files.back().row} + 1));
+        for (const FileAction& file : batch.files) {
+            if (lacks_stats(file)) {
+                batch.details[file.row].stats = batch.text.keep(stats.json_of(file.row));
+            }
+        }
+    });
+}
+
+inline Snapshot make_snapshot(Replay replay, bool with_details) {
     Snapshot snapshot{.version = replay.version,
                       .protocol = replay.protocol(),
                       .metadata = replay.metadata(),
@@ -52,14 +74,19 @@ inline Snapshot make_snapshot(Replay replay) {
         actions += batch.files.size();
     }
     snapshot.files.reserve(actions);
+    snapshot.details.reserve(with_details ? actions : 0);
     for (ActionBatch& batch : replay.batches) {
         for (const FileAction& file : std::exchange(batch.files, {})) {
-            if (file.role == FileRole::add && !file.superseded) {
-                snapshot.files.push_back(file);
+            if (file.role != FileRole::add || file.superseded) {
+                continue;
+            }
+            snapshot.files.push_back(file);
+            if (with_details) {
+                snapshot.details.push_back(&batch.details_of(file));
             }
         }
     }
-    snapshot.storage = std::make_shared<std::vector<ActionBatch>>(std::move(replay.batches));
+    snapshot.storage = std::make_shared<Replay>(std::move(replay));
     return snapshot;
 }
 
@@ -72,7 +99,12 @@ DREDGE_INLINE Snapshot load_snapshot(const Table& table, const SnapshotOptions& 
     const detail::Log& log = table.state().log();
     const std::int64_t version =
         options.as_of ? detail::version_as_of(log, *options.as_of) : options.version.value_or(log.latest_version());
-    return detail::make_snapshot(detail::Replayer(log, version, detail::Reading::files).run());
+    detail::Replay replay =
+        detail::Replayer(log, version, options.details ? detail::Reading::details : detail::Reading::files).run();
+    detail::parallel_for(options.details ? replay.batches.size() : 0, log.threads(), [&](std::size_t i) {
+        detail::render_struct_stats(log, replay.metadata(), replay.batches[i]);
+    });
+    return detail::make_snapshot(std::move(replay), options.details);
 }
 
 }  // namespace dredge::delta

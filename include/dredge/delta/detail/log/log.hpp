@@ -2,8 +2,9 @@
 
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/delta/detail/actions/parquet_actions.hpp>
-#include <dredge/delta/detail/cleanup/expiry.hpp>
+#include <dredge/delta/detail/actions/unknown_actions.hpp>
 #include <dredge/delta/detail/log/checkpoint_evidence.hpp>
+#include <dredge/delta/detail/log/listing.hpp>
 #include <dredge/fs/any.hpp>
 
 #include <algorithm>
@@ -13,85 +14,6 @@
 #include <vector>
 
 namespace dredge::delta::detail {
-
-/// One listing of a table's `_delta_log`.
-class LogListing {
-public:
-    LogListing(std::string_view table, std::vector<FileInfo> entries) : table_(table) {
-        files_.reserve(entries.size());
-        for (FileInfo& entry : entries) {
-            const LogFile& file = files_.emplace_back(std::move(entry));
-            if (file.is(LogKind::commit)) {
-                commits_.push_back(&file);
-            } else if (file.is(LogKind::checksum)) {
-                checksums_.push_back(&file);
-            }
-        }
-        checkpoints_ = complete_checkpoints(files_);
-        if (commits_.empty() && checkpoints_.empty()) {
-            throw_not_a_table(table);
-        }
-    }
-    LogListing(const LogListing&) = delete;
-    LogListing& operator=(const LogListing&) = delete;
-    ~LogListing() = default;
-
-    [[nodiscard]] const std::string& table() const { return table_; }
-    [[nodiscard]] std::string path_of(std::string_view name) const { return join_path(table_, in_log(name)); }
-
-    /// Every entry, in name order.
-    [[nodiscard]] const std::vector<LogFile>& files() const { return files_; }
-    [[nodiscard]] const std::vector<const LogFile*>& commits() const { return commits_; }
-    [[nodiscard]] const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
-
-    [[nodiscard]] std::int64_t latest_version() const {
-        return std::max(commits_.empty() ? 0 : commits_.back()->parsed.version,
-                        checkpoints_.empty() ? 0 : checkpoints_.back().version);
-    }
-
-    /// The commits from `first` to `last`, both included, as far as they exist.
-    [[nodiscard]] std::span<const LogFile* const> commits_between(std::int64_t first, std::int64_t last) const {
-        const auto begin = std::ranges::lower_bound(commits_, first, {}, version_of);
-        return {begin, std::ranges::upper_bound(begin, commits_.end(), last, {}, version_of)};
-    }
-
-    [[nodiscard]] bool has_entry(std::string_view name) const {
-        return std::ranges::count(files_, name, &FileInfo::name) != 0;
-    }
-
-    [[nodiscard]] const LogFile* commit(std::int64_t version) const {
-        const auto found = commits_between(version, version);
-        return found.empty() ? nullptr : found.front();
-    }
-
-    /// The highest version from `first` to `last` whose commit is absent.
-    [[nodiscard]] std::optional<std::int64_t> last_gap(std::int64_t first, std::int64_t last) const {
-        auto commits = commits_between(first, last);
-        for (; !commits.empty() && commits.back()->parsed.version == last; --last) {
-            commits = commits.first(commits.size() - 1);
-        }
-        return last >= first ? std::optional(last) : std::nullopt;
-    }
-
-    /// The newest version checksum from `first` to `last`; null if there is none.
-    [[nodiscard]] const LogFile* newest_checksum(std::int64_t first, std::int64_t last) const {
-        const auto after = std::ranges::upper_bound(checksums_, last, {}, version_of);
-        return after == checksums_.begin() || version_of(after[-1]) < first ? nullptr : after[-1];
-    }
-
-    [[nodiscard]] std::span<const Checkpoint> checkpoints_at(std::int64_t version) const {
-        return std::ranges::equal_range(checkpoints_, version, {}, &Checkpoint::version);
-    }
-
-private:
-    static std::int64_t version_of(const LogFile* file) { return file->parsed.version; }
-
-    std::string table_;
-    std::vector<LogFile> files_;
-    std::vector<const LogFile*> commits_;
-    std::vector<const LogFile*> checksums_;
-    std::vector<Checkpoint> checkpoints_;
-};
 
 /// A checkpoint that has been read, sidecars included.
 struct CheckpointActions {
@@ -144,8 +66,8 @@ public:
         return result;
     }
 
-    [[nodiscard]] ActionBatch read_json(const FileInfo& file) const {
-        return read_json_actions(fs_, path_of(file.name), file.bytes);
+    [[nodiscard]] ActionBatch read_json(const FileInfo& file, Reading reading = Reading::files) const {
+        return read_json_actions(fs_, path_of(file.name), file.bytes, reading == Reading::details);
     }
 
     /// Throws an error for which `is_damage` holds if the checkpoint cannot be relied on.
@@ -249,8 +171,9 @@ private:
         for (const ActionBatch& batch : batches) {
             actions += batch.source == file.path() ? batch.files.size() + batch.other_rows : 0;
         }
-        if (std::cmp_less(actions, file.metadata().num_rows())) {
-            throw Error(ErrorKind::corrupt, file.path(), "some of its rows hold no action that Delta defines");
+        const std::int64_t rows = file.metadata().num_rows();
+        if (std::cmp_less(actions, rows) && std::cmp_less(actions + count_unknown_actions(file), rows)) {
+            throw Error(ErrorKind::corrupt, file.path(), "some of its rows hold no action that can be read");
         }
     }
 
@@ -278,7 +201,7 @@ private:
         std::vector<std::function<ActionBatch()>> tasks;
         for (std::size_t i = 0; i < parts.size(); ++i) {
             if (!opened[i]) {
-                tasks.emplace_back([this, &part = parts[i]] { return read_json(part); });
+                tasks.emplace_back([this, &part = parts[i], reading] { return read_json(part, reading); });
             }
             for (int group = 0; opened[i] && group < opened[i]->metadata().num_row_groups(); ++group) {
                 for (const RowGroupPart part : parts_to_read(reading)) {
@@ -296,6 +219,13 @@ private:
                 alongside[i - tasks.size()]();
             }
         });
+        for (std::size_t i = first; reading == Reading::details && i < result.batches.size(); ++i) {
+            // A row group's details come just before its adds.
+            if (!result.batches[i].files.empty() && result.batches[i].row_group &&
+                result.batches[i].files.front().role == FileRole::add) {
+                result.batches[i].take_details(result.batches[i - 1]);
+            }
+        }
         for (const std::optional<ParquetFile>& file : opened) {
             if (file && reading != Reading::table_only) {
                 require_an_action_in_each_row(*file, std::span(result.batches).subspan(first));
@@ -305,11 +235,12 @@ private:
 
     static std::vector<RowGroupPart> parts_to_read(Reading reading) {
         using enum RowGroupPart;
-        if (reading == Reading::table_only) {
-            return {RowGroupPart::table};
+        switch (reading) {
+            case Reading::table_only: return {RowGroupPart::table};
+            case Reading::files: return {adds, removes, RowGroupPart::table};
+            case Reading::details: return {details, adds, removes, RowGroupPart::table};
+            default: return {every_page, adds, removes, RowGroupPart::table};
         }
-        return reading == Reading::files ? std::vector{adds, removes, RowGroupPart::table}
-                                         : std::vector{every_page, adds, removes, RowGroupPart::table};
     }
 
     AnyFs fs_;

@@ -182,7 +182,7 @@ private:
     }
 
     [[nodiscard]] ActionBatch read_commit(const LogFile& file) const {
-        ActionBatch batch = log_->read_json(file);
+        ActionBatch batch = log_->read_json(file, reading_);
         if (reading_ == Reading::table_only) {
             batch.files = std::vector<FileAction>();
             batch.text = {};

@@ -4,6 +4,7 @@
 #include <dredge/delta/detail/actions/action_batch.hpp>
 #include <dredge/fs/detail/uri.hpp>
 #include <dredge/table/detail/placement.hpp>
+#include <dredge/table/sql/value.hpp>
 
 #include <optional>
 #include <string>
@@ -11,15 +12,14 @@
 
 namespace dredge::delta::detail {
 
-/// The UUID that 20 characters of Z85 encode, in its usual spelling.
-inline std::optional<std::string> z85_uuid(std::string_view text) {
+/// Nothing if the text is not Z85.
+inline std::optional<std::string> z85_decoded(std::string_view text) {
     constexpr std::string_view alphabet =
         "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
-    constexpr std::string_view hex = "0123456789abcdef";
-    if (text.size() != 20 || text.find_first_not_of(alphabet) != std::string_view::npos) {
+    if (text.size() % 5 != 0 || text.find_first_not_of(alphabet) != std::string_view::npos) {
         return std::nullopt;
     }
-    std::string uuid;
+    std::string bytes;
     for (; !text.empty(); text.remove_prefix(5)) {
         std::uint64_t word = 0;
         for (const char letter : text.substr(0, 5)) {
@@ -28,14 +28,17 @@ inline std::optional<std::string> z85_uuid(std::string_view text) {
         if (word > UINT32_MAX) {
             return std::nullopt;
         }
-        for (unsigned shift = 32; shift != 0; shift -= 4) {
-            uuid += hex[(word >> (shift - 4)) & 0xFU];
+        for (unsigned shift = 32; shift != 0; shift -= 8) {
+            bytes += static_cast<char>(word >> (shift - 8));
         }
     }
-    for (const std::size_t position : {8U, 13U, 18U, 23U}) {
-        uuid.insert(position, "-");
-    }
-    return uuid;
+    return bytes;
+}
+
+/// The UUID that 20 characters of Z85 encode, in its usual spelling.
+inline std::optional<std::string> z85_uuid(std::string_view text) {
+    const std::optional<std::string> bytes = text.size() == 20 ? z85_decoded(text) : std::nullopt;
+    return bytes ? std::optional(sql::format_value({.kind = sql::TypeKind::uuid}, *bytes)) : std::nullopt;
 }
 
 /// Turns the URIs in a log into the names that a listing gives. Results last as long as both this

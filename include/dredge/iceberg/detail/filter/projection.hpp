@@ -1,6 +1,7 @@
 #pragma once
 
-#include <dredge/iceberg/detail/filter/predicate.hpp>
+#include <dredge/iceberg/schema.hpp>
+#include <dredge/table/detail/filter/predicate.hpp>
 
 #include <limits>
 #include <optional>

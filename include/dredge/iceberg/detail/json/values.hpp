@@ -2,6 +2,7 @@
 
 #include <dredge/iceberg/table.hpp>
 #include <dredge/iceberg/value.hpp>
+#include <dredge/table/detail/filter/value_json.hpp>
 #include <dredge/table/json.hpp>
 
 #include <cmath>
@@ -26,17 +27,7 @@ inline JsonValue table_json(const Table& table, const Snapshot* snapshot) {
             {"snapshot_id", snapshot != nullptr ? id_json(snapshot->id) : JsonValue()}};
 }
 
-/// Numbers and booleans as such, and the rest as text.
-inline JsonValue value_json(const Type& type, const std::optional<Value>& value) {
-    if (!value || std::holds_alternative<std::monostate>(*value)) {
-        return {};
-    }
-    std::string text = format_value(type, *value);
-    const auto* floating = std::get_if<double>(&*value);
-    const bool is_bare = type.kind == TypeKind::boolean || type.kind == TypeKind::int32 ||
-                         type.kind == TypeKind::int64 || (floating != nullptr && std::isfinite(*floating));
-    return is_bare ? JsonValue::parse(text) : JsonValue(std::move(text));
-}
+using sql::detail::value_json;
 
 inline JsonValue value_json(const PartitionField& field, const std::optional<Value>& value) {
     using Kind = Transform::Kind;

@@ -76,9 +76,10 @@ public:
         advise_on_trash();
         constexpr std::uint64_t many_files = 100;
         if (health.sizes.small_files() >= many_files && health.sizes.small_files() * 2 > health.live_files) {
-            add(counted(health.sizes.small_files(), "live file") +
-                    " are under 8 MiB; compact them with your query engine",
-                "");
+            const bool is_delta = table_->format == RootKind::delta;
+            add(counted(health.sizes.small_files(), "live file") + " are under 8 MiB" +
+                    (is_delta ? "" : "; compact them with your query engine"),
+                is_delta ? command("compact", " --apply") : "");
         }
     }
 

@@ -22,7 +22,8 @@ namespace dredge::lake {
 namespace detail {
 
 inline JsonValue job_fields(const JobPlan& job) {
-    JsonValue fields{{"job", job.name()}, {"options", job_of(job).options()}};
+    JsonValue fields{{"job", job.name()},
+                     {"options", (job.job == Job::other && job.definition ? *job.definition : job_of(job)).options()}};
     fields.update(job.change ? job.change->fields : JsonValue::object());
     return fields;
 }

@@ -23,11 +23,12 @@ inline void require_format(const AnyJob& job, const Table& table) {
     }
 }
 
-/// It takes the change's notices.
+/// It takes the change's notices, and what it holds.
 inline Findings findings_of(Change& change, const Table& table) {
     return {.root = table.path,
             .kind = table.format,
             .version = change.version,
+            .held = std::exchange(change.held, {}),
             .notices = std::exchange(change.notices, {})};
 }
 
@@ -80,6 +81,8 @@ DREDGE_INLINE JobReceipt run_job(const AnyJob& job, JobRun run) {
     JobReceipt done{.job = detail::number_of(job), .definition = job};
     if (Change* change = std::get_if<Change>(&result)) {
         done.receipt = {detail::findings_of(*change, table)};
+        done.receipt.failed = std::exchange(change->failed, {});
+        done.receipt.cancelled = change->cancelled;
         done.change = std::move(*change);
     } else {
         done.receipt = std::get<Receipt>(std::move(result));
@@ -89,7 +92,7 @@ DREDGE_INLINE JobReceipt run_job(const AnyJob& job, JobRun run) {
 
 DREDGE_INLINE AnyJob job_of(const JobPlan& plan) {
     if (plan.job == Job::other && plan.definition) {
-        return *plan.definition;
+        return plan.change ? plan.definition->with_options(plan.change->approval) : *plan.definition;
     }
     const bool is_defined = plan.definition && detail::number_of(*plan.definition) == plan.job;
     return detail::with_settings(is_defined ? *plan.definition : detail::numbered_job(plan.job), plan.settings);

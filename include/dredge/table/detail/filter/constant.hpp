@@ -1,7 +1,7 @@
 #pragma once
 
-#include <dredge/iceberg/detail/filter/expression.hpp>
-#include <dredge/iceberg/schema.hpp>
+#include <dredge/table/detail/filter/expression.hpp>
+#include <dredge/table/sql/schema.hpp>
 
 #include <charconv>
 #include <limits>
@@ -10,7 +10,7 @@
 #include <string_view>
 
 // Giving a filter's constant the type of its column.
-namespace dredge::iceberg::detail {
+namespace dredge::sql::detail {
 
 struct Converted {
     Value value;
@@ -163,4 +163,4 @@ inline Converted convert(const Constant& constant, const Column& column) {
     return std::move(*converted);
 }
 
-}  // namespace dredge::iceberg::detail
+}  // namespace dredge::sql::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <dredge/iceberg/detail/filter/sql_lexer.hpp>
-#include <dredge/iceberg/value.hpp>
+#include <dredge/table/detail/filter/sql_lexer.hpp>
+#include <dredge/table/sql/value.hpp>
 
 #include <optional>
 #include <string>
@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace dredge::iceberg::detail {
+namespace dredge::sql::detail {
 
 /// A recursive-descent parser for WHERE clauses. Arithmetic and function calls parse, but only as
 /// opaque parts: their value at a file's two bounds says nothing about the values between.
@@ -323,4 +323,4 @@ private:
     int depth_ = 0;
 };
 
-}  // namespace dredge::iceberg::detail
+}  // namespace dredge::sql::detail

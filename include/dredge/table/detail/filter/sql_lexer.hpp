@@ -1,12 +1,12 @@
 #pragma once
 
-#include <dredge/iceberg/detail/filter/expression.hpp>
+#include <dredge/table/detail/filter/expression.hpp>
 
 #include <memory>
 #include <string>
 #include <string_view>
 
-namespace dredge::iceberg::detail {
+namespace dredge::sql::detail {
 
 struct Token {
     enum class Kind : std::uint8_t { end, word, quoted_name, number, text, symbol };
@@ -110,4 +110,4 @@ private:
     std::string_view rest_;
 };
 
-}  // namespace dredge::iceberg::detail
+}  // namespace dredge::sql::detail

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <dredge/iceberg/detail/filter/constant.hpp>
-#include <dredge/iceberg/detail/filter/expression.hpp>
-#include <dredge/iceberg/schema.hpp>
+#include <dredge/table/detail/filter/constant.hpp>
+#include <dredge/table/detail/filter/expression.hpp>
+#include <dredge/table/sql/schema.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -10,7 +10,7 @@
 #include <vector>
 
 // Binding a filter to a schema.
-namespace dredge::iceberg::detail {
+namespace dredge::sql::detail {
 
 /// A filter with typed values and no NOT. What cannot be decided has become "true".
 struct Predicate {
@@ -72,7 +72,8 @@ inline std::size_t edit_distance(std::string_view left, std::string_view right) 
     std::string problem = "there is no column " + in_quotes(typed);
     if (nearest != schema.columns.end()) {
         problem += "; did you mean " + in_quotes(nearest->name()) + "?";
-        problem += edit_distance(typed, nearest->path.back()) > typed.size() / 2 ? " Text goes in single quotes." : "";
+        const bool may_be_text = name.place.text && edit_distance(typed, nearest->path.back()) > typed.size() / 2;
+        problem += may_be_text ? " Text goes in single quotes." : "";
     }
     throw_filter_error(name.place, problem);
 }
@@ -101,6 +102,11 @@ inline const Column& find_column(const Name& name, const Schema& schema) {
                                            in_quotes(similar[1]->name()));
     }
     return *similar[0];
+}
+
+/// For a name that is not in a filter. `where` starts an error's message.
+inline const Column& column_named(const std::string& name, const Schema& schema, const char* where) {
+    return find_column({.parts = {std::string(trim(name))}, .place = {.where = where}}, schema);
 }
 
 inline void require_testable(const Expression& test, const Column& column) {
@@ -168,4 +174,4 @@ inline Predicate bind_filter(const Expression& expression, const Schema& schema,
     return connect(expression.node, std::move(children));
 }
 
-}  // namespace dredge::iceberg::detail
+}  // namespace dredge::sql::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/iceberg/detail/common.hpp>
+#include <dredge/table/detail/filter/common.hpp>
 
 #include <memory>
 #include <string>
@@ -8,7 +8,7 @@
 #include <vector>
 
 // A filter as it was written, before it meets a schema.
-namespace dredge::iceberg::detail {
+namespace dredge::sql::detail {
 
 /// In pairs, each beside its negation. "=" is `in` with one value.
 enum class Op : std::uint8_t {
@@ -39,11 +39,12 @@ enum class Node : std::uint8_t {
 struct TextPlace {
     std::shared_ptr<const std::string> text{};
     std::size_t offset = 0;
+    const char* where = "in the filter";
 };
 
 [[noreturn]] inline void throw_filter_error(const TextPlace& place, const std::string& problem) {
     constexpr std::size_t context = 40;
-    std::string message = "in the filter, " + problem;
+    std::string message = place.where + (", " + problem);
     if (place.text) {
         const std::string_view text = *place.text;
         const std::size_t first = place.offset - std::min(place.offset, context);
@@ -101,4 +102,4 @@ inline Expression negate(Expression expression) {
     return expression;
 }
 
-}  // namespace dredge::iceberg::detail
+}  // namespace dredge::sql::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <stop_token>
+
+namespace dredge::delta {
+
+/// On some stores, Spark's default writer looks for a commit and then writes its own regardless, so it can overwrite
+/// Dredge's. There Dredge commits only if the table's recent writers are known not to, or on one of these words.
+struct CommitOptions {
+    /// Every writer of this table creates a commit only if it is absent.
+    bool conditional_writers = false;
+    /// No writer runs meanwhile.
+    bool no_writers = false;
+    std::stop_token stop{};
+};
+
+}  // namespace dredge::delta

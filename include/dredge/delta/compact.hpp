@@ -1,0 +1,80 @@
+#pragma once
+
+#include <dredge/delta/commit_options.hpp>
+#include <dredge/delta/table.hpp>
+#include <dredge/rewrite/run.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Merges a table's small files, and changes no row. It deletes nothing that was committed; a vacuum does that after
+// the retention. These need the component `delta_rewrite`.
+namespace dredge::delta {
+
+struct CompactOptions {
+    /// Of new files, in bytes. The default is the table's `delta.targetFileSize`, or else 256 MiB.
+    std::optional<std::uint64_t> target_size{};
+    /// The fewest small files worth merging in a partition.
+    std::size_t min_files = 2;
+    /// A WHERE clause. It chooses files, never rows.
+    std::string where{};
+    /// Also rewrites every file that holds a deleted row or a dropped column. That takes reading each footer.
+    bool purge = false;
+    /// Without either, rows keep their order.
+    std::vector<std::string> sort_by{};
+    std::vector<std::string> zorder_by{};
+    /// The most bytes to rewrite.
+    std::optional<std::uint64_t> max_rewrite{};
+    /// If set, no other file is taken, apart from those that the same run writes.
+    std::optional<std::vector<std::string>> only_files{};
+};
+
+/// Plans, writes and commits, and goes on until a new plan would be empty. Files that others add meanwhile are left.
+///
+/// Appends never conflict with it. A group whose input another writer has changed is dropped, one with an input that
+/// cannot be read is held, and the others commit. It throws only if it has committed nothing: `unsupported` or
+/// `refused` for a table that it must leave alone, `conflict` if the schema or the protocol changes, and
+/// `unknown_outcome`, after which the new files stay for a vacuum to judge.
+rewrite::Report compact(const Table& table, const CompactOptions& options = {}, const CommitOptions& commit = {},
+                        const rewrite::RunOptions& run = {});
+
+/// All that the other two steps need, so that they can run elsewhere.
+struct CompactionPlan {
+    std::string table{};
+    std::int64_t version = 0;
+    std::string stamp{};          ///< Tells that version's commit from any other.
+    std::string table_actions{};  ///< Its protocol, metadata and domains, as lines of the log.
+    CompactOptions options{};     ///< With the target size in force.
+    rewrite::Packing packing{};
+    std::vector<std::string> notices{};
+};
+
+/// The three steps of one round of `compact`.
+[[nodiscard]] CompactionPlan plan_compaction(const Table& table, const CompactOptions& options = {});
+[[nodiscard]] rewrite::GroupResult write_group(const AnyFs& fs, const CompactionPlan& plan, std::size_t group,
+                                               const rewrite::WriteOptions& options = {});
+/// Results that are in the table already are passed over, so after `unknown_outcome` it can be called again.
+/// Only the outputs of the groups that it names as conflicts may be discarded.
+rewrite::Landing commit_compaction(const AnyFs& fs, const AnyClock& clock, const CompactionPlan& plan,
+                                   std::span<const rewrite::GroupResult> results, const CommitOptions& options = {});
+
+/// The plan's groups, with estimates. A doubt about other writers is a notice.
+[[nodiscard]] rewrite::Report preview(const Table& table, const CompactionPlan& plan,
+                                      const CommitOptions& options = {});
+
+/// As JSON with a format version. Parsing throws `corrupt`, or `unsupported` for a newer version.
+[[nodiscard]] std::string format_compaction_plan(const CompactionPlan& plan);
+[[nodiscard]] CompactionPlan parse_compaction_plan(std::string_view text, std::string_view path = {});
+[[nodiscard]] std::string format_group_result(const rewrite::GroupResult& result);
+[[nodiscard]] rewrite::GroupResult parse_group_result(std::string_view text, std::string_view path = {});
+
+}  // namespace dredge::delta
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/delta/detail/impl/compact.hpp>
+#endif

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <dredge/delta/detail/owners.hpp>
+#include <dredge/delta/snapshot.hpp>
+
+#include <string>
+#include <vector>
+
+namespace dredge::delta::detail {
+
+/// What `load_snapshot` made it from, without the files.
+inline const Replay& replay_behind(const Snapshot& snapshot) {
+    return *static_cast<const Replay*>(snapshot.storage.get());
+}
+
+/// Throws unless Dredge may commit a change of the table's files. Returns notices.
+[[nodiscard]] inline std::vector<std::string> require_rewritable(const Log& log, const Replay& latest) {
+    std::vector<std::string> notices = require_changeable(log, latest, Capability::rewrite);
+    const Properties properties(log.table(), latest.metadata());
+    const auto refuse_mirror = [&](const std::string& property) {
+        throw Error(
+            ErrorKind::refused, log.table(),
+            "the table sets " + property + ", and that view would go on naming files which a vacuum then deletes");
+    };
+    if (const char* name = "delta.universalFormat.enabledFormats"; !properties.word(name).value_or("").empty()) {
+        refuse_mirror(name);
+    }
+    if (const char* name = "delta.compatibility.symlinkFormatManifest.enabled"; properties.flag(name).value_or(false)) {
+        refuse_mirror(name);
+    }
+    for (const auto& [name, value] : latest.metadata().properties) {
+        const std::string lowered = lower_case(name);
+        const bool is_for_iceberg =
+            lowered.starts_with("delta.enableicebergcompat") || lowered.starts_with("delta.enableicebergwritercompat");
+        if (is_for_iceberg && properties.flag(name).value_or(false)) {
+            throw Error(ErrorKind::unsupported, log.table(),
+                        "the table sets " + name + ", which Dredge cannot honour in this job");
+        }
+    }
+    require_alone(view_of(log.table(), latest), probe_sharers(log.fs(), view_of(log.table(), latest), log.threads()));
+    return notices;
+}
+
+}  // namespace dredge::delta::detail

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <dredge/codec/detail/stored_json.hpp>
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/delta/compact.hpp>
+#include <dredge/delta/detail/data/compactor.hpp>
+#include <dredge/rewrite/json.hpp>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <utility>
+
+namespace dredge::delta {
+
+namespace detail {
+
+inline constexpr StoredFormat compaction_format{"dredge-delta-compaction", 1};
+inline constexpr StoredFormat group_result_format{"dredge-group-result", 1};
+
+}  // namespace detail
+
+DREDGE_INLINE rewrite::Report compact(const Table& table, const CompactOptions& options, const CommitOptions& commit,
+                                      const rewrite::RunOptions& run) {
+    return detail::Compactor(options, commit, run).run(table);
+}
+
+DREDGE_INLINE CompactionPlan plan_compaction(const Table& table, const CompactOptions& options) {
+    return detail::CompactionPlanner(table, options, detail::admission_of(options)).run();
+}
+
+DREDGE_INLINE rewrite::GroupResult write_group(const AnyFs& fs, const CompactionPlan& plan, std::size_t group,
+                                               const rewrite::WriteOptions& options) {
+    return detail::write_planned_group(detail::FileRules(fs, plan), plan, group, options);
+}
+
+DREDGE_INLINE rewrite::Landing commit_compaction(const AnyFs& fs, const AnyClock& clock, const CompactionPlan& plan,
+                                                 std::span<const rewrite::GroupResult> results,
+                                                 const CommitOptions& options) {
+    const detail::StopScope heeding(options.stop);
+    const detail::FileRules rules(fs, plan);
+    detail::require_safe_writers(detail::Log(fs, plan.table, 0), options);
+    return detail::GroupCommitter(clock, plan, rules, options, 0).commit(results);
+}
+
+DREDGE_INLINE rewrite::Report preview(const Table& table, const CompactionPlan& plan, const CommitOptions& options) {
+    rewrite::Report report = rewrite::preview(plan.packing, plan.options.target_size.value_or(1));
+    report.version = plan.version;
+    report.notices = plan.notices;
+    const std::string doubt = report.groups.empty() ? "" : detail::doubt_about_writers(table.state().log(), options);
+    if (!doubt.empty()) {
+        report.notices.push_back(doubt);
+    }
+    return report;
+}
+
+DREDGE_INLINE std::string format_compaction_plan(const CompactionPlan& plan) {
+    JsonValue document = detail::compaction_format.start();
+    document.update({{"table", plan.table},
+                     {"version", plan.version},
+                     {"stamp", plan.stamp},
+                     {"table_actions", plan.table_actions},
+                     {"target_size", plan.options.target_size.value_or(0)},
+                     {"where", plan.options.where},
+                     {"purge", plan.options.purge},
+                     {"sort_by", plan.options.sort_by},
+                     {"zorder_by", plan.options.zorder_by},
+                     {"groups", JsonValue::array()}});
+    for (const rewrite::Group& group : plan.packing.groups) {
+        document["groups"].push_back(as_json(group));
+    }
+    return detail::stored_text(document);
+}
+
+DREDGE_INLINE CompactionPlan parse_compaction_plan(std::string_view text, std::string_view path) {
+    return detail::compaction_format.parse(text, path, [](const JsonValue& document) {
+        CompactionPlan plan;
+        document.at("table").get_to(plan.table);
+        document.at("version").get_to(plan.version);
+        document.at("stamp").get_to(plan.stamp);
+        document.at("table_actions").get_to(plan.table_actions);
+        document.at("target_size").get_to(plan.options.target_size.emplace());
+        document.at("where").get_to(plan.options.where);
+        document.at("purge").get_to(plan.options.purge);
+        document.at("sort_by").get_to(plan.options.sort_by);
+        document.at("zorder_by").get_to(plan.options.zorder_by);
+        for (const JsonValue& group : document.at("groups").get_ref<const JsonValue::array_t&>()) {
+            plan.packing.groups.push_back(rewrite::group_from_json(group));
+        }
+        return plan;
+    });
+}
+
+DREDGE_INLINE std::string format_group_result(const rewrite::GroupResult& result) {
+    JsonValue document = detail::group_result_format.start();
+    document.update(as_json(result));
+    return detail::stored_text(document);
+}
+
+DREDGE_INLINE rewrite::GroupResult parse_group_result(std::string_view text, std::string_view path) {
+    return detail::group_result_format.parse(text, path, rewrite::result_from_json);
+}
+
+}  // namespace dredge::delta

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <dredge/rewrite/json.hpp>
+#include <dredge/rewrite/plan.hpp>
+#include <dredge/rewrite/read.hpp>
+#include <dredge/rewrite/run.hpp>
+#include <dredge/rewrite/write.hpp>

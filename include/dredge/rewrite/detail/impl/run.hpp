@@ -1,0 +1,219 @@
+#pragma once
+
+#include <dredge/core/detail/contain.hpp>
+#include <dredge/core/detail/linkage.hpp>
+#include <dredge/core/detail/parallel.hpp>
+#include <dredge/core/detail/stopping.hpp>
+#include <dredge/rewrite/run.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace dredge::rewrite {
+
+namespace detail {
+
+using namespace dredge::detail;
+
+inline GroupReport report_on(const Group& group) {
+    GroupReport report{.partition = group.inputs.front().partition, .reason = group.reason, .bytes_in = group.bytes()};
+    std::ranges::transform(group.inputs, std::back_inserter(report.inputs), &Input::path);
+    return report;
+}
+
+inline void add_group(Report& report, GroupReport group) {
+    report.files_in += group.inputs.size();
+    report.files_out += group.files_out;
+    report.bytes_in += group.bytes_in;
+    report.bytes_out += group.bytes_out;
+    report.rows_purged += group.rows_purged;
+    report.groups.push_back(std::move(group));
+}
+
+class GroupRunner {
+public:
+    GroupRunner(const Packing& packing, const Steps& steps, const RunOptions& options)
+        : groups_(packing.groups), steps_(&steps), options_(&options), write_(options.write) {
+        report_.held = packing.held;
+        for (const Group& group : groups_) {
+            total_bytes_ += group.bytes();
+        }
+        write_.on_progress = [this](std::uint64_t bytes) { advance(bytes); };
+    }
+
+    Report run() && {
+        // Each group holds a row group's worth of inputs, so their number is what bounds the memory.
+        constexpr std::uint64_t group_memory_bytes = std::uint64_t{64} << 20U;
+        const StopScope heeding(write_.stop);
+        const std::size_t at_once =
+            options_->sorts ? 1
+                            : std::clamp<std::uint64_t>(write_.memory_bytes / group_memory_bytes, 1, most_at_once());
+        const Executor executor = Executor::current(write_.threads);
+        executor.for_each(Work::waiting, groups_.size(), [&](std::size_t group) { write(group); }, at_once);
+        const std::scoped_lock lock(mutex_);
+        commit_waiting();
+        advance(total_bytes_);
+        return std::move(report_);
+    }
+
+private:
+    /// Small groups spend their time on requests, and take little memory.
+    [[nodiscard]] std::uint64_t most_at_once() const {
+        std::uint64_t largest = 1;
+        for (const Group& group : groups_) {
+            largest = std::max(largest, group.bytes());
+        }
+        return std::clamp<std::uint64_t>((std::uint64_t{32} << 20U) / largest, 2, 16);
+    }
+
+    void write(std::size_t group) {
+        std::optional<Error> error;
+        GroupResult result;
+        if (is_over_ || is_stopped()) {
+            error = Error(ErrorKind::cancelled, "", "");
+        } else {
+            contain(error, "", [&] { result = steps_->write(group, write_); });
+        }
+        const std::scoped_lock lock(mutex_);
+        if (error) {
+            hold_group(group, *error);
+            if (error->kind() != ErrorKind::cancelled) {
+                report_.errors.push_back(*error);
+            }
+            return;
+        }
+        const Time now = options_->clock.now();
+        oldest_ = waiting_.empty() ? now : oldest_;
+        waiting_inputs_ += groups_[group].inputs.size();
+        waiting_.push_back(std::move(result));
+        if (now - oldest_ >= options_->commit_after || waiting_inputs_ >= options_->commit_inputs) {
+            commit_waiting();
+        }
+    }
+
+    void hold_group(std::size_t group, const Error& error) {
+        const bool is_cut_short = error.kind() == ErrorKind::cancelled;
+        report_.cancelled = report_.cancelled || (is_cut_short && is_stopped());
+        hold(report_.held,
+             is_cut_short ? Reason{"stopped"_code, "the run ended before they were committed"}
+                          : Reason{"not_rewritten"_code, error.what()},
+             groups_[group].bytes(), groups_[group].inputs.size());
+    }
+
+    void commit_waiting() {
+        std::vector<GroupResult> results = std::exchange(waiting_, {});
+        waiting_inputs_ = 0;
+        if (results.empty()) {
+            return;
+        }
+        std::ranges::sort(results, {}, &GroupResult::group);
+        std::optional<Error> error;
+        Landing landing;
+        if (is_over_ || is_stopped()) {
+            error = Error(ErrorKind::cancelled, "", "");
+        } else {
+            contain(error, "", [&] { landing = steps_->commit(results); });
+        }
+        error ? give_up(results, *error) : record(results, std::move(landing));
+    }
+
+    void give_up(std::span<const GroupResult> results, const Error& error) {
+        is_over_ = true;
+        if (error.kind() != ErrorKind::cancelled) {
+            report_.errors.push_back(error);
+        }
+        for (const GroupResult& result : results) {
+            hold_group(result.group, error);
+            if (error.kind() != ErrorKind::unknown_outcome) {
+                steps_->discard(result);
+            }
+        }
+    }
+
+    void record(std::span<const GroupResult> results, Landing landing) {
+        for (const GroupResult& result : results) {
+            if (std::ranges::count(landing.conflicts, result.group, &Conflict::group) != 0) {
+                steps_->discard(result);
+                continue;
+            }
+            GroupReport group = report_on(groups_[result.group]);
+            group.rows_purged = result.rows_purged;
+            for (const Output& output : result.outputs) {
+                group.outputs.push_back(output.path);
+                ++group.files_out;
+                group.bytes_out += output.bytes;
+            }
+            add_group(report_, std::move(group));
+        }
+        report_.add({.conflicts = std::move(landing.conflicts),
+                     .version = landing.version,
+                     .notices = std::move(landing.notices)});
+    }
+
+    void advance(std::uint64_t bytes) {
+        const std::scoped_lock lock(progress_mutex_);
+        done_bytes_ = std::min(done_bytes_ + bytes, total_bytes_);
+        if (options_->progress) {
+            options_->progress(done_bytes_, total_bytes_);
+        }
+    }
+
+    std::span<const Group> groups_;
+    const Steps* steps_;
+    const RunOptions* options_;
+    WriteOptions write_;
+    std::atomic<bool> is_over_{false};
+
+    std::mutex mutex_;  // Guards these, and the commits.
+    Report report_{.applied = true};
+    std::vector<GroupResult> waiting_;
+    std::size_t waiting_inputs_ = 0;
+    Time oldest_{};
+
+    std::mutex progress_mutex_;
+    std::uint64_t total_bytes_ = 0;
+    std::uint64_t done_bytes_ = 0;
+};
+
+}  // namespace detail
+
+DREDGE_INLINE void Report::add(Report later) {
+    const auto append = [](auto& list, auto& more) { std::ranges::move(more, std::back_inserter(list)); };
+    files_in += later.files_in;
+    files_out += later.files_out;
+    bytes_in += later.bytes_in;
+    bytes_out += later.bytes_out;
+    rows_purged += later.rows_purged;
+    append(groups, later.groups);
+    append(conflicts, later.conflicts);
+    append(errors, later.errors);
+    append(notices, later.notices);
+    append(held, later.held);
+    cancelled = cancelled || later.cancelled;
+    version = later.version ? later.version : version;
+}
+
+DREDGE_INLINE Report preview(const Packing& packing, std::uint64_t target_bytes) {
+    Report report{.held = packing.held};
+    for (const Group& group : packing.groups) {
+        GroupReport estimate = detail::report_on(group);
+        estimate.bytes_out = group.live_bytes();
+        estimate.files_out = (estimate.bytes_out + target_bytes - 1) / target_bytes;
+        estimate.rows_purged = group.deleted_rows();
+        detail::add_group(report, std::move(estimate));
+    }
+    return report;
+}
+
+DREDGE_INLINE Report run_groups(const Packing& packing, const Steps& steps, const RunOptions& options) {
+    return detail::GroupRunner(packing, steps, options).run();
+}
+
+}  // namespace dredge::rewrite

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <dredge/fs/any.hpp>
+#include <dredge/rewrite/detail/pages/page_reader.hpp>
+
+#include <arrow/io/memory.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace dredge::rewrite::detail {
+
+/// The bytes of a Parquet file. A small one is fetched whole and at once, and a large one as it is asked for.
+class StoredFile {
+public:
+    /// `bytes` is its size as far as that is known.
+    StoredFile(AnyFs fs, std::string path, std::uint64_t bytes, bool is_small)
+        : fs_(std::move(fs)), path_(std::move(path)), bytes_(bytes) {
+        if (is_small) {
+            whole_ = Bytes::of(arrow::Buffer::FromString(read_file(fs_, path_)));
+            bytes_ = whole_.view.size();
+        } else if (const std::optional<FileInfo> file = fs_.stat(path_)) {
+            bytes_ = file->bytes;
+        }
+    }
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+
+    [[nodiscard]] Bytes read(std::uint64_t offset, std::size_t length) const {
+        if (offset > bytes_ || length > bytes_ - offset) {
+            throw Error(ErrorKind::corrupt, path_, "the footer points past the end of the file");
+        }
+        if (whole_.owner) {
+            return whole_.part(offset, length);
+        }
+        std::string content = fs_.read(path_, {offset, length});
+        if (content.size() != length) {
+            throw Error(ErrorKind::corrupt, path_, "the file is shorter than it was");
+        }
+        return Bytes::of(arrow::Buffer::FromString(std::move(content)));
+    }
+
+    /// It must outlive the result.
+    [[nodiscard]] PageReader pages(const ChunkPlace& place, std::size_t window_bytes) const {
+        return {[this](std::uint64_t offset, std::size_t length) { return read(offset, length); }, place, window_bytes};
+    }
+
+    /// Calls `use(parquet::ParquetFileReader&)`, and names this file in whatever goes wrong.
+    template <class Use>
+    auto with_footer(Use use) const {
+        const auto fault = std::make_shared<StorageFault>();
+        return blaming(path_, [&] {
+            return fault->explain(path_, [&] {
+                std::shared_ptr<arrow::io::RandomAccessFile> input;
+                if (whole_.owner) {
+                    input = std::make_shared<arrow::io::BufferReader>(whole_.owner);
+                } else {
+                    input = std::make_shared<ArrowInput<AnyFs>>(fs_, path_, bytes_, fault);
+                }
+                return use(*parquet::ParquetFileReader::Open(input));
+            });
+        });
+    }
+
+private:
+    AnyFs fs_;
+    std::string path_;
+    std::uint64_t bytes_;
+    Bytes whole_;
+};
+
+inline ChunkPlace place_of(const parquet::ColumnChunkMetaData& chunk) {
+    std::int64_t start = chunk.data_page_offset();
+    if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0) {
+        start = start > 0 ? std::min(start, chunk.dictionary_page_offset()) : chunk.dictionary_page_offset();
+    }
+    if (start < 0 || chunk.total_compressed_size() < 0 || chunk.num_values() < 0) {
+        throw_damaged("the footer gives a column a negative offset or size");
+    }
+    return {static_cast<std::uint64_t>(start), static_cast<std::uint64_t>(chunk.total_compressed_size()),
+            static_cast<std::uint64_t>(chunk.num_values())};
+}
+
+}  // namespace dredge::rewrite::detail

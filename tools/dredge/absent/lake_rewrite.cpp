@@ -1,0 +1,9 @@
+#include "lake/rewriting.hpp"
+
+namespace dredge::cli {
+
+void add_delta_rewrites(Command& /*group*/) {}
+void add_delta_rows(Command& /*group*/) {}
+std::vector<lake::AnyJob> rewrite_jobs() { return {}; }
+
+}  // namespace dredge::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <dredge/lake/jobs/any_job.hpp>
+
+#include "command.hpp"
+
+#include <vector>
+
+// What needs the component lake_rewrite. A build without it has neither the commands nor the jobs.
+namespace dredge::cli {
+
+void add_delta_rewrites(Command& group);
+void add_delta_rows(Command& group);
+
+/// The jobs that a saved plan may name, beyond the standard ones.
+[[nodiscard]] std::vector<lake::AnyJob> rewrite_jobs();
+
+}  // namespace dredge::cli

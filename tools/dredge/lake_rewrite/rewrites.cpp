@@ -1,0 +1,126 @@
+#include <dredge/lake/jobs/compact.hpp>
+#include <dredge/lake/json.hpp>
+
+#include "lake/flags.hpp"
+#include "lake/rewriting.hpp"
+#include "plans.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+namespace dredge::cli {
+
+namespace {
+
+void show_groups(const Console& console, const Json& groups) {
+    constexpr std::size_t most_groups = 20;
+    Rows rows;
+    std::size_t shown = 0;
+    for (const Json& group : groups) {
+        if (++shown > most_groups && !console.verbose) {
+            rows.push_back({fmt::format("and {} more; see --verbose", groups.size() - most_groups)});
+            break;
+        }
+        const auto partition = group["partition"].get<std::string>();
+        rows.push_back({partition.empty() ? "(whole table)" : partition, format_count(group["files_in"], "file"),
+                        format_bytes(group["bytes_in"]), "->", format_count(group["files_out"], "file"),
+                        format_bytes(group["bytes_out"]), group["reason"]});
+        for (const Json& path : console.verbose ? group["inputs"] : Json::array()) {
+            rows.push_back({"  " + path.get<std::string>()});
+        }
+    }
+    Console::table(rows, "lrrlrr");
+}
+
+void show_conflicts(const Json& conflicts) {
+    Rows rows;
+    for (const Json& conflict : conflicts) {
+        rows.push_back({conflict["path"], conflict["reason"]});
+    }
+    if (!rows.empty()) {
+        Console::heading("Dropped " + format_count(rows.size(), "group") +
+                         " because of other writers; run again for them");
+        Console::table(rows);
+    }
+}
+
+void show_rewrite(Console& console, const lake::JobOutcome& outcome) {
+    const Findings& findings =
+        outcome.receipt ? static_cast<const Findings&>(outcome.receipt->receipt) : outcome.plan->plan;
+    const lake::Change& change = (outcome.receipt ? outcome.receipt->change : outcome.plan->change).value();
+    std::ranges::for_each(findings.notices, Console::notice);
+    console.exit_status = !outcome.receipt || outcome.receipt->receipt.ok() ? console.exit_status : 1;
+    if (console.json) {
+        Console::print(as_json(outcome));
+        return;
+    }
+    Console::heading(findings.root);
+    show_groups(console, change.fields.value("groups", Json::array()));
+    Console::heading(change.summary);
+    show_conflicts(change.fields.value("conflicts", Json::array()));
+    show_held(findings);
+    if (outcome.receipt) {
+        show_ending(console, outcome.receipt->receipt);
+    } else if (change.is_needed) {
+        Console::line("Nothing was changed. Add --apply to carry this out.");
+    }
+}
+
+template <class Job>
+struct RewriteCommand {
+    Job job{};
+    std::string table{};
+    lake::JobRequest request{};
+
+    /// Comes after the job's own flags.
+    void add_to(Command& command) {
+        command.argument("TABLE", table, "A path or a URL")
+            .flag("--conditional-writers", job.options.conditional_writers,
+                  "Your word that every writer of this table creates commits only if they are absent")
+            .flag("--no-writers", job.options.no_writers, "Your word that no writer runs meanwhile")
+            .flag("--apply", request.intent.apply, "Carry the plan out, instead of showing it")
+            .option("--save-plan", request.intent.save_plan, "Write the plan to this file, for 'dredge apply'")
+            .run([this](Console& console) {
+                request.on_start = [&] { return console.apply_options("Rewriting"); };
+                show_rewrite(console, spelt(start_session(console).run(job, table, request)));
+            });
+    }
+};
+
+}  // namespace
+
+void add_delta_rewrites(Command& group) {
+    static RewriteCommand<lake::CompactDelta> compaction;
+    lake::CompactDelta::Options& options = compaction.job.options;
+    Command compact = group.command("compact", "Merge small files, and check the new ones before they are committed",
+                                    "dredge delta compact s3://lake/orders --where \"day >= '2025-03-01'\" --apply");
+    compact.alias("optimize")
+        .size_option("--target-size", options.target_size,
+                     "Of new files; the default is delta.targetFileSize, or 256MiB")
+        .option("--min-files", options.min_files,
+                "The fewest small files worth merging in a partition; the default is 2")
+        .option("--where", options.where, "Take only files that may hold such a row; it never chooses rows")
+        .flag("--purge", options.purge, "Also rewrite every file that holds a deleted row or a dropped column")
+        .option("--sort-by", options.sort_by, "Sort each partition by these columns")
+        .option("--zorder-by", options.zorder_by,
+                "Order each partition so that filters on any of these columns skip files")
+        .size_option("--memory", options.memory, "What a sort may use before it spills; the default is 1GiB")
+        .option("--spill-folder", options.spill_folder,
+                "Where a sort spills; the default is the system's temporary folder")
+        .size_option("--max-rewrite", options.max_rewrite, "Rewrite at most this much")
+        .flag("--no-verify", options.no_verify, "Do not read the new files back");
+    compaction.add_to(compact);
+
+    static RewriteCommand<lake::RestoreDelta> restoration;
+    Command restore = group.command("restore", "Commit a new version that is as an older one was",
+                                    "dredge delta restore lake/orders --to 41 --apply");
+    restore.option("--to", restoration.job.options.to, "The version to go back to");
+    restoration.add_to(restore);
+}
+
+std::vector<lake::AnyJob> rewrite_jobs() { return {lake::CompactDelta{}, lake::RestoreDelta{}}; }
+
+}  // namespace dredge::cli

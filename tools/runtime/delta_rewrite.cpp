@@ -1,0 +1,2 @@
+#include <dredge/delta/detail/impl/compact.hpp>
+#include <dredge/delta/detail/impl/read.hpp>

@@ -1,0 +1,5 @@
+#include <dredge/rewrite/detail/impl/json.hpp>
+#include <dredge/rewrite/detail/impl/plan.hpp>
+#include <dredge/rewrite/detail/impl/read.hpp>
+#include <dredge/rewrite/detail/impl/run.hpp>
+#include <dredge/rewrite/detail/impl/write.hpp>
