@@ -24,6 +24,10 @@ void on_table(benchmark::State& state, std::size_t (*job)(const std::string&)) {
 
 std::size_t snapshot(const std::string& table) { return delta::load_snapshot(PosixFs{}, table).files.size(); }
 
+std::size_t with_details(const std::string& table) {
+    return delta::load_snapshot(PosixFs{}, table, {.details = true}).details.size();
+}
+
 std::size_t checkpoint(const std::string& table) {
     return delta::write_checkpoint(PosixFs{}, SystemClock{}, table).actions;
 }
@@ -37,6 +41,7 @@ std::size_t vacuum_plan(const std::string& table) {
 }
 
 BENCHMARK_CAPTURE(on_table, snapshot, snapshot)->Iterations(1)->UseRealTime();
+BENCHMARK_CAPTURE(on_table, with_details, with_details)->Iterations(1)->UseRealTime();
 BENCHMARK_CAPTURE(on_table, checkpoint, checkpoint)->Iterations(1)->UseRealTime();
 BENCHMARK_CAPTURE(on_table, cleanup, cleanup)->Iterations(1)->UseRealTime();
 BENCHMARK_CAPTURE(on_table, vacuum_plan, vacuum_plan)->Iterations(1)->UseRealTime();

@@ -71,6 +71,9 @@ def snapshot(table: Path, kernel: Kernel) -> None:
     assert files == LIVE
     detail = f"{seconds:.3f} s; deltalake {rust:.2f} s, Kernel {java:.2f} s"
     report("snapshot of 1,000,000 files: the faster rival / Dredge", min(rust, java) / seconds, detail, at_least=3)
+    seconds, files = ours("with_details", table)
+    assert files == LIVE
+    report("the same with partition values and statistics", min(rust, java) / seconds, f"{seconds:.3f} s", at_least=5)
     report(
         "Delta snapshot: peak bytes a file, whole process", peak_bytes("delta", "inspect", table) / LIVE, at_most=300
     )

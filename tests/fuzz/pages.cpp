@@ -1,6 +1,6 @@
 #include <dredge/delta/detail/data/vectors.hpp>
 #include <dredge/delta/detail/scan/interpreter.hpp>
-#include <dredge/rewrite/detail/pages/decoder.hpp>
+#include <dredge/rewrite/detail/pages/recasting.hpp>
 #include <dredge/rewrite/detail/writing/chunk_encoder.hpp>
 
 #include "target.hpp"
@@ -89,6 +89,19 @@ std::vector<std::string> page_seeds() {
             "\4\1"s + small_page(data, 1, Encoding::PLAIN, "\2\0\0\0\2\0\2\0\0\0\2\2abc"s)};
 }
 
+/// The first byte is the plain size.
+void snappy_blocks(std::string_view input) {
+    const std::size_t size = input.empty() ? 0 : static_cast<unsigned char>(input[0]) % 0x80;
+    const bool is_sound = pages::is_sound_snappy(input, size);
+    require(
+        size == 0 || is_sound == is_accepted([&] { pages::decompressed(pages::Codec::SNAPPY, {.view = input}, size); }),
+        "a block is sound just if it decompresses");
+}
+
+std::vector<std::string> snappy_seeds() {
+    return {std::string(pages::compressed(pages::Codec::SNAPPY, "one two, one two, " + std::string(90, 'x')).view)};
+}
+
 void deletion_vectors(std::string_view input) {
     is_accepted([&] { delta::detail::unframed_vector(input, std::max<std::size_t>(input.size(), 8) - 8, "file"); });
     std::ignore = delta::detail::z85_decoded(input);
@@ -120,6 +133,7 @@ std::vector<std::string> statistics_seeds() {
 }
 
 const Registration registered_pages("parquet_pages", {page_chunks, page_seeds});
+const Registration registered_snappy("snappy_blocks", {snappy_blocks, snappy_seeds});
 const Registration registered_vectors("deletion_vectors", {deletion_vectors, vector_seeds});
 const Registration registered_statistics("delta_statistics", {file_statistics, statistics_seeds});
 

@@ -93,7 +93,7 @@ class RandomTable:
         self.random = random.Random(seed)
         self.schema = struct(field("n", "long", False), *self.fields(0, self.random.randint(2, 6)))
         self.rows = []
-        self.codec = self.random.choice(["snappy", "zstd", "gzip", "none"])
+        self.codec = self.random.choice(["snappy", "snappy", "zstd", "gzip", "none"])
         start_table(table, self.schema)
         for _ in range(self.random.randint(2, 5)):
             self.add(table)
@@ -147,7 +147,7 @@ class RandomTable:
         }[kind]()
 
     def add(self, table):
-        """Most large files share a codec and V1 pages, so that their pages are copied. Some lack a column."""
+        """Most large files share a codec, so that their pages are copied. Some lack a column."""
         count = self.random.choice([0, 1, 50, 4500, 4500, 6000])
         columns = {"n": list(range(len(self.rows), len(self.rows) + count))}
         for each in self.schema["fields"][1:]:
@@ -162,7 +162,7 @@ class RandomTable:
             "use_dictionary": self.chance(50),
             "dictionary_pagesize_limit": self.random.choice([2000, 1 << 20]),
             "data_page_size": self.random.choice([3000, 1 << 20]),
-            "data_page_version": "1.0" if self.chance(80) else "2.0",
+            "data_page_version": self.random.choice(["1.0", "2.0"]),
             "row_group_size": self.random.choice([1000, 10_000, 10_000]),
             "write_statistics": self.chance(80),
             "write_page_index": self.chance(30),

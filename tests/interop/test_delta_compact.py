@@ -94,6 +94,7 @@ CORPUS_REFUSALS = {
     "simple_table": "_delta_log/.tmp",
     "table-with-domain-metadata": "No such file",
     "table-with-icebegCompatV2Enabled": "delta.enableIcebergCompatV2",
+    "table_with_liquid_clustering": "liquid",
 }
 
 
@@ -118,6 +119,11 @@ def test_every_corpus_table_is_compacted_or_refused_by_name(corpus, unpack_corpu
         compact(table, "--purge")
         assert [rows and engine() for engine, rows in zip(engines, before, strict=True)] == before, name
         assert compact(table, "--purge")["groups"] == [], name
+
+
+def test_statistics_that_a_checkpoint_has_only_as_a_struct_are_read(unpack_corpus):
+    files = dredge("delta", "files", unpack_corpus("delta") / "delta-1.2.1-only-struct-stats")["files"]
+    assert sorted(file["stats"]["columns"]["integer"]["max"] for file in files) == list(range(12))
 
 
 def test_a_preview_changes_nothing_and_a_second_run_plans_nothing(tmp_path):

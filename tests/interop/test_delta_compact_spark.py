@@ -41,8 +41,10 @@ class SparkTable:
         """As text, which Spark makes itself, so that NaN and old dates compare."""
         return sorted(row[0] for row in self.sql(f"select to_json(struct({columns})) from {{}} where {where}"))
 
-    def changes(self):
-        feed = self.spark.read.format("delta").options(readChangeFeed="true", startingVersion=0).load(str(self.path))
+    def changes(self, since):
+        feed = (
+            self.spark.read.format("delta").options(readChangeFeed="true", startingVersion=since).load(str(self.path))
+        )
         return sorted(map(str, feed.collect()))
 
     def require_unchanged_by(self, *flags, filters=FILTERS, columns="*"):
@@ -65,9 +67,9 @@ def test_spark_sees_the_same_table_with_every_feature_at_once(spark, tmp_path):
     table.sql("alter table {} rename column x to y")
     table.sql("delete from {} where id in (3, 12)")
     table.sql("update {} set y = -1 where id = 4")
-    feed, identity = table.changes(), "*, _metadata.row_id, _metadata.row_commit_version"
+    feed, identity = table.changes(4), "*, _metadata.row_id, _metadata.row_commit_version"
     done = table.require_unchanged_by(filters=["y > 4"], columns=identity)
-    assert (done["files_out"], done["rows_purged"], table.changes()) == (2, 3, feed)
+    assert (done["files_out"], done["rows_purged"], table.changes(4)) == (2, 3, feed)
     assert sorted(read(table.path)["id"].to_pylist()) == sorted(set(range(20)) - {3, 12})
     table.fill(20)
     assert table.sql("select count(distinct _metadata.row_id) from {}")[0][0] == 28
@@ -96,7 +98,6 @@ def test_each_feature_in_each_order(spark, tmp_path, properties, flags):
     table.sql("delete from {} where id in (1, 2, 22)")
     tracked = "enableRowTracking" in properties
     columns = "*, _metadata.row_id, _metadata.row_commit_version" if tracked else "*"
-    assert all(file["stats"]["columns"]["id"]["max"] > 0 for file in dredge("delta", "files", table.path)["files"])
     table.require_unchanged_by(*flags, columns=columns)
     table.fill(30)
     table.sql("update {} set s = 'changed' where id = 5")

@@ -19,10 +19,11 @@ Rewriting rewriting_as(sql::Field field, const ArrowType& type, const std::strin
 
 /// Rewriting and reading must agree.
 void check_becomes(const Rewriting& rewriting, const ArrowType& type, const std::string& json) {
-    const std::string expected = column_from_json(type, json)->column(0)->ToString();
-    CHECK(rows_in(rewriting.output())->column(0)->ToString() == expected);
-    const auto read = rewrite::read_rows(rewriting.files, rewriting.group.inputs).to_table();
-    CHECK(read->CombineChunks().ValueOrDie()->column(0)->ToString() == expected);
+    const auto expected = column_from_json(type, json)->column(0);
+    const auto options = arrow::EqualOptions().nans_equal(true);
+    CHECK(rows_in(rewriting.output())->column(0)->Equals(*expected, options));
+    CHECK(
+        rewrite::read_rows(rewriting.files, rewriting.group.inputs).to_table()->column(0)->Equals(*expected, options));
 }
 
 struct StoredLeaf {

@@ -1,10 +1,13 @@
+#include <dredge/core/detail/contain.hpp>
 #include <dredge/fs/forwarding.hpp>
+#include <dredge/rewrite/detail/pages/recasting.hpp>
 #include <dredge/rewrite/detail/reading/stored_file.hpp>
 
 #include "rewrite/helpers.hpp"
 
 #include <parquet/bloom_filter.h>
 #include <parquet/bloom_filter_reader.h>
+#include <parquet/column_page.h>
 #include <parquet/page_index.h>
 #include <parquet/statistics.h>
 
@@ -95,6 +98,40 @@ TEST_CASE("plain pages are joined as they are, under exact bounds") {
     for (std::size_t page = 0; page < places.size(); ++page) {
         CHECK(ids.at(static_cast<std::size_t>(places[page].first_row_index)) == least[page]);
         CHECK(output.substr(places[page].offset, places[page].compressed_page_size).ends_with(expected[page]));
+    }
+}
+
+TEST_CASE("V2 pages, and dictionaries in which nothing repeats, become V1 pages without being compressed again") {
+    for (const bool has_dictionary : {false, true}) {
+        Rewriting rewriting;
+        std::string last;
+        for (const std::int64_t first : {0, 30'000}) {
+            Properties properties;
+            properties.compression(parquet::Compression::SNAPPY)
+                ->data_page_version(parquet::ParquetDataPageVersion::V2);
+            last = parquet_bytes(*table_of_ids(ids_from(first, 30'000)),
+                                 (has_dictionary ? &properties : properties.disable_dictionary())->build());
+            rewriting.add_bytes(last);
+        }
+        const std::string output = rewriting.output();
+        CHECK(ids_in(*rows_in(output)->column(0)) == ids_from(0, 60'000));
+        CHECK(mentions(output, page_bodies(last).front().substr(3)));
+        CHECK(reader_of(output)->RowGroup(0)->GetColumnPageReader(0)->NextPage()->type() ==
+              parquet::PageType::DATA_PAGE);
+    }
+}
+
+TEST_CASE("a Snappy block is found sound just if it decompresses") {
+    namespace pages = rewrite::detail;
+    const std::string plain = parquet_bytes(*table_of_ids(scattered_ids(300, 1000, 1))) + std::string(200, 'x');
+    const std::string block(pages::compressed(pages::Codec::SNAPPY, plain).view);
+    CHECK(pages::is_sound_snappy(block, plain.size()));
+    for (std::size_t place = 2; place < block.size(); ++place) {
+        std::string damaged = block;
+        damaged[place] = static_cast<char>(damaged[place] ^ (1 << (place % 8)));
+        std::optional<Error> error;
+        detail::contain(error, "", [&] { pages::decompressed(pages::Codec::SNAPPY, {.view = damaged}, plain.size()); });
+        CHECK(pages::is_sound_snappy(damaged, plain.size()) == !error);
     }
 }
 

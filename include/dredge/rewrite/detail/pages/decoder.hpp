@@ -32,7 +32,11 @@ public:
         }
         dictionary_ =
             read_values(parquet::Encoding::PLAIN, decompressed(codec_, page.body, header.plain_bytes), header.slots);
+        entries_ = header.slots;
     }
+
+    /// Instead, for a caller that wants only indices. Coded slots then have no values.
+    void pass_over_dictionary(const Page& page) { entries_ = page.header.slots; }
 
     [[nodiscard]] Slots decode(const Page& page) const {
         const PageHeader& header = page.header;
@@ -82,23 +86,19 @@ private:
 
     Bytes read_v2_levels(const Page& page, Slots& slots) const {
         const PageHeader& header = page.header;
-        const std::size_t level_bytes = header.repetition_bytes + header.definition_bytes;
-        if (level_bytes > std::min(header.stored_bytes, header.plain_bytes)) {
-            throw_damaged("a page's levels run past its end");
-        }
         const auto read = [&](std::size_t offset, std::size_t length, std::int16_t top) {
             if (top == 0) {
                 return std::vector<std::int16_t>();
             }
             parquet::LevelDecoder decoder;
             decoder.SetDataV2(static_cast<std::int32_t>(length), top, static_cast<int>(slots.count),
-                              data_of(page.body.view) + offset);
+                              data_of(page.lead.view) + offset);
             return take_levels(decoder, slots.count);
         };
         slots.repetitions = read(0, header.repetition_bytes, form_.top_repetition);
         slots.definitions = read(header.repetition_bytes, header.definition_bytes, form_.top_definition);
-        return decompressed(header.is_compressed ? codec_ : Codec::UNCOMPRESSED, page.body.part(level_bytes),
-                            header.plain_bytes - level_bytes);
+        return decompressed(header.is_compressed ? codec_ : Codec::UNCOMPRESSED, page.body,
+                            header.plain_bytes - page.lead.view.size());
     }
 
     /// Most columns have no null in most pages, and say so in a few bytes.
@@ -129,7 +129,7 @@ private:
         for (const std::uint32_t index : indices) {
             highest = std::max(highest, index);
         }
-        if (std::cmp_not_equal(found, count) || !dictionary_ || highest >= dictionary_->size()) {
+        if (std::cmp_not_equal(found, count) || highest >= entries_) {
             throw_damaged("a page refers to a value that its dictionary lacks");
         }
         return indices;
@@ -186,6 +186,7 @@ private:
     LeafForm form_;
     Codec codec_;
     std::shared_ptr<Values> dictionary_;
+    std::size_t entries_ = 0;
 };
 
 }  // namespace dredge::rewrite::detail

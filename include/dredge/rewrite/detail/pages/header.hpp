@@ -194,6 +194,13 @@ private:
     std::optional<PageKind> part_;
 };
 
+inline void append_varint(std::string& bytes, std::size_t number) {
+    for (; number >= 0x80; number >>= 7U) {
+        bytes += static_cast<char>(number | 0x80U);
+    }
+    bytes += static_cast<char>(number);
+}
+
 /// Of a V1 data page or a dictionary page, with a checksum.
 inline std::string format_header(const PageHeader& header) {
     std::string bytes;
@@ -202,12 +209,8 @@ inline std::string format_header(const PageHeader& header) {
     };
     const auto put_next = [&](auto value) {
         const auto bits = static_cast<std::uint32_t>(value);
-        std::uint32_t zigzag = (bits << 1U) ^ (0 - (bits >> 31U));
         put_field(1, ThriftType::int32);
-        for (; zigzag >= 0x80; zigzag >>= 7U) {
-            bytes += static_cast<char>(zigzag | 0x80U);
-        }
-        bytes += static_cast<char>(zigzag);
+        append_varint(bytes, (bits << 1U) ^ (0 - (bits >> 31U)));
     };
     put_next(header.kind);
     put_next(header.plain_bytes);

@@ -11,11 +11,11 @@
 
 namespace dredge::rewrite::detail {
 
-/// As it is stored. Its header has a checksum, whether or not the file had.
+/// As it is stored: its header, its lead, and its body.
 struct Page {
     PageHeader header{};
     Bytes body{};
-    bool was_checked = false;  ///< The file had one.
+    Bytes lead{};  ///< A V2 page's levels.
 };
 
 /// Gives exactly the bytes of a file that are asked for.
@@ -41,17 +41,21 @@ public:
     std::optional<Page> next() {
         while (rest_.slots != 0) {
             Page page{.header = take_header()};
-            PageHeader& header = page.header;
+            const PageHeader& header = page.header;
             if (std::max(header.plain_bytes, header.stored_bytes) > most_page_bytes || header.slots > most_page_slots) {
                 throw Error(ErrorKind::limit_exceeded, "", "a page has more than 1 GiB, or 134 million values");
             }
             page.body = peek(header.stored_bytes).part(0, header.stored_bytes);
             advance(header.stored_bytes);
-            const std::uint32_t checksum = checksum_of(page.body.view);
-            page.was_checked = header.checksum.has_value();
-            if (std::exchange(header.checksum, checksum).value_or(checksum) != checksum) {
+            if (header.checksum && header.checksum != checksum_of(page.body.view)) {
                 throw_damaged("a page does not match its checksum");
             }
+            const std::size_t level_bytes = header.repetition_bytes + header.definition_bytes;
+            if (level_bytes > std::min(header.stored_bytes, header.plain_bytes)) {
+                throw_damaged("a page's levels run past its end");
+            }
+            page.lead = page.body.part(0, level_bytes);
+            page.body.view.remove_prefix(level_bytes);
             if (header.kind == PageKind::dictionary) {
                 return page;
             }

@@ -68,7 +68,7 @@ public:
         return load<Number>(plain_.view.data() + (i * sizeof(Number)));
     }
 
-    void add(std::string_view value) {
+    [[gnu::always_inline]] void add(std::string_view value) {
         if (width_ == varying) {
             starts_.push_back(static_cast<std::uint32_t>(plain_.view.size()));
         }
@@ -145,7 +145,7 @@ private:
         return room_ + used;
     }
 
-    void move_to_larger_room(std::size_t needed) {
+    [[gnu::noinline]] void move_to_larger_room(std::size_t needed) {
         if (needed > INT32_MAX) {
             throw Error(ErrorKind::limit_exceeded, "", "a column of one row has more than 2 GiB");
         }

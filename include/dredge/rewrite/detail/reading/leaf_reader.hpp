@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/rewrite/detail/pages/decoder.hpp>
+#include <dredge/rewrite/detail/pages/recasting.hpp>
 #include <dredge/rewrite/detail/reading/source.hpp>
 
 #include <algorithm>
@@ -52,6 +52,9 @@ public:
 
     /// For a reader that `changes_nothing`, the same in steps. Each data page must go to `decode` or `pass_over`.
     std::optional<Page> next_page() {
+        if (is_one_page_) {
+            return std::exchange(dictionary_, std::nullopt);
+        }
         return blaming(source_->file().path(), [&] {
             std::optional<Page> page = pages_->next();
             for (; page && page->header.kind == PageKind::dictionary; page = pages_->next()) {
@@ -64,6 +67,13 @@ public:
             }
             return page;
         });
+    }
+
+    /// Before the first page. If the chunk's dictionary is the column itself, that will be its one page.
+    void prefer_dictionary_as_page() {
+        dictionary_ = blaming(source_->file().path(),
+                              [&] { return dictionary_as_page(*pages_, form_, chunk().codec, chunk().place.slots); });
+        is_one_page_ = dictionary_.has_value();
     }
 
     [[nodiscard]] const std::optional<Page>& dictionary() const { return dictionary_; }
@@ -83,6 +93,17 @@ public:
 
     /// Of a leaf that does not repeat.
     void pass_over(const Page& page) { rows_ += page.header.slots; }
+
+    /// The page or the dictionary as an output takes it. With `checks`, it must have a checksum or else be sound:
+    /// otherwise damage would get a fresh checksum, and spread to the whole output.
+    [[nodiscard]] Page copy_of(const Page& page, bool checks) const {
+        return blaming(source_->file().path(), [&] {
+            if (checks && !page.header.checksum) {
+                require_sound(page, chunk().codec);
+            }
+            return as_v1(page, form_, chunk().codec);
+        });
+    }
 
 private:
     [[nodiscard]] std::string name() const {
@@ -211,6 +232,7 @@ private:
     PageDecoder decoder_;
     std::optional<Page> dictionary_;
     bool has_read_dictionary_ = false;
+    bool is_one_page_ = false;
     std::shared_ptr<Values> unconverted_;
     std::shared_ptr<Values> converted_;
     std::uint64_t rows_ = 0;  ///< That have started, dropped ones included.

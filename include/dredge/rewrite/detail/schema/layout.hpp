@@ -109,7 +109,7 @@ private:
                     group({GroupNode::Make("key_value", repeated, {part(0, "key"), part(1, "value")})}, Logical::Map());
                 break;
             case sql::Shape::variant:
-                node = group(variant_parts(example), example ? example->node().logical_type() : nullptr);
+                node = group(variant_parts(example), example ? annotation_of(example->node()) : nullptr);
                 break;
         }
         fields_[node.get()] = &field;
@@ -131,6 +131,10 @@ private:
         return parts;
     }
 
+    static std::shared_ptr<const Logical> annotation_of(const Node& group) {
+        return group.logical_type()->is_nested() ? group.logical_type() : nullptr;
+    }
+
     static NodePtr copy_of(const Node& node) {
         if (node.is_primitive()) {
             const auto& leaf = static_cast<const parquet::schema::PrimitiveNode&>(node);
@@ -143,7 +147,7 @@ private:
         for (int i = 0; i < group.field_count(); ++i) {
             children.push_back(copy_of(*group.field(i)));
         }
-        return GroupNode::Make(node.name(), node.repetition(), children, node.logical_type(), node.field_id());
+        return GroupNode::Make(node.name(), node.repetition(), children, annotation_of(node), node.field_id());
     }
 
     static NodePtr primitive(const sql::Field& field, const std::string& name, parquet::Repetition::type repetition,

@@ -3,6 +3,7 @@
 #include <dredge/rewrite/detail/sorting/keys.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <random>
@@ -58,37 +59,48 @@ private:
 class Ranks {
 public:
     Ranks(KeySample& sample, unsigned bits) : cuts_(sample.cuts(std::size_t{1} << bits)) {
-        std::ranges::transform(cuts_, std::back_inserter(starts_), start_of);
+        std::ranges::transform(cuts_, std::back_inserter(starts_), first_word);
     }
 
     /// How many cuts lie at or below the key.
     [[nodiscard]] std::uint32_t of(std::string_view key) const {
-        const Unsigned128 start = start_of(key);
+        const std::uint64_t start = first_word(key);
         std::size_t rank = 0;
         for (std::size_t step = (starts_.size() + 1) / 2; step != 0; step /= 2) {
-            rank += starts_[rank + step - 1] <= start ? step : 0;
+            rank += step & (0 - static_cast<std::size_t>(starts_[rank + step - 1] <= start));
         }
-        if (key.size() > sizeof start && rank != 0 && starts_[rank - 1] == start) {
+        if (key.size() > 1 + sizeof start && rank != 0 && starts_[rank - 1] == start) {
             rank = static_cast<std::size_t>(std::upper_bound(cuts_.data(), cuts_.data() + rank, key) - cuts_.data());
         }
         return static_cast<std::uint32_t>(rank);
     }
 
 private:
+    /// After the byte that tells null.
+    static std::uint64_t first_word(std::string_view key) {
+        return key.size() > sizeof(std::uint64_t) ? ranked_word<std::uint64_t>(key, 1)
+                                                  : static_cast<std::uint64_t>(start_of(key) >> 56U);
+    }
+
     std::vector<std::string> cuts_;
-    std::vector<Unsigned128> starts_;
+    std::vector<std::uint64_t> starts_;
 };
 
-/// The places along Hilbert's curve of points whose coordinates have `bits` bits. `axes[a][i]` is coordinate a of point
-/// i, and is used up. It interleaves the bits as Z-order does, after Skilling's reflections, which take out the jumps:
-/// wherever a file ends, its rows are then still close together.
-inline std::vector<std::uint64_t> places_on_curve(std::span<std::vector<std::uint32_t>> axes, unsigned bits) {
-    std::vector<std::uint32_t>& first = axes.front();
-    const std::size_t count = first.size();
+/// One coordinate of several points, so that the compiler can work on them at once.
+using Lanes = std::array<std::uint32_t, 16>;
+
+/// The places along Hilbert's curve of points whose coordinates have `bits` bits. `axes` is used up.
+/// It interleaves the bits as Z-order does, after Skilling's reflections, which take out the jumps: wherever a file
+/// ends, its rows are then still close together.
+inline auto places_on_curve(std::span<Lanes> axes, unsigned bits) {
+    Lanes first = axes.front();
     for (unsigned bit = bits - 1; bit > 0; --bit) {
         const std::uint32_t below = (1U << bit) - 1;
-        for (std::vector<std::uint32_t>& axis : axes) {
-            for (std::size_t i = 0; i < count; ++i) {
+        for (std::uint32_t& lane : first) {
+            lane ^= below & (0 - ((lane >> bit) & 1U));
+        }
+        for (Lanes& axis : axes.subspan(1)) {
+            for (std::size_t i = 0; i < first.size(); ++i) {
                 const std::uint32_t is_set = 0 - ((axis[i] >> bit) & 1U);
                 const std::uint32_t swapped = (first[i] ^ axis[i]) & below & ~is_set;
                 axis[i] ^= swapped;
@@ -96,11 +108,12 @@ inline std::vector<std::uint64_t> places_on_curve(std::span<std::vector<std::uin
             }
         }
     }
-    std::vector<std::uint64_t> places(count);
+    axes.front() = first;
+    std::array<std::uint64_t, std::tuple_size_v<Lanes>> places{};
     for (unsigned bit = bits; bit-- > 0;) {
-        for (const std::vector<std::uint32_t>& axis : axes) {
+        for (const Lanes& axis : axes) {
             // Each bit also flips all that follow it, which undoes the Gray code.
-            for (std::size_t i = 0; i < count; ++i) {
+            for (std::size_t i = 0; i < places.size(); ++i) {
                 places[i] = (places[i] << 1U) | ((places[i] ^ (axis[i] >> bit)) & 1U);
             }
         }

@@ -84,15 +84,21 @@ private:
     }
 
     std::vector<std::uint64_t> places_of(std::vector<KeyCursor>& cursors, std::size_t rows) {
-        std::vector<std::vector<std::uint32_t>> axes(cursors.size(), std::vector<std::uint32_t>(rows));
-        for (std::size_t i = 0; i < axes.size(); ++i) {
-            for (std::uint32_t& rank : axes[i]) {
-                key_.clear();
-                cursors[i].append_next(key_);
-                rank = ranks_[i].of(key_);
+        std::vector<std::uint64_t> places;
+        std::vector<Lanes> axes(cursors.size());
+        while (places.size() < rows) {
+            const std::size_t count = std::min(rows - places.size(), axes.front().size());
+            for (std::size_t i = 0; i < axes.size(); ++i) {
+                for (std::uint32_t& rank : std::span(axes[i]).first(count)) {
+                    key_.clear();
+                    cursors[i].append_next(key_);
+                    rank = ranks_[i].of(key_);
+                }
             }
+            const auto some = places_on_curve(axes, rank_bits());
+            places.insert(places.end(), some.begin(), some.begin() + count);
         }
-        return places_on_curve(axes, rank_bits());
+        return places;
     }
 
     const Layout* layout_;

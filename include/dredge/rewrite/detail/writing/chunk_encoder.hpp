@@ -176,7 +176,6 @@ private:
         Bytes body = compressed(settings_.codec, plain);
         header.plain_bytes = plain.size();
         header.stored_bytes = body.view.size();
-        header.checksum = checksum_of(body.view);
         return {header, std::move(body)};
     }
 

@@ -44,7 +44,11 @@ class ChunkPages {
 public:
     explicit ChunkPages(Sink sink) : sink_(std::move(sink)) {}
 
-    void add(const Page& page, Summary summary, bool is_copied) {
+    /// A V1 page or a dictionary. One without a checksum gets one.
+    void add(Page page, Summary summary, bool is_copied) {
+        if (!page.header.checksum) {
+            page.header.checksum = checksum_of(page.body.view, checksum_of(page.lead.view));
+        }
         Bytes header = Bytes::of(arrow::Buffer::FromString(format_header(page.header)));
         const bool is_dictionary = page.header.kind == PageKind::dictionary;
         const auto added = records_.insert(is_dictionary ? records_.begin() : records_.end(),
@@ -52,11 +56,12 @@ public:
         bytes_ += added->bytes();
         has_dictionary_ = has_dictionary_ || is_dictionary;
         if (page.header.is_coded() && !has_dictionary_) {
-            waiting_.insert(waiting_.end(), {std::move(header), page.body});
+            waiting_.insert(waiting_.end(), {std::move(header), page.lead, page.body});
             return;
         }
         sink_(std::move(header));
-        sink_(page.body);
+        sink_(std::move(page.lead));
+        sink_(std::move(page.body));
         for (Bytes& bytes : std::exchange(waiting_, {})) {
             sink_(std::move(bytes));
         }

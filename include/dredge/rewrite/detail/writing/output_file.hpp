@@ -81,7 +81,9 @@ public:
             ready.emplace_back([&](const ChunkSlot& slot) {
                 const std::uint64_t offset = bytes();
                 ChunkRecord& record = group.chunks.emplace_back(chunk([&](const Bytes& piece) {
-                    PARQUET_THROW_NOT_OK(output_->Write(piece.view.data(), std::ssize(piece.view)));
+                    if (!piece.view.empty()) {
+                        PARQUET_THROW_NOT_OK(output_->Write(piece.view.data(), std::ssize(piece.view)));
+                    }
                 }));
                 record.offset = offset;
                 return describe(record, slot);

@@ -27,6 +27,7 @@ inline ChunkSettings settings_for(std::span<const Part> parts, std::size_t leaf,
 ///
 /// - A part that stands alone and needs no change is copied whole, with its dictionary.
 /// - Plain pages that need no change are joined as they are, unless the chunk is better off with a dictionary.
+///   So is a dictionary in which no value repeats.
 /// - Pages that use a dictionary get new indices into a merged one.
 /// - All others are decoded and encoded.
 class ChunkTransfer {
@@ -59,6 +60,10 @@ private:
 
     void add_pages(LeafReader& reader) {
         const Vouched* vouched = settings_.has_bloom_filter ? nullptr : reader.chunk().vouched.get();
+        if (parts_.size() > 1 && reader.chunk().has_dictionary &&
+            has_v1_form({.kind = PageKind::data_v2}, leaf_.form, settings_.codec)) {
+            reader.prefer_dictionary_as_page();
+        }
         Summary read;
         for (std::size_t number = 0; const std::optional<Page> page = reader.next_page(); ++number) {
             require_not_stopped();
@@ -68,14 +73,14 @@ private:
             }
             const bool is_copied = may_copy && !encoder().is_coding() && (is_whole_ || is_plain(page->header));
             if (const auto summary = is_copied ? stated_summary(vouched, number, *page) : std::nullopt) {
-                check_unread(reader, *page);
-                encoder().copy_unread(*page, *summary);
+                reader.pass_over(*page);
+                encoder().copy_unread(reader.copy_of(*page, settings_.has_digest), *summary);
                 continue;
             }
             const Slots slots = reader.decode(*page);
             read.add({.slots = slots.count, .rows = slots.count, .nulls = slots.count - slots.value_count()},
                      leaf_.ranking);
-            is_copied ? encoder().copy(*page, slots) : encoder().add(slots);
+            is_copied ? encoder().copy(reader.copy_of(*page, false), slots) : encoder().add(slots);
         }
         if (vouched != nullptr && read.slots != vouched->whole.slots) {
             encoder().vouch_for(vouched->whole, read);
@@ -85,11 +90,9 @@ private:
     static bool is_plain(const PageHeader& page) { return page.encoding == parquet::Encoding::PLAIN; }
 
     [[nodiscard]] bool is_copyable(const PageHeader& page, const SourceChunk& chunk) const {
-        const LeafForm& form = leaf_.form;
-        const bool has_whole_rows = !form.repeats() || chunk.has_page_index || page.slots == chunk.place.slots;
-        return page.kind == PageKind::data && has_whole_rows &&
-               (form.top_definition == 0 || page.definition_encoding == parquet::Encoding::RLE) &&
-               (form.top_repetition == 0 || page.repetition_encoding == parquet::Encoding::RLE);
+        const bool has_whole_rows = !leaf_.form.repeats() || chunk.has_page_index || page.kind == PageKind::data_v2 ||
+                                    page.slots == chunk.place.slots;
+        return has_whole_rows && has_v1_form(page, leaf_.form, settings_.codec);
     }
 
     /// The chunk's first page could be copied, so it may do without a dictionary of its own.
@@ -103,28 +106,22 @@ private:
         is_whole_ = parts_.size() == 1;
         settings_.tries_dictionary = !is_whole_ && !(is_plain(page.header) && plain_lead > 0);
         if (is_whole_ && reader.dictionary()) {
-            encoder().copy_unread(*reader.dictionary());
+            encoder().copy_unread(reader.copy_of(*reader.dictionary(), settings_.has_digest));
         }
     }
 
     /// Nothing if the page must be read to learn what the new file has to say of it.
     [[nodiscard]] std::optional<Summary> stated_summary(const Vouched* vouched, std::size_t number,
                                                         const Page& page) const {
+        if (vouched != nullptr && page.header.slots == vouched->whole.slots) {
+            return vouched->whole;
+        }
         if (vouched == nullptr || (settings_.has_page_index && number >= vouched->pages.size())) {
             return std::nullopt;
         }
         Summary summary = settings_.has_page_index ? vouched->pages[number] : Summary{};
         summary.slots = summary.rows = page.header.slots;
         return summary;
-    }
-
-    /// Damage would get a fresh checksum, and spread to the whole output. Without an old one, only decoding finds it.
-    void check_unread(LeafReader& reader, const Page& page) const {
-        if (page.was_checked || !settings_.has_digest) {
-            reader.pass_over(page);
-        } else {
-            reader.decode(page);
-        }
     }
 
     std::span<const Part> parts_;

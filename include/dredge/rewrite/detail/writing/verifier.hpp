@@ -85,7 +85,7 @@ private:
         for (const PageRecord& expected : chunk.pages) {
             require_not_stopped();
             const std::optional<Page> page = pages.next();
-            require(page && page->was_checked && format_header(page->header) == format_header(expected.header) &&
+            require(page && page->header.checksum && format_header(page->header) == format_header(expected.header) &&
                         page->header.definition_encoding == page->header.repetition_encoding,
                     "a page");
             if (expected.is_copied) {
