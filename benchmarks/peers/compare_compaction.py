@@ -33,6 +33,7 @@ SUMMARY = 'count(*), sum(hash(id, "at", user, session, amount, score, token, cou
 class Run:
     cpu: float
     wall: float
+    busy: float  # The share of the whole machine that was.
     bytes: int = 0
     scan: float = 0
     answer: Any = None
@@ -46,10 +47,17 @@ def own_cpu_seconds() -> float:
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
 
+def idle_seconds() -> float:
+    """Of the average core."""
+    ticks = sum(map(int, Path("/proc/stat").read_text().split()[4:6]))
+    return ticks / os.sysconf("SC_CLK_TCK") / (os.cpu_count() or 1)
+
+
 def timed(action: Callable[[], object], cpu_seconds: Callable[[], float] = own_cpu_seconds) -> Run:
-    cpu, wall = cpu_seconds(), time.perf_counter()
+    cpu, wall, idle = cpu_seconds(), time.perf_counter(), idle_seconds()
     action()
-    return Run(cpu_seconds() - cpu, time.perf_counter() - wall)
+    wall = time.perf_counter() - wall
+    return Run(cpu_seconds() - cpu, wall, 1 - (idle_seconds() - idle) / wall)
 
 
 @contextlib.contextmanager
@@ -189,7 +197,7 @@ def compare_store() -> None:
     report(
         "compacting 400 files on MinIO: deltalake / Dredge, wall",
         theirs.wall / ours.wall,
-        f"{ours}; {theirs}",
+        f"{ours}, with the machine {ours.busy:.0%} busy; {theirs}",
         at_least=2,
     )
 

@@ -11,9 +11,21 @@
 #include <string>
 #include <vector>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace dredge::cli {
 
 namespace {
+
+/// A rewrite frees a batch of inputs and reads the next. Left alone, glibc would fault all of it in again each time.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started yet.
+    ::mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
+#endif
+}
 
 void show_groups(const Console& console, const Json& groups) {
     constexpr std::size_t most_groups = 20;
@@ -84,6 +96,7 @@ struct RewriteCommand {
             .flag("--apply", request.intent.apply, "Carry the plan out, instead of showing it")
             .option("--save-plan", request.intent.save_plan, "Write the plan to this file, for 'dredge apply'")
             .run([this](Console& console) {
+                keep_freed_memory();
                 request.on_start = [&] { return console.apply_options("Rewriting"); };
                 show_rewrite(console, spelt(start_session(console).run(job, table, request)));
             });

@@ -35,7 +35,7 @@ inline std::string snappy_start(std::size_t plain_bytes, std::size_t literal_byt
 
 /// What the first byte of an element tells.
 struct SnappyTag {
-    std::uint8_t stored_bytes = 0;  ///< With this byte. 0 for a literal whose length follows.
+    bool is_long_literal = false;  ///< Its length follows.
     std::uint8_t plain_bytes = 0;
     std::uint16_t distance = 0;       ///< Of a copy: these bits, and
     std::uint32_t distance_mask = 0;  ///< those of the next bytes.
@@ -43,12 +43,12 @@ struct SnappyTag {
     static constexpr SnappyTag of(unsigned tag) {
         const auto length = static_cast<std::uint8_t>((tag >> 2U) + 1);
         switch (tag & 3U) {
-            case 0: return {static_cast<std::uint8_t>(length > 60 ? 0 : length + 1), length, 1, 0};
+            case 0: return {length > 60, length, 1, 0};
             case 1:
-                return {2, static_cast<std::uint8_t>(4 + ((tag >> 2U) & 7U)),
+                return {false, static_cast<std::uint8_t>(4 + ((tag >> 2U) & 7U)),
                         static_cast<std::uint16_t>((tag >> 5U) << 8U), 0xFF};
-            case 2: return {3, length, 0, 0xFFFF};
-            default: return {5, length, 0, UINT32_MAX};
+            case 2: return {false, length, 0, 0xFFFF};
+            default: return {false, length, 0, UINT32_MAX};
         }
     }
 };
@@ -62,19 +62,21 @@ inline bool is_sound_snappy(std::string_view block, std::size_t plain_bytes) {
         }
         return all;
     }();
+    constexpr unsigned least_bytes_by_kind = 0x5322;
     const std::string_view elements = snappy_elements(block, plain_bytes);
     std::size_t at = 0;
     std::size_t produced = 0;
     bool reaches_too_far = false;
     while (at < elements.size()) {
-        const SnappyTag& tag = tags[data_of(elements)[at]];
+        const unsigned first = data_of(elements)[at];
+        const SnappyTag& tag = tags[first];
         std::uint32_t next = 0;
         if (at + sizeof next < elements.size()) [[likely]] {
             next = load<std::uint32_t>(elements.data() + at + 1);
         } else {
             elements.substr(at + 1).copy(reinterpret_cast<char*>(&next), sizeof next);
         }
-        if (tag.stored_bytes == 0) [[unlikely]] {
+        if (tag.is_long_literal) [[unlikely]] {
             const unsigned length_bytes = tag.plain_bytes - 60U;
             const std::size_t length = std::size_t{next & (UINT32_MAX >> (32 - (8 * length_bytes)))} + 1;
             at += 1 + length_bytes + length;
@@ -83,7 +85,10 @@ inline bool is_sound_snappy(std::string_view block, std::size_t plain_bytes) {
         }
         const std::size_t distance = tag.distance | (next & tag.distance_mask);
         reaches_too_far |= distance - 1 >= produced + (tag.distance_mask == 0 ? 1 : 0);
-        at += tag.stored_bytes;
+        // The next element's place hangs on this, and a sum takes less time than a look-up.
+        const unsigned kind = first & 3U;
+        const unsigned literal_bytes = (first >> 2U) & (0 - static_cast<unsigned>(kind == 0));
+        at += literal_bytes + ((least_bytes_by_kind >> (4 * kind)) & 0xFU);
         produced += tag.plain_bytes;
     }
     return at == elements.size() && produced == plain_bytes && !reaches_too_far;

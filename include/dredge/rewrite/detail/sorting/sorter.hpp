@@ -23,8 +23,7 @@ public:
         : pass_(&pass),
           leaves_(pass.layout().leaves()),
           order_(pass),
-          // The rest is for the inputs or the row group in hand, for a page of each column, and for the program.
-          records_(pass.task().options.memory_bytes / 2, pass.task().options.spill_folder),
+          records_(memory_for_records(pass.task().options.memory_bytes), pass.task().options.spill_folder),
           batch_(leaves_),
           settings_(leaves_.size()) {
         if (std::ranges::any_of(leaves_, [](const Leaf& leaf) { return leaf.form.top_definition > UINT8_MAX; })) {
@@ -55,6 +54,12 @@ public:
     }
 
 private:
+    /// The rest is for the program, the inputs or the row group in hand, and what allocators keep.
+    static std::uint64_t memory_for_records(std::uint64_t bytes) {
+        constexpr std::uint64_t fixed_bytes = std::uint64_t{112} << 20U;
+        return std::max(bytes / 8, (bytes - std::min(bytes, fixed_bytes)) / 2);
+    }
+
     void read_inputs() {
         for (Sources sources = pass_->next_sources(); !sources.empty(); sources = pass_->next_sources()) {
             for (const auto& source : std::exchange(sources, {})) {
