@@ -84,7 +84,7 @@ def median_run(table: Path, compact: Callable[[Path], Run], repetitions: int = 3
             run = compact(copy)
             run.bytes = dredge("delta", "inspect", copy)["bytes"]
             run.answer = scan(copy)
-            run.scan = median_seconds(lambda: scan(copy), 3)  # noqa: B023
+            run.scan = median_seconds(lambda: scan(copy), 3)
             runs.append(run)
     return sorted(runs, key=lambda run: run.cpu)[len(runs) // 2]
 

@@ -78,7 +78,7 @@ TEST_CASE("the cleanup after a checkpoint is previewed without writing one") {
 
 TEST_CASE("a feature is allowed for each capability, and denied by default") {
     using enum delta::Capability;
-    static_assert(delta::allows("rowTracking", delete_files) && !delta::allows("rowTracking", rewrite));
+    static_assert(delta::allows("collations", delete_files) && !delta::allows("collations", rewrite));
     static_assert(delta::allows("typeWidening-preview", checkpoint));
     static_assert(delta::allows("catalogManaged", read) && !delta::allows("catalogManaged", delete_files));
     static_assert(!delta::allows("fromTheFuture", read));
@@ -89,7 +89,9 @@ TEST_CASE("a feature is allowed for each capability, and denied by default") {
 
     const delta::Protocol legacy{1, 4};
     delta::require_capability("t", legacy, delete_files);
-    CHECK(error_of([&] { delta::require_capability("t", legacy, rewrite); }).kind() == ErrorKind::unsupported);
+    delta::require_capability("t", legacy, rewrite);
+    const delta::Protocol collated{1, 7, {}, {"collations"}};
+    CHECK(error_of([&] { delta::require_capability("t", collated, rewrite); }).kind() == ErrorKind::unsupported);
 }
 
 }  // namespace dredge::test

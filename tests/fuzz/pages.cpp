@@ -1,6 +1,6 @@
 #include <dredge/delta/detail/data/vectors.hpp>
 #include <dredge/delta/detail/scan/interpreter.hpp>
-#include <dredge/rewrite/detail/pages/recasting.hpp>
+#include <dredge/rewrite/detail/pages/soundness.hpp>
 #include <dredge/rewrite/detail/writing/chunk_encoder.hpp>
 
 #include "target.hpp"
@@ -96,6 +96,9 @@ void snappy_blocks(std::string_view input) {
     require(
         size == 0 || is_sound == is_accepted([&] { pages::decompressed(pages::Codec::SNAPPY, {.view = input}, size); }),
         "a block is sound just if it decompresses");
+    const std::string_view start = pages::first_literal(pages::snappy_elements(input, size));
+    require(!is_sound || pages::decompressed(pages::Codec::SNAPPY, {.view = input}, size).view.starts_with(start),
+            "a block's plain bytes start with its first literal");
 }
 
 std::vector<std::string> snappy_seeds() {

@@ -106,7 +106,8 @@ def test_every_corpus_table_is_compacted_or_refused_by_name(corpus, unpack_corpu
             refusal = subprocess.run(
                 [DREDGE, "delta", "compact", table, "--apply"], capture_output=True, text=True, check=False
             )
-            assert refusal.returncode != 0 and CORPUS_REFUSALS[name] in refusal.stdout + refusal.stderr, name
+            assert refusal.returncode != 0, name
+            assert CORPUS_REFUSALS[name] in refusal.stdout + refusal.stderr, name
             continue
         engines = [
             lambda table=table: sorted(map(str, read(table).to_pylist())),
@@ -131,7 +132,9 @@ def test_a_preview_changes_nothing_and_a_second_run_plans_nothing(tmp_path):
     append(table, *({"x": [n, n], "p": ["a", "b c%"]} for n in range(3)), partition_by=["p"])
     before, stored = deltalake_rows(table), sorted(table.rglob("*"))
     text = run_dredge("delta", "optimize", table).stdout
-    assert "p='b c%'" in text and "3 small files" in text and "Would rewrite 6 files" in text
+    assert "p='b c%'" in text
+    assert "3 small files" in text
+    assert "Would rewrite 6 files" in text
     assert sorted(table.rglob("*")) == stored
     done = compact(table)
     assert (done["applied"], done["files_in"], done["files_out"], done["version"]) == (True, 6, 2, 3)
@@ -146,7 +149,8 @@ def test_a_preview_changes_nothing_and_a_second_run_plans_nothing(tmp_path):
 def test_files_that_shrink_are_merged_until_nothing_is_left_to_do(tmp_path):
     table = tmp_path / "t"
     start_table(table, NUMBERS)
-    size = [add_file(table, pa.table({"x": [n]})) for n in range(60)][0].stat().st_size
+    paths = [add_file(table, pa.table({"x": [n]})) for n in range(60)]
+    size = paths[0].stat().st_size
     done = compact(table, "--target-size", size * 6)
     assert (done["files_in"], done["files_out"]) == (60, len(live(table)))
     assert read(table)["x"].to_pylist() == list(range(60))
@@ -209,7 +213,8 @@ def test_a_z_order_goes_by_rank_so_skew_does_not_matter(tmp_path):
     assert deltalake_rows(table) == before
     for column in ("a", "b"):
         spreads = [len(pq.read_table(path)[column].unique()) for path in live(table)]
-        assert len(spreads) == 16 and sum(spreads) / 16 < 50
+        assert len(spreads) == 16
+        assert sum(spreads) / 16 < 50
     assert compact(table, "--zorder-by", "a,b", "--target-size", target)["groups"] == []
 
 
@@ -229,7 +234,8 @@ def test_nanoseconds_are_never_dropped(tmp_path):
     start_table(table, struct(field("t", "timestamp")))
     paths = [add_file(table, pa.table({"t": pa.array([n], pa.timestamp("ns", "UTC"))})) for n in (1000, 1001)]
     (failure,) = compact(table, status=1)["failed"]
-    assert failure["path"] == str(paths[1]) and "nanoseconds" in failure["error"]
+    assert failure["path"] == str(paths[1])
+    assert "nanoseconds" in failure["error"]
 
 
 def test_statistics_never_hide_a_row(tmp_path):

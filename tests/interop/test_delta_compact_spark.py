@@ -55,7 +55,8 @@ class SparkTable:
 
         before = answers()
         done = compact(self.path, *flags)
-        assert done["files_in"] > 0 and answers() == before
+        assert done["files_in"] > 0
+        assert answers() == before
         assert compact(self.path, *flags)["groups"] == []
         return done
 
@@ -188,9 +189,11 @@ def test_a_purge_leaves_no_trace_of_a_deleted_value(spark, tmp_path):
     spark.conf.unset("spark.sql.parquet.compression.codec")
     spark.conf.unset("parquet.bloom.filter.enabled#s")
     table.sql("delete from {} where id = 500")
-    assert b"zz-secret" in live(table.path)[0].read_bytes() and compact(table.path)["groups"] == []
+    assert b"zz-secret" in live(table.path)[0].read_bytes()
+    assert compact(table.path)["groups"] == []
     assert table.require_unchanged_by("--purge", filters=["s = 'v3'", "id = 8999"])["rows_purged"] == 1
-    assert b"zz-secret" not in live(table.path)[0].read_bytes() and "secret" not in str(last_commit(table.path))
+    assert b"zz-secret" not in live(table.path)[0].read_bytes()
+    assert "secret" not in str(last_commit(table.path))
 
 
 @slow
@@ -199,7 +202,8 @@ def test_spark_skips_by_the_copied_page_indexes(spark, tmp_path):
     table = SparkTable(spark, tmp_path / "t", "id long, s string, l array<long>", "")
     for start in (0, 20_000):
         table.sql(
-            f"insert into {{}} select id, if(id % 3 = 0, null, string(id)), array(id, id) from range({start}, {start + 20_000}, 1, 1)"
+            f"insert into {{}} select id, if(id % 3 = 0, null, string(id)), array(id, id) "
+            f"from range({start}, {start + 20_000}, 1, 1)"
         )
     spark.conf.unset("parquet.page.row.count.limit")
     table.require_unchanged_by(filters=["id between 19990 and 20010", "s = '31001'", "s is null and id > 39000"])

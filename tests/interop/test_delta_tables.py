@@ -14,6 +14,7 @@ from deltalake import PostCommitHookProperties, write_deltalake
 
 from delta_engines import KernelError, age, deltalake_rows, open_table, storage_options
 from engines import dredge, run_dredge
+from random_tables import write_commit
 
 
 def write(table, value, mode="append", **options):
@@ -179,6 +180,42 @@ def test_a_restore_after_compaction_still_works(tmp_path):
 
 
 RETENTION_SECONDS = 5
+
+
+def checkpoint_only(table):
+    """Makes a table of one checkpoint, and returns that."""
+    write(table, 0)
+    write(table, 1)
+    dredge("delta", "checkpoint", table, "--apply")
+    (table / f"_delta_log/{0:020}.json").unlink()
+    return table / f"_delta_log/{1:020}.checkpoint.parquet"
+
+
+def test_an_unknown_action_in_a_checkpoint_is_ignored(tmp_path):
+    checkpoint = checkpoint_only(tmp_path)
+    note = pa.table({"vendorNote": [{"text": "x"}]})
+    actions = pa.concat_tables([pq.read_table(checkpoint), note], promote_options="default")
+    pq.write_table(actions, checkpoint)
+    checkpoint.with_name("_last_checkpoint").write_text(json.dumps({"version": 1, "size": len(actions)}))
+    assert len(dredge("delta", "files", tmp_path)["files"]) == 4
+
+
+def test_a_damaged_name_does_not_make_live_files_an_unknown_action(tmp_path):
+    checkpoint = checkpoint_only(tmp_path)
+    pq.write_table(pq.read_table(checkpoint).rename_columns({"add": "adf"}), checkpoint)
+    age(tmp_path, 60)
+    assert run_dredge("delta", "vacuum", tmp_path, "--apply").returncode == 1
+    assert len(list(tmp_path.glob("part=*/*.parquet"))) == 4
+
+
+def test_a_table_with_no_schema_yet_is_swept(tmp_path):
+    metadata = {"id": "t", "format": {"provider": "parquet"}, "partitionColumns": [], "configuration": {}}
+    protocol = {"minReaderVersion": 1, "minWriterVersion": 2}
+    write_commit(tmp_path / "t", 0, [{"protocol": protocol}, {"metaData": metadata}])
+    write_commit(tmp_path / "t", 1, [{"commitInfo": {"operation": "DLT REFRESH"}}])
+    age(tmp_path, 60)
+    (table,) = dredge("sweep", tmp_path, "--apply")["tables"]
+    assert not table.get("error")
 
 
 def keep_writing(table, seconds):

@@ -210,6 +210,19 @@ TEST_CASE("tables that a rewrite could harm are refused by name") {
     CHECK(mentions(error_of([&] { return Compaction(RowTable({}, {"catalogManaged"})).run(); }), "catalog-managed"));
 }
 
+TEST_CASE("an empty partition value is not merged with null") {
+    RowTable table;
+    table.append_rows({1}, "");
+    table.append_rows({2}, "", {{"partitionValues", {{"p", nullptr}}}});
+    CHECK(delta::plan_compaction(table.open()).packing.groups.empty());
+}
+
+TEST_CASE("a mapping mode that the protocol does not support is refused") {
+    const RowTable table(RowTable::Json{{"delta.columnMapping.mode", "name"}});
+    const Error error = error_of([&] { return delta::plan_compaction(table.open()); });
+    CHECK((error.kind() == ErrorKind::refused && mentions(error, "delta.columnMapping.mode")));
+}
+
 TEST_CASE("the table's properties choose the size, the codec, the statistics and the checkpoints") {
     const Compaction compaction(RowTable({{"delta.targetFileSize", "64mb"},
                                           {"delta.parquet.compression.codec", "ZSTD"},

@@ -26,6 +26,39 @@ TEST_CASE("a restore is refused if a file or a vector is gone") {
     CHECK((error.kind() == ErrorKind::refused && mentions(error, vector)));
 }
 
+TEST_CASE("a restore is refused if a file that would stay is gone") {
+    RowTable table;
+    const std::string first = table.append_rows({1});
+    table.append_rows({2});
+    table.erase(first);
+    CHECK(mentions(error_of([&] { return delta::plan_restore(table.open(), 1); }), first));
+}
+
+TEST_CASE("a restore is refused if its version uses what has since been dropped") {
+    const auto check_refused = [](const RowTable::Json& protocol, const RowTable::Json& before,
+                                  const RowTable::Json& after, const char* name) {
+        RowTable table;
+        const RowTable::Json usual = RowTable::protocol({"rowTracking", "domainMetadata"});
+        table.commit(
+            {protocol.is_null() ? usual : RowTable::Json{{"protocol", protocol}}, RowTable::metadata(before, {"p"})});
+        table.commit({usual, RowTable::metadata(after, {"p"})});
+        const Error error = error_of([&] { return delta::plan_restore(table.open(), 1); });
+        CHECK((error.kind() == ErrorKind::refused && mentions(error, name)));
+    };
+    const RowTable::Json legacy{{"minReaderVersion", 2}, {"minWriterVersion", 5}};
+    check_refused(legacy, {{"delta.columnMapping.mode", "name"}}, RowTable::Json::object(), "columnMapping");
+    check_refused(legacy, {{"delta.constraints.positive", "id > 0"}}, RowTable::Json::object(), "checkConstraints");
+    check_refused({}, {{"delta.enableRowTracking", "true"}}, {{"delta.rowTrackingSuspended", "true"}}, "row tracking");
+}
+
+TEST_CASE("a restore keeps the boundary that protects checkpoints") {
+    const char* boundary = "delta.requireCheckpointProtectionBeforeVersion";
+    RowTable table({{"note", "old"}}, {"checkpointProtection"});
+    table.commit({RowTable::metadata({{boundary, "1"}}, {"p"})});
+    delta::restore(table.open(), AnyClock(table.clock), 0);
+    CHECK(table.actions_of(2).at(1)["metaData"]["configuration"] == RowTable::Json{{boundary, "1"}, {"note", "old"}});
+}
+
 TEST_CASE("any commit during a restore is a conflict, and a file lost during it is reported") {
     RowTable table;
     const std::string path = table.append_rows({1});

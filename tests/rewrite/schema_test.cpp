@@ -102,6 +102,13 @@ TEST_CASE("a field that a file lacks is null wherever its parent is there") {
     CHECK(rewrite::has_dropped_column(rewriting.files, rewriting.group.inputs[0], {}));
 }
 
+TEST_CASE("a column whose name may differ only in the case of a letter beyond ASCII is not erased") {
+    Rewriting rewriting;
+    rewriting.files.fields = {typed_field("état", "long", 64)};
+    rewriting.add(table_of_ids({1})->RenameColumns({"État"}).ValueOrDie());
+    CHECK(mentions(rewriting.failure(), "État"));
+}
+
 TEST_CASE("lists in older forms are read as lists") {
     using parquet::Repetition;
     const auto numbers = [](const char* name) { return parquet::schema::Int64(name, Repetition::REPEATED); };

@@ -62,6 +62,7 @@ struct FlippingFs : Forwarding<FlippingFs, MemoryFs> {
     };
 
     FlippingFs(MemoryFs memory, std::size_t at) : Forwarding(std::move(memory)), place(at) {}
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a policy is found by its static type.
     [[nodiscard]] Writer create(std::string_view path, WriteMode /*mode*/) const {
         return {inner(), std::string(path), place};
     }
@@ -208,6 +209,19 @@ TEST_CASE("an input that is not what the table says is named") {
     }
     const Error error = rewriting.failure();
     CHECK((error.kind() == ErrorKind::corrupt && error.path() == "/t/old-1"));
+}
+
+TEST_CASE("a page without a checksum whose levels are damaged is named, although it decompresses") {
+    for (const auto codec : {parquet::Compression::SNAPPY, parquet::Compression::UNCOMPRESSED}) {
+        Properties properties;
+        const auto plain = properties.disable_dictionary()->compression(codec)->build();
+        std::string damaged = parquet_bytes(*table_of_ids(scattered_ids(5000, 1'000'000'000, 1)), plain);
+        damaged.at(damaged.find("\x90\x4E\x01") - 2) = '\x7F';  // The length of its one run of levels.
+        Rewriting rewriting;
+        rewriting.add(table_of_ids(ids_from(0, 5000)), plain);
+        rewriting.add_bytes(damaged);
+        CHECK(mentions(rewriting.failure(), "old-1"));
+    }
 }
 
 TEST_CASE("outputs roll over at the target") {

@@ -1,38 +1,18 @@
 #pragma once
 
 #include <dredge/delta/commit_options.hpp>
+#include <dredge/delta/compaction_plan.hpp>
 #include <dredge/delta/table.hpp>
 #include <dredge/rewrite/run.hpp>
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 // Merges a table's small files, and changes no row. It deletes nothing that was committed; a vacuum does that after
 // the retention. These need the component `delta_rewrite`.
 namespace dredge::delta {
-
-struct CompactOptions {
-    /// Of new files, in bytes. The default is the table's `delta.targetFileSize`, or else 256 MiB.
-    std::optional<std::uint64_t> target_size{};
-    /// The fewest small files worth merging in a partition.
-    std::size_t min_files = 2;
-    /// A WHERE clause. It chooses files, never rows.
-    std::string where{};
-    /// Also rewrites every file that holds a deleted row or a dropped column. That takes reading each footer.
-    bool purge = false;
-    /// Without either, rows keep their order.
-    std::vector<std::string> sort_by{};
-    std::vector<std::string> zorder_by{};
-    /// The most bytes to rewrite.
-    std::optional<std::uint64_t> max_rewrite{};
-    /// If set, no other file is taken, apart from those that the same run writes.
-    std::optional<std::vector<std::string>> only_files{};
-};
 
 /// Plans, writes and commits, and goes on until a new plan would be empty. Files that others add meanwhile are left.
 ///
@@ -42,17 +22,6 @@ struct CompactOptions {
 /// `unknown_outcome`, after which the new files stay for a vacuum to judge.
 rewrite::Report compact(const Table& table, const CompactOptions& options = {}, const CommitOptions& commit = {},
                         const rewrite::RunOptions& run = {});
-
-/// All that the other two steps need, so that they can run elsewhere.
-struct CompactionPlan {
-    std::string table{};
-    std::int64_t version = 0;
-    std::string stamp{};          ///< Tells that version's commit from any other.
-    std::string table_actions{};  ///< Its protocol, metadata and domains, as lines of the log.
-    CompactOptions options{};     ///< With the target size in force.
-    rewrite::Packing packing{};
-    std::vector<std::string> notices{};
-};
 
 /// The three steps of one round of `compact`.
 [[nodiscard]] CompactionPlan plan_compaction(const Table& table, const CompactOptions& options = {});

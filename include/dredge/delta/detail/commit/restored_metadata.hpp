@@ -36,6 +36,7 @@ inline JsonValue restored_metadata(const TableActions& older, const TableActions
     const auto stays = [](const std::string& name) {
         const std::string lowered = lower_case(name);
         return lowered == "delta.columnmapping.maxcolumnid" || lowered == "delta.rowtrackingsuspended" ||
+               lowered == "delta.requirecheckpointprotectionbeforeversion" ||
                lowered.starts_with("delta.enableincommittimestamps") || lowered.starts_with("delta.incommittimestamp");
     };
     auto properties = older.metadata->value.properties;

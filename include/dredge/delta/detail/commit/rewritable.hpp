@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/delta/detail/commit/used_features.hpp>
 #include <dredge/delta/detail/owners.hpp>
 #include <dredge/delta/snapshot.hpp>
 
@@ -17,6 +18,12 @@ inline const Replay& replay_behind(const Snapshot& snapshot) {
 [[nodiscard]] inline std::vector<std::string> require_rewritable(const Log& log, const Replay& latest) {
     std::vector<std::string> notices = require_changeable(log, latest, Capability::rewrite);
     const Properties properties(log.table(), latest.metadata());
+    if (uses_feature(log.table(), latest.metadata(), "columnMapping") &&
+        (!supports_feature(latest.protocol(), "columnMapping") || latest.protocol().min_reader_version < 2)) {
+        throw Error(ErrorKind::refused, log.table(),
+                    "the table sets delta.columnMapping.mode under a protocol without column mapping, so engines "
+                    "differ on which columns of a file are the table's");
+    }
     const auto refuse_mirror = [&](const std::string& property) {
         throw Error(
             ErrorKind::refused, log.table(),

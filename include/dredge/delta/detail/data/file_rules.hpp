@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/random.hpp>
-#include <dredge/delta/compact.hpp>
+#include <dredge/delta/compaction_plan.hpp>
 #include <dredge/delta/detail/commit/committer.hpp>
 #include <dredge/delta/detail/data/inputs.hpp>
 #include <dredge/delta/detail/data/statistics_json.hpp>
@@ -23,9 +23,9 @@ inline void drop_unstorable(std::vector<sql::Field>& fields) {
     for (sql::Field& field : fields) {
         const std::size_t parts = field.children.size();
         drop_unstorable(field.children);
-        if (field.shape != sql::Shape::record && field.children.size() != parts) {
+        if (field.children.size() != parts && (field.shape != sql::Shape::record || field.children.empty())) {
             throw Error(ErrorKind::unsupported, "",
-                        "the items of " + in_quotes(field.name) + " are of no type that Parquet has");
+                        "the parts of " + in_quotes(field.name) + " are of no type that Parquet has");
         }
         field.shape = field.shape == sql::Shape::record && field.children.empty() ? sql::Shape::nothing : field.shape;
     }

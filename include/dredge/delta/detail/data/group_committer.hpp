@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/delta/detail/data/file_rules.hpp>
+#include <dredge/rewrite/run.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -4,6 +4,7 @@
 #include <dredge/delta/detail/commit/rewritable.hpp>
 #include <dredge/delta/detail/data/file_rules.hpp>
 #include <dredge/delta/detail/log/table_state.hpp>
+#include <dredge/rewrite/write.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -3,7 +3,7 @@
 #include <dredge/codec/detail/meaning/calendar.hpp>
 #include <dredge/delta/detail/log/properties.hpp>
 #include <dredge/delta/detail/scan/interpreter.hpp>
-#include <dredge/rewrite/write.hpp>
+#include <dredge/rewrite/recipe.hpp>
 #include <dredge/table/detail/filter/predicate.hpp>
 #include <dredge/table/detail/filter/sql_lexer.hpp>
 #include <dredge/table/json.hpp>

@@ -34,6 +34,7 @@ public:
         with_log_json(table.path(), [&] {
             const Snapshot older = load_snapshot(table, {.version = version, .details = true});
             compare_tables(replay_behind(older));
+            require_row_ids(replay_behind(older));
             compare_files(older, current_);
         });
         report_.is_needed = !draft_.table_actions.empty() || !draft_.adds.empty() || !draft_.removes.empty();
@@ -94,6 +95,12 @@ private:
                 refuse_feature(feature);
             }
         }
+        for (const auto& [feature, since] : implied_features) {
+            if (supports_feature(older.protocol(), feature) && !supports_feature(latest_->protocol(), feature) &&
+                uses_feature(log_->table(), older.metadata(), feature)) {
+                refuse_feature(std::string(feature));
+            }
+        }
         if (older.protocol().min_writer_version > latest_->protocol().min_writer_version ||
             older.protocol().min_reader_version > latest_->protocol().min_reader_version) {
             refuse_feature("a higher protocol");
@@ -114,6 +121,20 @@ private:
         }
     }
 
+    /// Files that stay keep today's entries, which have no ids if they were added while tracking was suspended.
+    void require_row_ids(const Replay& older) const {
+        const auto sets = [&](const Replay& version, const char* property) {
+            return Properties(log_->table(), version.metadata()).flag(property).value_or(false);
+        };
+        if (!sets(older, "delta.enableRowTracking") || sets(*latest_, "delta.enableRowTracking")) {
+            return;
+        }
+        const auto lacks_ids = [](const auto& details) { return !details->base_row_id; };
+        if (sets(*latest_, "delta.rowTrackingSuspended") || std::ranges::any_of(current_.details, lacks_ids)) {
+            refuse_feature("row tracking");
+        }
+    }
+
     [[noreturn]] void refuse_feature(const std::string& what) const {
         throw Error(ErrorKind::refused, log_->table(),
                     "version " + std::to_string(version_) + " has " + what + ", which the table has since dropped");
@@ -121,15 +142,21 @@ private:
 
     void compare_files(const Snapshot& older, const Snapshot& latest) {
         TablePaths paths(log_->table());
+        const auto need = [&](const DataFile& file, bool is_restored) {
+            for (const auto& needed : {std::optional(paths.of_data(file.path)), paths.of_vector(file)}) {
+                if (needed && (is_restored || needed->place != Place::elsewhere)) {
+                    needed_.emplace(needed->path, needed->place);
+                }
+            }
+        };
+        for (const DataFile& file : older.files) {
+            need(file, false);
+        }
         for_each_absent(older, latest, [&](const DataFile& file, const FileDetails& details) {
             ++report_.files_restored;
             report_.bytes_restored += file.bytes;
             draft_.adds.push_back(add_of(file, details));
-            for (const auto& needed : {std::optional(paths.of_data(file.path)), paths.of_vector(file)}) {
-                if (needed) {
-                    needed_.emplace(needed->path, needed->place);
-                }
-            }
+            need(file, true);
         });
         for_each_absent(latest, older, [&](const DataFile& file, const FileDetails& details) {
             ++report_.files_removed;

@@ -72,15 +72,16 @@ public:
     }
 
     /// Such as "day=2025-03-31, city='Oslo'". It is equal just for files whose values are equal to every reader: a
-    /// timestamp that names no zone is in the reader's own, so it never equals one that does.
+    /// timestamp that names no zone is in the reader's own, and not every reader takes an empty text for null.
     [[nodiscard]] std::string partition_name(TextEntries values) const {
         std::string name;
         for (const std::size_t position : schema_.partition_fields) {
             const sql::Field& field = schema_.fields[position];
-            const std::string_view text = entry_of(values, field.stored_name).value_or("");
+            const std::optional<std::string_view> entry = entry_of(values, field.stored_name);
+            const std::string_view text = entry.value_or("");
             const std::optional<sql::Value> value = try_partition_value(values, field);
             name += (name.empty() ? "" : ", ") + field.name + "=";
-            if (!value || std::holds_alternative<std::string>(*value)) {
+            if (!value || std::holds_alternative<std::string>(*value) || (entry && text.empty())) {
                 name += "'" + replaced(text, "'", "''") + "'";
                 continue;
             }

@@ -55,6 +55,16 @@ inline Page as_v1(Page page, const LeafForm& form, Codec codec) {
             Bytes::of(arrow::Buffer::FromString(std::move(lead)))};
 }
 
+/// The definition levels of `slots` values, as one run. The top level must fit a byte.
+inline std::string levels_without_nulls(const LeafForm& form, std::uint64_t slots) {
+    std::string levels;
+    if (form.top_definition != 0) {
+        append_varint(levels, slots << 1U);
+        levels += static_cast<char>(form.top_definition);
+    }
+    return levels;
+}
+
 /// A writer that puts a dictionary on every column leaves many in which no value repeats. Such a dictionary is the
 /// column itself, so this gives it as one plain V2 page, if `pages` are those of such a chunk of `slots` rows.
 inline std::optional<Page> dictionary_as_page(PageReader pages, const LeafForm& form, Codec codec,
@@ -79,27 +89,13 @@ inline std::optional<Page> dictionary_as_page(PageReader pages, const LeafForm& 
     if (strays != 0 || expected != slots || form.top_definition > UINT8_MAX) {
         return std::nullopt;
     }
-    std::string levels;
-    if (form.top_definition != 0) {
-        append_varint(levels, slots << 1U);
-        levels += static_cast<char>(form.top_definition);
-    }
+    std::string levels = levels_without_nulls(form, slots);
     PageHeader& header = dictionary->header;
     header.kind = PageKind::data_v2;
     header.encoding = parquet::Encoding::PLAIN;
     header.plain_bytes += header.definition_bytes = levels.size();
     dictionary->lead = Bytes::of(arrow::Buffer::FromString(std::move(levels)));
     return dictionary;
-}
-
-/// Throws `corrupt` unless the page would decompress.
-inline void require_sound(const Page& page, Codec codec) {
-    const std::size_t plain_bytes = page.header.plain_bytes - page.lead.view.size();
-    if (codec != Codec::SNAPPY || !page.header.is_compressed || plain_bytes == 0) {
-        decompressed(page.header.is_compressed ? codec : Codec::UNCOMPRESSED, page.body, plain_bytes);
-    } else if (!is_sound_snappy(page.body.view, plain_bytes)) {
-        throw_damaged("a page cannot be decompressed");
-    }
 }
 
 }  // namespace dredge::rewrite::detail

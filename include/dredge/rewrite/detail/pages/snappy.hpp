@@ -53,6 +53,18 @@ struct SnappyTag {
     }
 };
 
+/// How the plain bytes start. Empty if the elements do not start with a literal.
+inline std::string_view first_literal(std::string_view elements) {
+    const SnappyTag tag = SnappyTag::of(elements.empty() ? 1 : data_of(elements)[0]);
+    const std::size_t length_bytes = tag.is_long_literal ? tag.plain_bytes - 60U : 0;
+    if (tag.distance_mask != 0 || elements.size() <= length_bytes) {
+        return {};
+    }
+    std::uint32_t last = tag.is_long_literal ? 0 : tag.plain_bytes - 1U;
+    elements.substr(1, length_bytes).copy(reinterpret_cast<char*>(&last), length_bytes);
+    return elements.substr(1 + length_bytes, std::size_t{last} + 1);
+}
+
 /// Whether it would decompress. That is several times faster to find out than to do.
 inline bool is_sound_snappy(std::string_view block, std::size_t plain_bytes) {
     static constexpr auto tags = [] {

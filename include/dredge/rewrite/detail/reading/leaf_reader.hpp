@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/rewrite/detail/pages/recasting.hpp>
+#include <dredge/rewrite/detail/pages/soundness.hpp>
 #include <dredge/rewrite/detail/reading/source.hpp>
 
 #include <algorithm>
@@ -99,7 +99,7 @@ public:
     [[nodiscard]] Page copy_of(const Page& page, bool checks) const {
         return blaming(source_->file().path(), [&] {
             if (checks && !page.header.checksum) {
-                require_sound(page, chunk().codec);
+                require_decodable(page, dictionary_, form_, chunk().codec);
             }
             return as_v1(page, form_, chunk().codec);
         });

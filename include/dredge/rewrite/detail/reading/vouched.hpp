@@ -28,7 +28,7 @@ inline bool keeps_true_statistics(const parquet::ApplicationVersion& writer) {
         return std::pair(writer.version.major, writer.version.minor) >= std::pair(major, minor);
     };
     return name == "dredge" || name == "delta-rs" || (name == "parquet-rs" && is_from(50, 0)) ||
-           (name == "parquet-mr" && is_from(1, 11)) || (name == "parquet-cpp-arrow" && is_from(4, 0));
+           (name == "parquet-mr" && is_from(1, 11)) || (name == "parquet-cpp-arrow" && is_from(12, 0));
 }
 
 inline std::optional<Bounds> bounds_for(const Leaf& leaf, const std::string& lower, const std::string& upper) {

@@ -116,6 +116,7 @@ private:
 
     void match_record(const NodeView& target, const NodeView& source, const LevelMap& map) {
         std::set<const Node*> used;
+        std::vector<std::string> lacking;
         for (const NodeView& child : target.children()) {
             const sql::Field* field = layout_->field_of(child.node());
             if (const auto found =
@@ -124,13 +125,32 @@ private:
                 match(child, *found, map);
                 continue;
             }
+            lacking.push_back(child.node().name());
             LevelMap absent = map;
             absent.levels.back() = child.node().is_optional() ? map.levels.back() : LevelMap::forbidden;
             add_absent(child, source, absent);
         }
         for (const NodeView& child : source.children()) {
             if (!used.contains(&child.node())) {
+                require_unlike(child.node().name(), lacking);
                 result_.unmatched.insert(source.node().parent() == nullptr ? child.node().name() : "");
+            }
+        }
+    }
+
+    /// Spark matches names in any case of any alphabet, and other engines do not. A guess could erase a column.
+    void require_unlike(const std::string& stray, const std::vector<std::string>& lacking) const {
+        const auto ascii_part = [](const std::string& name) {
+            std::string part = lower_case(name);
+            std::erase_if(part, [](char byte) { return static_cast<unsigned char>(byte) >= 0x80; });
+            return part;
+        };
+        for (const std::string& name : layout_->table().matches_ids ? std::vector<std::string>() : lacking) {
+            const std::string shared = ascii_part(name);
+            if (shared == ascii_part(stray) && shared.size() < std::min(name.size(), stray.size())) {
+                throw Error(
+                    ErrorKind::unsupported, "",
+                    "its column " + in_quotes(stray) + " may be the table's " + in_quotes(name) + " in another case");
             }
         }
     }

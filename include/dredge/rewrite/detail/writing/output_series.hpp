@@ -3,7 +3,7 @@
 #include <dredge/rewrite/detail/reading/calendar.hpp>
 #include <dredge/rewrite/detail/schema/stored_value.hpp>
 #include <dredge/rewrite/detail/writing/verifier.hpp>
-#include <dredge/rewrite/write.hpp>
+#include <dredge/rewrite/recipe.hpp>
 
 #include <arrow/io/buffered.h>
 
