@@ -204,7 +204,7 @@ def test_a_damaged_name_does_not_make_live_files_an_unknown_action(tmp_path):
     checkpoint = checkpoint_only(tmp_path)
     pq.write_table(pq.read_table(checkpoint).rename_columns({"add": "adf"}), checkpoint)
     age(tmp_path, 60)
-    assert run_dredge("delta", "vacuum", tmp_path, "--apply").returncode == 1
+    assert checkpoint.name in run_dredge("delta", "vacuum", tmp_path, "--apply", status=1).stderr
     assert len(list(tmp_path.glob("part=*/*.parquet"))) == 4
 
 

@@ -12,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -120,6 +121,10 @@ private:
               buffered(unwrap(
                   arrow::io::BufferedOutputStream::Create(buffer_bytes, arrow::default_memory_pool(), output), path)),
               file(buffered, layout, codec) {}
+        Open(const Open&) = delete;
+        Open& operator=(const Open&) = delete;
+        /// Arrow would otherwise write what is left, and log a failure.
+        ~Open() { std::ignore = buffered->Abort(); }
 
         template <class Action>
         void guarded(Action action) const {
