@@ -56,7 +56,7 @@ public:
 private:
     /// The rest is for the program, the inputs or the row group in hand, and what allocators keep.
     static std::uint64_t memory_for_records(std::uint64_t bytes) {
-        constexpr std::uint64_t fixed_bytes = std::uint64_t{112} << 20U;
+        constexpr std::uint64_t fixed_bytes = std::uint64_t{144} << 20U;
         return std::max(bytes / 8, (bytes - std::min(bytes, fixed_bytes)) / 2);
     }
 
