@@ -29,8 +29,9 @@ def read_flags(*command):
         lines += [" ".join([name, *words[len(names) :]]) for name in names]
 
     commands = {" ".join(["dredge", *command]): lines}
-    for name, *_ in entries(help_text, "SUBCOMMANDS"):
-        commands |= read_flags(*command, name)
+    for words in entries(help_text, "SUBCOMMANDS"):
+        for spelling in " ".join(words).split(", "):
+            commands |= read_flags(*command, spelling.split()[0])
     return commands
 
 
