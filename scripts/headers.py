@@ -29,6 +29,7 @@ LIBRARY_FILES = {
     "arrow": ["arrow"],
     "arrow_compute": [],
     "parquet": ["parquet"],
+    "parquet_24": ["parquet"],
     "aws_sdk": ["aws", "smithy"],
     "azure_sdk": ["azure"],
     "hana": ["boost"],
@@ -45,6 +46,7 @@ LIBRARY_FILES = {
     "isal": ["isa-l"],
     "xxhash": ["xxhash.h"],
     "rocksdb": ["rocksdb"],
+    "roaring": ["roaring"],
     "utf8proc": ["utf8proc.h"],
 }
 
@@ -57,6 +59,9 @@ COMPONENT_HEADERS = {
     "iceberg_rest": ["iceberg/rest_catalog.hpp"],
     "tier_json": ["tier/json.hpp"],
     "properties_server": ["properties/client.hpp", "properties/json.hpp", "properties/server.hpp"],
+    "rewrite": ["rewrite*", "codec/row_set.hpp"],
+    "delta_rewrite": ["delta/compact*", "delta/read.hpp"],
+    "lake_rewrite": ["lake/jobs/compact.hpp"],
     "iceberg": ["iceberg*", "codec/avro*", "testing/avro_*", "testing/iceberg_*"],
     "columnar": ["codec/*", "merge/arrow_*", "merge/columnar.hpp", "merge/files.hpp"],
     "merge": ["merge*", "testing/merge_*"],

@@ -72,8 +72,9 @@ private:
             if (length < 0 || std::cmp_greater(length, rest.view.size())) {
                 throw_damaged("a page's levels run past its end");
             }
-            const bool is_full = &levels == &slots.definitions && encoding == parquet::Encoding::RLE &&
-                                 is_one_run(rest.view.substr(0, length).substr(4), top, slots.count);
+            const bool is_full =
+                &levels == &slots.definitions && encoding == parquet::Encoding::RLE &&
+                is_one_run(rest.view.substr(0, static_cast<std::size_t>(length)).substr(4), top, slots.count);
             if (!is_full) {
                 levels = take_levels(decoder, slots.count);
             }

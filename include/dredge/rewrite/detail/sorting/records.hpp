@@ -75,9 +75,11 @@ inline std::uint64_t digest_of_rows(const RowBatch& batch, std::span<const Leaf>
         const LeafForm form = layout[leaf].form;
         with_hashes(*slots.values, [&](auto hash) {
             for_each_slot(slots, form, [&](std::size_t row, std::size_t slot, std::size_t value) {
-                const std::uint64_t own = value != no_value ? hash(value) : golden_step * (slots.definitions[slot] + 1);
-                hashes[row] =
-                    mixed(hashes[row] + own, golden_step + (form.repeats() ? 2 * slots.repetitions[slot] : 0));
+                const std::uint64_t own = value != no_value
+                                              ? hash(value)
+                                              : golden_step * static_cast<std::uint64_t>(slots.definitions[slot] + 1);
+                const auto repetition = static_cast<std::uint64_t>(form.repeats() ? slots.repetitions[slot] : 0);
+                hashes[row] = mixed(hashes[row] + own, golden_step + (2 * repetition));
             });
         });
     }
