@@ -39,7 +39,7 @@ needs_of = {
   'merge': ['core', 'hana'],
   'columnar': ['merge', 'arrow', 'arrow-compute', 'parquet'],
   'delta': ['json', 'arrow', 'parquet', 'simdjson', 'boost-unordered'],
-  'rewrite': ['json', 'arrow', 'parquet', 'parquet-24', 'libdeflate', 'roaring'],
+  'rewrite': ['json', 'arrow', 'parquet', 'parquet-24', 'libdeflate', 'snappy', 'roaring'],
   'delta_rewrite': ['delta', 'rewrite'],
   'iceberg': avro_needs + ['boost-unordered'],
   'iceberg_rest': ['iceberg', 'httplib'],

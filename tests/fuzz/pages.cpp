@@ -28,7 +28,7 @@ constexpr std::array<pages::Leaf, 6> fuzzed_leaves{{
 template <class Use>
 void decode_chunk(std::string_view bytes, const pages::LeafForm& form, std::size_t slots, Use use) {
     const auto fetch = [&](std::uint64_t offset, std::size_t length) {
-        return pages::Bytes::of(arrow::Buffer::FromString(std::string(bytes.substr(offset, length))));
+        return pages::Bytes::of(std::string(bytes.substr(offset, length)));
     };
     pages::PageReader reader(fetch, {0, bytes.size(), slots}, 16);
     pages::PageDecoder decoder(form, pages::Codec::UNCOMPRESSED);

@@ -63,7 +63,7 @@ inline void require_capability(std::string_view table, const Protocol& protocol,
         }
     }
     for (const auto& [feature, since] : detail::implied_features) {
-        if (protocol.min_writer_version >= since && protocol.min_writer_version < 7) {
+        if (detail::supports_feature(protocol, feature)) {
             require_allowed(feature, capability);
         }
     }

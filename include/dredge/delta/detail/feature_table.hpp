@@ -91,6 +91,15 @@ inline bool has_feature(const Protocol& protocol, std::string_view name) {
            std::ranges::count(protocol.reader_features, name, without_preview) != 0;
 }
 
+/// By its name, or by a writer version that stands for it.
+inline bool supports_feature(const Protocol& protocol, std::string_view feature) {
+    const auto is_implied = [&](const auto& implied) {
+        return implied.first == feature && protocol.min_writer_version >= implied.second &&
+               protocol.min_writer_version < 7;
+    };
+    return has_feature(protocol, feature) || std::ranges::any_of(implied_features, is_implied);
+}
+
 inline bool is_catalog_managed(const Protocol& protocol) {
     return std::ranges::any_of(catalog_features, [&](std::string_view name) { return has_feature(protocol, name); });
 }

@@ -3,7 +3,6 @@
 #include <dredge/codec/detail/arrow_io.hpp>
 #include <dredge/table/sql/value.hpp>
 
-#include <arrow/buffer.h>
 #include <libdeflate.h>
 #include <parquet/exception.h>
 
@@ -13,6 +12,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace dredge::rewrite::detail {
 
@@ -22,12 +22,13 @@ using sql::detail::Unsigned128;
 
 /// Bytes, and what keeps them alive.
 struct Bytes {
-    std::shared_ptr<arrow::Buffer> owner{};
+    std::shared_ptr<const void> owner{};
     std::string_view view{};
 
-    [[nodiscard]] static Bytes of(std::shared_ptr<arrow::Buffer> buffer) {
-        const std::string_view all(*buffer);
-        return {std::move(buffer), all};
+    [[nodiscard]] static Bytes of(std::string content) {
+        auto kept = std::make_shared<const std::string>(std::move(content));
+        const std::string_view all = *kept;
+        return {std::move(kept), all};
     }
 
     [[nodiscard]] Bytes part(std::size_t offset, std::size_t length = std::string_view::npos) const {
@@ -39,9 +40,19 @@ inline const std::uint8_t* data_of(std::string_view bytes) {
     return reinterpret_cast<const std::uint8_t*>(bytes.data());
 }
 
-inline std::shared_ptr<arrow::ResizableBuffer> allocate(std::size_t bytes) {
-    return unwrap(arrow::AllocateResizableBuffer(static_cast<std::int64_t>(bytes)), "");
-}
+/// Bytes to be filled in. Arrow's pool would keep some 60 MiB beyond what is in use, which a budget cannot afford.
+struct Room {
+    Bytes bytes;
+    char* start;
+
+    explicit Room(std::size_t size) {
+        auto block = std::make_shared_for_overwrite<char[]>(size);
+        start = block.get();
+        bytes = {std::move(block), {start, size}};
+    }
+
+    [[nodiscard]] std::uint8_t* data() const { return reinterpret_cast<std::uint8_t*>(start); }
+};
 
 template <class Number>
 Number load(const char* from) {

@@ -94,9 +94,8 @@ inline std::optional<Calendar> calendar_in_use(const std::shared_ptr<const Sourc
 
 /// Like the input's own, so that it needs the least change.
 inline std::unique_ptr<const Layout> layout_like(const TableFiles& table, const Input& example) {
-    const StoredFile file(table.fs, table.whole_path(example.path), example.bytes, example.bytes <= (256U << 10U));
-    return file.with_footer([&](parquet::ParquetFileReader& reader) {
-        return std::make_unique<const Layout>(table, reader.metadata()->schema());
+    return with_schema_of(table, example, [&](const parquet::SchemaDescriptor& schema) {
+        return std::make_unique<const Layout>(table, &schema);
     });
 }
 

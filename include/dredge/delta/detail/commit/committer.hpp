@@ -24,11 +24,14 @@ namespace dredge::delta::detail {
 inline const char* const row_tracking_domain = "delta.rowTracking";
 inline const char* const clustering_domain = "delta.clustering";
 
+inline std::string commit_path(const std::string& table, std::int64_t version) {
+    return join_path(table, in_log(version_prefix(version) + ".json"));
+}
+
 /// Tells a commit from that of another table which later takes this one's place. Empty if it is gone.
 inline std::string stamp_of(const AnyFs& fs, const std::string& table, std::int64_t version) {
     try {
-        const std::string path = join_path(table, in_log(version_prefix(version) + ".json"));
-        return std::to_string(hash_bytes(fs.read(path, {.length = 4096})));
+        return std::to_string(hash_bytes(fs.read(commit_path(table, version), {.length = 4096})));
     } catch (const Error& error) {
         return error.kind() == ErrorKind::not_found ? "" : throw;
     }
@@ -150,7 +153,7 @@ public:
     CommitResult send(State base) {
         const std::int64_t earlier = std::exchange(sent_version_, base + 1);
         try {
-            write_file(fs_, commit_path(base + 1), content_, WriteMode::if_absent);
+            write_file(fs_, commit_path(tip_.table, base + 1), content_, WriteMode::if_absent);
             return {};
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::refused || error.kind() == ErrorKind::unsupported) {
@@ -172,13 +175,9 @@ private:
 
     [[nodiscard]] Properties properties() const { return {tip_.table, tip_.actions.metadata->value}; }
 
-    [[nodiscard]] std::string commit_path(std::int64_t version) const {
-        return join_path(tip_.table, in_log(version_prefix(version) + ".json"));
-    }
-
     void follow(const std::vector<std::pair<std::int64_t, FileInfo>>& commits) {
         for (const auto& [version, file] : commits) {
-            const ActionBatch commit = read_json_actions(fs_, commit_path(version), file.bytes, true);
+            const ActionBatch commit = read_json_actions(fs_, commit_path(tip_.table, version), file.bytes, true);
             std::string stamp = stamp_of(fs_, tip_.table, version);
             if (commit.transaction_id == transaction_id_) {
                 landed_ = version;
@@ -240,10 +239,10 @@ private:
 
     std::int64_t previous_stamped_time() {
         if (!last_stamped_time_) {
-            last_stamped_time_ = read_json_actions(fs_, commit_path(tip_.version), 0).in_commit_timestamp;
+            last_stamped_time_ = read_json_actions(fs_, commit_path(tip_.table, tip_.version), 0).in_commit_timestamp;
         }
         if (!last_stamped_time_) {
-            throw Error(ErrorKind::corrupt, commit_path(tip_.version),
+            throw Error(ErrorKind::corrupt, commit_path(tip_.table, tip_.version),
                         "it lacks the in-commit timestamp that the table asks for");
         }
         return std::min<std::int64_t>(last_stamped_time_->time_since_epoch().count(), INT64_MAX - 1);

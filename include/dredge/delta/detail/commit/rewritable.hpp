@@ -44,7 +44,8 @@ inline const Replay& replay_behind(const Snapshot& snapshot) {
                         "the table sets " + name + ", which Dredge cannot honour in this job");
         }
     }
-    require_alone(view_of(log.table(), latest), probe_sharers(log.fs(), view_of(log.table(), latest), log.threads()));
+    const auto view = view_of(log.table(), latest);
+    require_alone(view, probe_sharers(log.fs(), view, log.threads()));
     return notices;
 }
 

@@ -25,13 +25,4 @@ inline bool uses_feature(std::string_view table, const Metadata& metadata, std::
            (feature == "identityColumns" && marks_a_column("delta.identity."));
 }
 
-/// By its name, or by a writer version that stands for it.
-inline bool supports_feature(const Protocol& protocol, std::string_view feature) {
-    const auto is_implied = [&](const auto& implied) {
-        return implied.first == feature && protocol.min_writer_version >= implied.second &&
-               protocol.min_writer_version < 7;
-    };
-    return has_feature(protocol, feature) || std::ranges::any_of(implied_features, is_implied);
-}
-
 }  // namespace dredge::delta::detail

@@ -70,12 +70,13 @@ inline rewrite::Amendments amendments_of(const AnyFs& fs, const FileInterpreter&
     const FileDetails& details = recorded.details();
     rewrite::Amendments amendments{.deleted =
                                        read_vector(fs, interpreter.table(), recorded.file(), details.vector_bytes)};
+    if (!fills_partition) {
+        return amendments;
+    }
     for (const std::size_t position : interpreter.schema().partition_fields) {
         const sql::Field& field = interpreter.schema().fields[position];
-        if (fills_partition) {
-            amendments.fills.push_back({field.stored_name, interpreter.partition_value(details.partition_values, field,
-                                                                                       recorded.file().path)});
-        }
+        amendments.fills.push_back(
+            {field.stored_name, interpreter.partition_value(details.partition_values, field, recorded.file().path)});
     }
     return amendments;
 }

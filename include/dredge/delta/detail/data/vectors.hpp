@@ -55,17 +55,6 @@ inline std::string_view unframed_vector(std::string_view framed, std::size_t siz
     return bytes;
 }
 
-inline void require_in_reach(const PlacedPath& file, const std::string& table) {
-    if (file.place == Place::elsewhere) {
-        throw Error(ErrorKind::refused, table, in_quotes(file.path) + " lies in a store that was not named");
-    }
-}
-
-inline std::string whole_path_of(const PlacedPath& file, const std::string& table) {
-    require_in_reach(file, table);
-    return file.place == Place::inside ? join_path(table, file.path) : std::string(file.path);
-}
-
 inline RowSet read_vector(const AnyFs& fs, const std::string& table, const DataFile& file, std::int64_t stated_bytes) {
     const DeletionVector* vector = file.deletion_vector;
     if (vector == nullptr) {

@@ -185,8 +185,8 @@ private:
         std::vector<std::string> missing(needed.size());
         log_->pace().for_each(needed.size(), [&](std::size_t i) {
             const auto& [path, place] = needed[i];
-            const bool exists = place != Place::elsewhere &&
-                                log_->fs().stat(place == Place::inside ? join_path(log_->table(), path) : path);
+            const bool exists =
+                place != Place::elsewhere && log_->fs().stat(whole_path_of({path, place}, log_->table()));
             missing[i] = exists ? "" : path;
         });
         std::erase(missing, "");

@@ -94,4 +94,15 @@ private:
     std::string scratch_;
 };
 
+inline void require_in_reach(const PlacedPath& file, const std::string& table) {
+    if (file.place == Place::elsewhere) {
+        throw Error(ErrorKind::refused, table, in_quotes(file.path) + " lies in a store that was not named");
+    }
+}
+
+inline std::string whole_path_of(const PlacedPath& file, const std::string& table) {
+    require_in_reach(file, table);
+    return file.place == Place::inside ? join_path(table, file.path) : std::string(file.path);
+}
+
 }  // namespace dredge::delta::detail

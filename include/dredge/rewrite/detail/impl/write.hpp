@@ -83,9 +83,7 @@ DREDGE_INLINE void discard(const AnyFs& fs, const std::string& root, std::span<c
 
 DREDGE_INLINE bool has_dropped_column(const TableFiles& table, const Input& input,
                                       std::span<const std::string> ignored) {
-    const detail::StoredFile file(table.fs, table.whole_path(input.path), input.bytes, input.bytes <= (256U << 10U));
-    return file.with_footer([&](parquet::ParquetFileReader& reader) {
-        const parquet::SchemaDescriptor& schema = *reader.metadata()->schema();
+    return detail::with_schema_of(table, input, [&](const parquet::SchemaDescriptor& schema) {
         const detail::Layout layout(table, &schema);
         return std::ranges::any_of(detail::Matcher(layout, schema).run().unmatched,
                                    [&](const std::string& name) { return std::ranges::count(ignored, name) == 0; });

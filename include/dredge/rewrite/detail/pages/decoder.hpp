@@ -12,12 +12,24 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace dredge::rewrite::detail {
+
+/// The definition levels of `slots` values, as one run. The top level must fit a byte.
+inline std::string levels_without_nulls(const LeafForm& form, std::uint64_t slots) {
+    std::string levels;
+    if (form.top_definition != 0) {
+        append_varint(levels, slots << 1U);
+        levels += static_cast<char>(form.top_definition);
+    }
+    return levels;
+}
 
 /// Turns the pages of one column chunk into slots. Plain values are used where they lie, and a dictionary's stay coded.
 /// It throws `corrupt`, or what Parquet throws.
@@ -74,7 +86,7 @@ private:
             }
             const bool is_full =
                 &levels == &slots.definitions && encoding == parquet::Encoding::RLE &&
-                is_one_run(rest.view.substr(0, static_cast<std::size_t>(length)).substr(4), top, slots.count);
+                has_no_null(rest.view.substr(0, static_cast<std::size_t>(length)).substr(4), slots.count);
             if (!is_full) {
                 levels = take_levels(decoder, slots.count);
             }
@@ -97,18 +109,16 @@ private:
             return take_levels(decoder, slots.count);
         };
         slots.repetitions = read(0, header.repetition_bytes, form_.top_repetition);
-        slots.definitions = read(header.repetition_bytes, header.definition_bytes, form_.top_definition);
+        if (!has_no_null(page.lead.view.substr(header.repetition_bytes), slots.count)) {
+            slots.definitions = read(header.repetition_bytes, header.definition_bytes, form_.top_definition);
+        }
         return decompressed(header.is_compressed ? codec_ : Codec::UNCOMPRESSED, page.body,
                             header.plain_bytes - page.lead.view.size());
     }
 
     /// Most columns have no null in most pages, and say so in a few bytes.
-    static bool is_one_run(std::string_view runs, std::int16_t level, std::size_t count) {
-        std::size_t rest = count << 1U;
-        for (; rest >= 0x80 && runs.starts_with(static_cast<char>(rest | 0x80U)); rest >>= 7U) {
-            runs.remove_prefix(1);
-        }
-        return rest < 0x80 && runs.size() == 2 && data_of(runs)[0] == rest && data_of(runs)[1] == level;
+    [[nodiscard]] bool has_no_null(std::string_view definitions, std::size_t count) const {
+        return form_.top_definition <= UINT8_MAX && definitions == levels_without_nulls(form_, count);
     }
 
     /// Arrow's decoder checks their range.
@@ -120,17 +130,25 @@ private:
         return levels;
     }
 
+    /// In runs of a fixed length, which compilers vectorise.
+    static bool are_all_below(std::span<const std::uint32_t> numbers, std::uint32_t limit) {
+        constexpr std::size_t run = 64;
+        std::uint32_t strays = 0;
+        for (; numbers.size() >= run; numbers = numbers.subspan(run)) {
+            for (const std::uint32_t number : numbers.first<run>()) {
+                strays |= number >= limit ? UINT32_MAX : 0;
+            }
+        }
+        return strays == 0 && std::ranges::all_of(numbers, [&](std::uint32_t number) { return number < limit; });
+    }
+
     [[nodiscard]] std::vector<std::uint32_t> read_indices(std::string_view bytes, std::size_t count) const {
         thread_local const auto decoder = parquet::MakeDictDecoder<parquet::Int32Type>();
         std::vector<std::uint32_t> indices(count);
         decoder->SetData(static_cast<int>(count), data_of(bytes), static_cast<int>(bytes.size()));
         const int found =
             decoder->DecodeIndices(static_cast<int>(count), reinterpret_cast<std::int32_t*>(indices.data()));
-        std::uint32_t highest = 0;
-        for (const std::uint32_t index : indices) {
-            highest = std::max(highest, index);
-        }
-        if (std::cmp_not_equal(found, count) || highest >= entries_) {
+        if (std::cmp_not_equal(found, count) || !are_all_below(indices, static_cast<std::uint32_t>(entries_))) {
             throw_damaged("a page refers to a value that its dictionary lacks");
         }
         return indices;

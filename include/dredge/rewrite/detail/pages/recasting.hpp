@@ -52,17 +52,7 @@ inline Page as_v1(Page page, const LeafForm& form, Codec codec) {
              .slots = header.slots,
              .encoding = header.encoding},
             std::move(page.body),
-            Bytes::of(arrow::Buffer::FromString(std::move(lead)))};
-}
-
-/// The definition levels of `slots` values, as one run. The top level must fit a byte.
-inline std::string levels_without_nulls(const LeafForm& form, std::uint64_t slots) {
-    std::string levels;
-    if (form.top_definition != 0) {
-        append_varint(levels, slots << 1U);
-        levels += static_cast<char>(form.top_definition);
-    }
-    return levels;
+            Bytes::of(std::move(lead))};
 }
 
 /// A writer that puts a dictionary on every column leaves many in which no value repeats. Such a dictionary is the
@@ -94,7 +84,7 @@ inline std::optional<Page> dictionary_as_page(PageReader pages, const LeafForm& 
     header.kind = PageKind::data_v2;
     header.encoding = parquet::Encoding::PLAIN;
     header.plain_bytes += header.definition_bytes = levels.size();
-    dictionary->lead = Bytes::of(arrow::Buffer::FromString(std::move(levels)));
+    dictionary->lead = Bytes::of(std::move(levels));
     return dictionary;
 }
 

@@ -2,7 +2,6 @@
 
 #include <dredge/rewrite/detail/pages/header.hpp>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -33,77 +32,76 @@ inline std::string snappy_start(std::size_t plain_bytes, std::size_t literal_byt
     return start;
 }
 
-/// What the first byte of an element tells.
-struct SnappyTag {
-    bool is_long_literal = false;  ///< Its length follows.
-    std::uint8_t plain_bytes = 0;
-    std::uint16_t distance = 0;       ///< Of a copy: these bits, and
-    std::uint32_t distance_mask = 0;  ///< those of the next bytes.
+/// A literal, whose bytes follow its head, or a copy.
+struct SnappyElement {
+    bool is_literal = false;
+    std::size_t head_bytes = 0;
+    std::size_t plain_bytes = 0;
+    std::size_t distance = 0;  ///< Of a copy.
 
-    static constexpr SnappyTag of(unsigned tag) {
-        const auto length = static_cast<std::uint8_t>((tag >> 2U) + 1);
-        switch (tag & 3U) {
-            case 0: return {length > 60, length, 1, 0};
-            case 1:
-                return {false, static_cast<std::uint8_t>(4 + ((tag >> 2U) & 7U)),
-                        static_cast<std::uint16_t>((tag >> 5U) << 8U), 0xFF};
-            case 2: return {false, length, 0, 0xFFFF};
-            default: return {false, length, 0, UINT32_MAX};
+    /// `rest` is not empty. If it ends inside the head, `head_bytes` still tells.
+    [[gnu::always_inline]] static SnappyElement first_of(std::string_view rest) {
+        constexpr std::size_t longest_short_literal = 60;
+        const std::size_t tag = data_of(rest)[0];
+        const std::size_t length = (tag >> 2U) + 1;
+        std::uint32_t next = 0;
+        if (rest.size() > sizeof next) [[likely]] {
+            next = load<std::uint32_t>(rest.data() + 1);
+        } else {
+            next = padded_word(rest.substr(1));
         }
+        // A column repeats a few kinds in turn, so branches are well predicted, and faster than a table.
+        if ((tag & 3U) == 0) {
+            if (length <= longest_short_literal) [[likely]] {
+                return {.is_literal = true, .head_bytes = 1, .plain_bytes = length};
+            }
+            const std::size_t length_bytes = length - longest_short_literal;
+            const std::size_t last = next & (UINT32_MAX >> (32 - (8 * length_bytes)));
+            return {.is_literal = true, .head_bytes = 1 + length_bytes, .plain_bytes = last + 1};
+        }
+        if ((tag & 3U) == 1) {
+            return {.head_bytes = 2,
+                    .plain_bytes = 4 + ((tag >> 2U) & 7U),
+                    .distance = ((tag >> 5U) << 8U) | (next & 0xFFU)};
+        }
+        if ((tag & 3U) == 2) [[likely]] {
+            return {.head_bytes = 3, .plain_bytes = length, .distance = next & 0xFFFFU};
+        }
+        return {.head_bytes = 5, .plain_bytes = length, .distance = next};
+    }
+
+private:
+    [[gnu::noinline]] static std::uint32_t padded_word(std::string_view bytes) {
+        std::uint32_t word = 0;
+        bytes.copy(reinterpret_cast<char*>(&word), sizeof word);
+        return word;
     }
 };
 
 /// How the plain bytes start. Empty if the elements do not start with a literal.
 inline std::string_view first_literal(std::string_view elements) {
-    const SnappyTag tag = SnappyTag::of(elements.empty() ? 1 : data_of(elements)[0]);
-    const std::size_t length_bytes = tag.is_long_literal ? tag.plain_bytes - 60U : 0;
-    if (tag.distance_mask != 0 || elements.size() <= length_bytes) {
-        return {};
-    }
-    std::uint32_t last = tag.is_long_literal ? 0 : tag.plain_bytes - 1U;
-    elements.substr(1, length_bytes).copy(reinterpret_cast<char*>(&last), length_bytes);
-    return elements.substr(1 + length_bytes, std::size_t{last} + 1);
+    const SnappyElement first = elements.empty() ? SnappyElement{} : SnappyElement::first_of(elements);
+    return first.is_literal && first.head_bytes <= elements.size()
+               ? elements.substr(first.head_bytes, first.plain_bytes)
+               : "";
 }
 
-/// Whether it would decompress. That is several times faster to find out than to do.
+/// Whether it would decompress. Snappy's own check is slower than decompressing.
 inline bool is_sound_snappy(std::string_view block, std::size_t plain_bytes) {
-    static constexpr auto tags = [] {
-        std::array<SnappyTag, 256> all{};
-        for (unsigned tag = 0; tag < all.size(); ++tag) {
-            all[tag] = SnappyTag::of(tag);
-        }
-        return all;
-    }();
-    constexpr unsigned least_bytes_by_kind = 0x5322;
     const std::string_view elements = snappy_elements(block, plain_bytes);
     std::size_t at = 0;
     std::size_t produced = 0;
-    bool reaches_too_far = false;
     while (at < elements.size()) {
-        const unsigned first = data_of(elements)[at];
-        const SnappyTag& tag = tags[first];
-        std::uint32_t next = 0;
-        if (at + sizeof next < elements.size()) [[likely]] {
-            next = load<std::uint32_t>(elements.data() + at + 1);
-        } else {
-            elements.substr(at + 1).copy(reinterpret_cast<char*>(&next), sizeof next);
+        const auto element = SnappyElement::first_of({elements.data() + at, elements.size() - at});
+        at += element.head_bytes;
+        if (element.is_literal) {
+            at += element.plain_bytes;
+        } else if (element.distance - 1 >= produced) [[unlikely]] {
+            return false;
         }
-        if (tag.is_long_literal) [[unlikely]] {
-            const unsigned length_bytes = tag.plain_bytes - 60U;
-            const std::size_t length = std::size_t{next & (UINT32_MAX >> (32 - (8 * length_bytes)))} + 1;
-            at += 1 + length_bytes + length;
-            produced += length;
-            continue;
-        }
-        const std::size_t distance = tag.distance | (next & tag.distance_mask);
-        reaches_too_far |= distance - 1 >= produced + (tag.distance_mask == 0 ? 1 : 0);
-        // The next element's place hangs on this, and a sum takes less time than a look-up.
-        const unsigned kind = first & 3U;
-        const unsigned literal_bytes = (first >> 2U) & (0 - static_cast<unsigned>(kind == 0));
-        at += literal_bytes + ((least_bytes_by_kind >> (4 * kind)) & 0xFU);
-        produced += tag.plain_bytes;
+        produced += element.plain_bytes;
     }
-    return at == elements.size() && produced == plain_bytes && !reaches_too_far;
+    return at == elements.size() && produced == plain_bytes;
 }
 
 }  // namespace dredge::rewrite::detail

@@ -150,10 +150,10 @@ private:
             throw Error(ErrorKind::limit_exceeded, "", "a column of one row has more than 2 GiB");
         }
         capacity_ = std::clamp<std::size_t>(2 * needed, 256, INT32_MAX);
-        std::shared_ptr<arrow::Buffer> larger = allocate(capacity_);
-        room_ = larger->mutable_data_as<char>();
+        Room larger(capacity_);
+        room_ = larger.start;
         std::ranges::copy(plain_.view, room_);
-        plain_.owner = std::move(larger);
+        plain_.owner = std::move(larger.bytes.owner);
     }
 
     std::size_t width_;

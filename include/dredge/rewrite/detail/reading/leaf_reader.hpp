@@ -173,9 +173,8 @@ private:
         if (calendar == nullptr || !calendar->is_julian()) {
             return false;
         }
-        const Layout& layout = source_->layout();
-        const sql::Field& field = *layout.field_of(*layout.schema().Column(static_cast<int>(leaf_))->schema_node());
-        return source_->purpose() == Purpose::reading || field.type.kind == sql::TypeKind::timestamp;
+        return source_->purpose() == Purpose::reading ||
+               source_->layout().field_of(leaf_)->type.kind == sql::TypeKind::timestamp;
     }
 
     Slots amended(Slots slots) {

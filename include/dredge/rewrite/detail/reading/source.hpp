@@ -71,19 +71,18 @@ public:
 
     /// Null if the leaf has none.
     [[nodiscard]] const Fill* fill_of(std::size_t leaf) const {
-        const Node& node = *layout_->schema().Column(static_cast<int>(leaf))->schema_node();
-        if (amendments_.fills.empty() || node.parent()->parent() != nullptr) {
-            return nullptr;
+        for (const Fill& fill : amendments_.fills) {
+            if (layout_->is_top_level(leaf) && fill.stored_name == layout_->field_of(leaf)->stored_name) {
+                return &fill;
+            }
         }
-        const auto found =
-            std::ranges::find(amendments_.fills, layout_->field_of(node)->stored_name, &Fill::stored_name);
-        return found == amendments_.fills.end() ? nullptr : &*found;
+        return nullptr;
     }
 
     /// Null unless the leaf holds dates or instants that a calendar bears on.
     [[nodiscard]] const Calendar* calendar_of(std::size_t leaf) const {
         const LeafMatch& found = match_->leaves[leaf];
-        const sql::Field* field = layout_->field_of(*layout_->schema().Column(static_cast<int>(leaf))->schema_node());
+        const sql::Field* field = layout_->field_of(leaf);
         if (!found.conversion || field == nullptr || fill_of(leaf) != nullptr) {
             return nullptr;
         }
@@ -161,6 +160,13 @@ private:
     std::uint64_t rows_ = 0;
     Amendments amendments_;
 };
+
+/// Calls `use(const parquet::SchemaDescriptor&)`. A small file takes one request.
+template <class Use>
+auto with_schema_of(const TableFiles& table, const Input& input, Use use) {
+    const StoredFile file(table.fs, table.whole_path(input.path), input.bytes, input.bytes <= (256U << 10U));
+    return file.with_footer([&](parquet::ParquetFileReader& reader) { return use(*reader.metadata()->schema()); });
+}
 
 /// One row group of a source, less some rows.
 struct Part {

@@ -22,7 +22,7 @@ public:
     StoredFile(AnyFs fs, std::string path, std::uint64_t bytes, bool is_small)
         : fs_(std::move(fs)), path_(std::move(path)), bytes_(bytes) {
         if (is_small) {
-            whole_ = Bytes::of(arrow::Buffer::FromString(read_file(fs_, path_)));
+            whole_ = Bytes::of(read_file(fs_, path_));
             bytes_ = whole_.view.size();
         } else if (const std::optional<FileInfo> file = fs_.stat(path_)) {
             bytes_ = file->bytes;
@@ -43,7 +43,7 @@ public:
         if (content.size() != length) {
             throw Error(ErrorKind::corrupt, path_, "the file is shorter than it was");
         }
-        return Bytes::of(arrow::Buffer::FromString(std::move(content)));
+        return Bytes::of(std::move(content));
     }
 
     /// It must outlive the result.
@@ -59,7 +59,7 @@ public:
             return fault->explain(path_, [&] {
                 std::shared_ptr<arrow::io::RandomAccessFile> input;
                 if (whole_.owner) {
-                    input = std::make_shared<arrow::io::BufferReader>(whole_.owner);
+                    input = std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(whole_.view));
                 } else {
                     input = std::make_shared<ArrowInput<AnyFs>>(fs_, path_, bytes_, fault);
                 }

@@ -37,6 +37,7 @@ public:
         schema_.Init(GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes_for(table.fields, root)));
         for (int i = 0; i < schema_.num_columns(); ++i) {
             leaves_.push_back({LeafForm::of(*schema_.Column(i)), ranking_of(*schema_.Column(i))});
+            leaf_fields_.push_back(field_of(*schema_.Column(i)->schema_node()));
         }
         std::size_t next_leaf = 0;
         place_children(NodeView(*schema_.group_node()), {}, next_leaf);
@@ -54,6 +55,12 @@ public:
     [[nodiscard]] const sql::Field* field_of(const Node& node) const {
         const auto found = fields_.find(&node);
         return found == fields_.end() ? nullptr : found->second;
+    }
+
+    [[nodiscard]] const sql::Field* field_of(std::size_t leaf) const { return leaf_fields_[leaf]; }
+
+    [[nodiscard]] bool is_top_level(std::size_t leaf) const {
+        return schema_.Column(static_cast<int>(leaf))->schema_node()->parent() == schema_.group_node();
     }
 
     [[nodiscard]] const Placement& placement_of(const std::vector<std::string>& stored_path) const {
@@ -214,6 +221,7 @@ private:
     std::unordered_map<const Node*, const sql::Field*> fields_;
     parquet::SchemaDescriptor schema_;
     std::vector<Leaf> leaves_;
+    std::vector<const sql::Field*> leaf_fields_;
     std::vector<Placement> placements_;
 };
 

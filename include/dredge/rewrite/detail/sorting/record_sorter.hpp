@@ -70,10 +70,11 @@ private:
     }
 
     void fetch(std::size_t bytes) {
-        const auto length = static_cast<std::int64_t>(std::min<std::uint64_t>(bytes, end_ - offset_));
         window_ = {};
-        window_ = Bytes::of(
-            unwrap(file_->input->ReadAt(static_cast<std::int64_t>(offset_), length), file_->folder, ErrorKind::io));
+        const Room room(std::min<std::uint64_t>(bytes, end_ - offset_));
+        const auto found =
+            file_->input->ReadAt(static_cast<std::int64_t>(offset_), std::ssize(room.bytes.view), room.start);
+        window_ = room.bytes.part(0, static_cast<std::size_t>(unwrap(found, file_->folder, ErrorKind::io)));
     }
 
     const ScratchFile* file_;

@@ -116,8 +116,8 @@ public:
             }
             total += size;
         }
-        const auto block = allocate(total);
-        char* start = block->mutable_data_as<char>();
+        const Room block(total);
+        char* start = block.start;
         for (std::size_t row = 0; row < sizes.size(); start += sizes[row++]) {
             char*& end = ends_.emplace_back(start);
             put(end, static_cast<std::uint32_t>(sizes[row]));
@@ -127,7 +127,7 @@ public:
             const LeafForm form = layout_[leaf].form;
             with_width(form.width, [&](auto width) { put_leaf(batch_->leaves[leaf], form, width); });
         }
-        return Bytes::of(block);
+        return block.bytes;
     }
 
 private:

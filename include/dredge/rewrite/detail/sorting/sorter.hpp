@@ -24,8 +24,7 @@ public:
           leaves_(pass.layout().leaves()),
           order_(pass),
           records_(memory_for_records(pass.task().options.memory_bytes), pass.task().options.spill_folder),
-          batch_(leaves_),
-          settings_(leaves_.size()) {
+          batch_(leaves_) {
         if (std::ranges::any_of(leaves_, [](const Leaf& leaf) { return leaf.form.top_definition > UINT8_MAX; })) {
             throw Error(ErrorKind::limit_exceeded, "", "columns that are nested over 255 deep cannot be sorted");
         }
@@ -74,6 +73,7 @@ private:
 
     void read_part(const Part& part) {
         constexpr std::size_t block_bytes = std::size_t{256} << 10U;
+        settings_.resize(leaves_.size(), pass_->settings());
         std::deque<RowCursor> cursors;
         for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
             cursors.emplace_back(part, leaf, pass_->group_bytes() / leaves_.size());
@@ -102,8 +102,6 @@ private:
         std::vector<HeldChunk> held(leaves_.size());
         std::deque<ChunkEncoder> encoders;
         for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
-            settings_[leaf].codec = pass_->settings().codec;
-            settings_[leaf].has_digest = pass_->settings().has_digest;
             encoders.emplace_back(leaves_[leaf], settings_[leaf], held[leaf].sink());
         }
         std::uint64_t rows = 0;

@@ -49,7 +49,7 @@ public:
         if (!page.header.checksum) {
             page.header.checksum = checksum_of(page.body.view, checksum_of(page.lead.view));
         }
-        Bytes header = Bytes::of(arrow::Buffer::FromString(format_header(page.header)));
+        Bytes header = Bytes::of(format_header(page.header));
         const bool is_dictionary = page.header.kind == PageKind::dictionary;
         const auto added = records_.insert(is_dictionary ? records_.begin() : records_.end(),
                                            {page.header, header.view.size(), is_copied, std::move(summary)});
