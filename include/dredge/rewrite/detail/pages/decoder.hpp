@@ -45,6 +45,7 @@ public:
         dictionary_ =
             read_values(parquet::Encoding::PLAIN, decompressed(codec_, page.body, header.plain_bytes), header.slots);
         entries_ = header.slots;
+        keep_block(*dictionary_, page);
     }
 
     /// Instead, for a caller that wants only indices. Coded slots then have no values.
@@ -66,11 +67,22 @@ public:
             slots.indices = read_indices(rest.view, count);
         } else {
             slots.values = read_values(header.encoding, std::move(rest), count);
+            if (header.kind == PageKind::data_v2 && header.encoding == parquet::Encoding::PLAIN) {
+                keep_block(*slots.values, page);
+            }
         }
         return slots;
     }
 
 private:
+    /// For plain values that were compressed without their levels.
+    void keep_block(Values& values, const Page& page) const {
+        if (codec_ == Codec::SNAPPY && page.header.is_compressed && form_.type != parquet::Type::BOOLEAN &&
+            values.plain().size() == page.header.plain_bytes - page.lead.view.size()) {
+            values.set_snappy_block(page.body);
+        }
+    }
+
     /// Each returns the bytes of the values.
     Bytes read_levels(const Page& page, Slots& slots) const {
         Bytes rest = decompressed(codec_, page.body, page.header.plain_bytes);

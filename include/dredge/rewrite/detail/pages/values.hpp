@@ -54,6 +54,10 @@ public:
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] std::string_view plain() const { return plain_.view; }
 
+    /// The block that decompresses to `plain()`, if they came in one of their own. Otherwise empty.
+    [[nodiscard]] std::string_view snappy_block() const { return snappy_block_.view; }
+    void set_snappy_block(Bytes block) { snappy_block_ = std::move(block); }
+
     /// Without its length.
     [[nodiscard]] std::string_view at(std::size_t i) const {
         if (width_ != varying) {
@@ -159,6 +163,7 @@ private:
     std::size_t width_;
     std::size_t size_ = 0;
     Bytes plain_;
+    Bytes snappy_block_;
     std::vector<std::uint32_t> starts_;
     char* room_ = nullptr;
     std::size_t capacity_ = 0;

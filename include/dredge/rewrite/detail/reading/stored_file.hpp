@@ -7,6 +7,7 @@
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -44,6 +45,16 @@ public:
             throw Error(ErrorKind::corrupt, path_, "the file is shorter than it was");
         }
         return Bytes::of(std::move(content));
+    }
+
+    /// Brings a chunk's start into the processor's cache, if it is in memory.
+    void prefetch(const ChunkPlace& place) const {
+        constexpr std::uint64_t line_bytes = 64;
+        const std::uint64_t end =
+            std::min<std::uint64_t>(place.offset + std::min(place.bytes, 32 * line_bytes), whole_.view.size());
+        for (std::uint64_t offset = place.offset; offset < end; offset += line_bytes) {
+            __builtin_prefetch(whole_.view.data() + offset);
+        }
     }
 
     /// It must outlive the result.

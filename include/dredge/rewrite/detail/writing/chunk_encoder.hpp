@@ -4,6 +4,7 @@
 #include <dredge/rewrite/detail/writing/bloom.hpp>
 #include <dredge/rewrite/detail/writing/chunk_pages.hpp>
 #include <dredge/rewrite/detail/writing/dictionary.hpp>
+#include <dredge/rewrite/detail/writing/splicer.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -42,6 +43,11 @@ public:
     void add(const Slots& slots) {
         if (settings_.has_digest) {
             digest_.add(slots, leaf_.form);
+        }
+        const bool fits_a_page = slots.count <= page_slots && slots.values->plain().size() <= page_bytes;
+        if (!dictionary_ && settings_.codec == Codec::SNAPPY && fits_a_page && SnappySplicer::takes(slots)) {
+            splice(slots);
+            return;
         }
         const std::size_t value_bytes = 1 + (slots.values->plain().size() / (slots.values->size() + 1));
         const std::size_t step = std::clamp<std::size_t>(page_bytes / 8 / value_bytes, 1, 2048);
@@ -108,6 +114,16 @@ private:
     static constexpr std::size_t page_bytes = std::size_t{1} << 20U;
     static constexpr std::size_t dictionary_bytes = std::size_t{1} << 20U;
 
+    void splice(const Slots& slots) {
+        if (slots.starts_row(0)) {
+            end_page_if_full();
+        }
+        const SlotRange all{.count = slots.count, .values = slots.value_count()};
+        add_levels(pending_, slots, all, leaf_.form);
+        splicer_.add(pending_.values->plain(), *slots.values);
+        pending_.values->add_range(*slots.values, 0, all.values);
+    }
+
     void end_page_if_full() {
         const bool is_full = pending_.values->plain().size() >= (dictionary_ ? dictionary_bytes : page_bytes);
         if (!is_full && pending_.count < page_slots) {
@@ -159,24 +175,30 @@ private:
             buffer_.put_indices(std::span<const std::uint32_t>(pending_.indices), index_width());
         } else if (form.type == parquet::Type::BOOLEAN) {
             buffer_.put_flags(std::span(data_of(plain), plain.size()));
-        } else {
+        } else if (splicer_.is_empty()) {
             buffer_.put_plain(std::span(plain));
         }
         const PageHeader header{.slots = pending_.count,
                                 .encoding = dictionary_ ? parquet::Encoding::RLE_DICTIONARY : parquet::Encoding::PLAIN};
-        const auto bytes = buffer_.bytes();
-        add_page(packed(header, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}), pending_, false);
+        const std::string_view buffered(reinterpret_cast<const char*>(buffer_.bytes().data()), buffer_.bytes().size());
+        add_page(splicer_.is_empty()
+                     ? packed(header, buffered)
+                     : page_of(header, buffered.size() + plain.size(), splicer_.finish(buffered, plain)),
+                 pending_, false);
         pending_.clear();
         if (!dictionary_) {
             pending_.values->clear();
         }
     }
 
-    [[nodiscard]] Page packed(PageHeader header, std::string_view plain) const {
-        Bytes body = compressed(settings_.codec, plain);
-        header.plain_bytes = plain.size();
+    static Page page_of(PageHeader header, std::size_t plain_bytes, Bytes body) {
+        header.plain_bytes = plain_bytes;
         header.stored_bytes = body.view.size();
         return {header, std::move(body)};
+    }
+
+    [[nodiscard]] Page packed(const PageHeader& header, std::string_view plain) const {
+        return page_of(header, plain.size(), compressed(settings_.codec, plain));
     }
 
     void add_page(const Page& page, const Slots& slots, bool is_copied) {
@@ -195,6 +217,7 @@ private:
     std::optional<MergedDictionary> dictionary_;
     std::optional<BloomBuilder> bloom_;
     PageBuffer buffer_;
+    SnappySplicer splicer_;
     Summary summary_;
     Digest digest_;
 };

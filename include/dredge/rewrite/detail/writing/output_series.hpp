@@ -105,7 +105,8 @@ private:
     };
 
     struct Open {
-        static constexpr std::int64_t buffer_bytes = 128 << 10;
+        /// Larger writes cost the kernel less for each byte.
+        static constexpr std::int64_t buffer_bytes = 2 << 20;
 
         std::string path;
         std::optional<Tail> tail{};
@@ -119,7 +120,7 @@ private:
               output(std::make_shared<ArrowOutput<WatchedWriter>>(
                   WatchedWriter{fs.create(path, WriteMode::replace), &tail})),
               buffered(unwrap(
-                  arrow::io::BufferedOutputStream::Create(buffer_bytes, arrow::default_memory_pool(), output), path)),
+                  arrow::io::BufferedOutputStream::Create(buffer_bytes, arrow::system_memory_pool(), output), path)),
               file(buffered, layout, codec) {}
         Open(const Open&) = delete;
         Open& operator=(const Open&) = delete;

@@ -111,23 +111,25 @@ void find_integer_bounds(const Slots& slots, Summary& summary) {
 
 template <class Real, class Integer>
 void find_float_bounds(const Slots& slots, Summary& summary) {
-    constexpr auto infinity = std::bit_cast<Integer>(std::numeric_limits<Real>::infinity());
-    Integer least = std::numeric_limits<Integer>::max();
-    Integer most = std::numeric_limits<Integer>::min();
+    const auto rank = [](Real number) { return ranked_float_bits(std::bit_cast<Integer>(number)); };
+    Real least = std::numeric_limits<Real>::infinity();
+    Real most = -least;
     std::uint64_t nans = 0;
     slots.for_each_index([&, data = slots.values->plain().data()](std::size_t i) {
-        const auto bits = load<Integer>(data + (i * sizeof(Integer)));
-        if ((bits & std::numeric_limits<Integer>::max()) > infinity) [[unlikely]] {
+        const auto number = load<Real>(data + (i * sizeof(Real)));
+        if (least < number && number < most) [[likely]] {
+            return;
+        }
+        if (std::isnan(number)) {
             ++nans;
             return;
         }
-        least = std::min(least, ranked_float_bits(bits));
-        most = std::max(most, ranked_float_bits(bits));
+        least = rank(number) < rank(least) ? number : least;
+        most = rank(number) > rank(most) ? number : most;
     });
     summary.nans = nans;
     if (least <= most) {
-        summary.bounds = {std::string(bytes_in(ranked_float_bits(least))),
-                          std::string(bytes_in(ranked_float_bits(most)))};
+        summary.bounds = {std::string(bytes_in(Real{least})), std::string(bytes_in(Real{most}))};
     }
 }
 

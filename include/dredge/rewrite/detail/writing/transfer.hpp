@@ -40,8 +40,9 @@ public:
           sink_(std::move(sink)) {}
 
     ChunkRecord run() && {
-        for (const Part& part : parts_) {
-            LeafReader reader(part, index_);
+        for (std::size_t i = 0; i < parts_.size(); ++i) {
+            prefetch_after(i);
+            LeafReader reader(parts_[i], index_);
             const SourceChunk& chunk = reader.chunk();
             if (chunk.is_worth_copying() && chunk.codec == settings_.codec && reader.changes_nothing()) {
                 add_pages(reader);
@@ -57,6 +58,17 @@ public:
 
 private:
     ChunkEncoder& encoder() { return encoder_ ? *encoder_ : encoder_.emplace(leaf_, settings_, std::move(sink_)); }
+
+    /// Tiny chunks lie far apart, and each would wait for memory three times.
+    void prefetch_after(std::size_t part) const {
+        if (part + 3 >= parts_.size()) {
+            return;
+        }
+        __builtin_prefetch(parts_[part + 3].group);
+        __builtin_prefetch(&parts_[part + 2].group->chunks[index_]);
+        __builtin_prefetch(&parts_[part + 2].source->file());
+        parts_[part + 1].source->file().prefetch(parts_[part + 1].group->chunks[index_].place);
+    }
 
     void add_pages(LeafReader& reader) {
         const Vouched* vouched = settings_.has_bloom_filter ? nullptr : reader.chunk().vouched.get();
