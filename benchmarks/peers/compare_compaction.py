@@ -14,11 +14,11 @@ from typing import Any
 
 from deltalake import WriterProperties
 
-from compare_stores import MINIO, peak_mib, run_quietly
+from compare_stores import MINIO, run_quietly
 from delta_engines import open_table
 from delta_spark import start_spark
 from distant_store import at_a_distance
-from engines import dredge, duckdb_connection
+from engines import dredge, duckdb_connection, peak_mib
 from harness import median_seconds, report
 from small_files import SESSIONS, USERS, small_files
 from store_tables import upload
@@ -209,6 +209,12 @@ def compare_memory() -> None:
         planned = peak_mib("delta", "compact", copy)
         peak = peak_mib("delta", "compact", copy, "--apply")
     report(f"MiB to bin-pack {size:,.0f} MiB, beyond its plan", peak - planned, f"{peak:.0f} in all", at_most=200)
+    with copy_of(small_files(400, 25_000), "memory") as copy:
+        url = upload(copy)
+    with at_a_distance(MINIO):
+        planned = peak_mib("delta", "compact", url)
+        peak = peak_mib("delta", "compact", url, "--no-writers", "--apply")
+    report("MiB to bin-pack the 400 files on MinIO, beyond its plan", peak - planned, f"{peak:.0f} in all", at_most=200)
     budget = int(size / 10)
     with copy_of(table) as copy:
         peak = peak_mib("delta", "compact", copy, "--sort-by", "user", "--memory", f"{budget}MiB", "--apply")

@@ -15,7 +15,7 @@ from pyiceberg.table import StaticTable
 
 from delta_engines import DAY, open_table
 from distant_store import MemoryStore, at_a_distance, served
-from engines import DREDGE, dredge
+from engines import DREDGE, dredge, peak_mib
 from harness import median_seconds, report
 from iceberg_tables import cached
 from store_tables import BUCKET_FOLDER, upload, url_of, write_delta, write_iceberg
@@ -148,15 +148,6 @@ def compare_tables() -> None:
         rivals_plan,
         20,
     )
-
-
-def peak_mib(*arguments: object) -> float:
-    """From a small process, because a child starts with its parent's peak."""
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    return int(subprocess.check_output([sys.executable, "-c", measure, DREDGE, *map(str, arguments), "--json"])) / 1024
 
 
 def compare_memory() -> None:

@@ -89,6 +89,20 @@ std::vector<std::string> page_seeds() {
             "\4\1"s + small_page(data, 1, Encoding::PLAIN, "\2\0\0\0\2\0\2\0\0\0\2\2abc"s)};
 }
 
+void require_spliced(std::string_view block, std::size_t size) {
+    pages::Values values(1, pages::decompressed(pages::Codec::SNAPPY, {.view = block}, size), size);
+    values.set_snappy_block({.view = block});
+    pages::SnappySplicer splicer;
+    std::string plain;
+    for (const char* after : {"between", "", "last"}) {
+        splicer.add(plain, values);
+        plain.append(values.plain()).append(after);
+    }
+    const std::string page = "levels" + plain;
+    require(pages::decompressed(pages::Codec::SNAPPY, splicer.finish("levels", plain), page.size()).view == page,
+            "spliced blocks give all their bytes in order");
+}
+
 /// The first byte is the plain size.
 void snappy_blocks(std::string_view input) {
     const std::size_t size = input.empty() ? 0 : static_cast<unsigned char>(input[0]) % 0x80;
@@ -99,6 +113,9 @@ void snappy_blocks(std::string_view input) {
     const std::string_view start = pages::first_literal(pages::snappy_elements(input, size));
     require(!is_sound || pages::decompressed(pages::Codec::SNAPPY, {.view = input}, size).view.starts_with(start),
             "a block's plain bytes start with its first literal");
+    if (is_sound && size != 0) {
+        require_spliced(input, size);
+    }
 }
 
 std::vector<std::string> snappy_seeds() {

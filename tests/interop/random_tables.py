@@ -148,7 +148,7 @@ class RandomTable:
 
     def add(self, table):
         """Most large files share a codec, so that their pages are copied. Some lack a column."""
-        count = self.random.choice([0, 1, 50, 4500, 4500, 6000])
+        count = self.random.choice([0, 1, 50, 300, 4500, 4500, 6000])
         columns = {"n": list(range(len(self.rows), len(self.rows) + count))}
         for each in self.schema["fields"][1:]:
             nulls, distinct = self.random.choice([0, 0, 10, 100]), self.random.choice([1, 7, 1000, 1_000_000])

@@ -15,7 +15,7 @@ import pytest
 from deltalake import write_deltalake
 
 from delta_engines import age, deltalake_rows, open_table, storage_options
-from engines import DREDGE, dredge, duckdb_connection, run_dredge
+from engines import DREDGE, dredge, duckdb_connection, peak_mib, run_dredge
 from random_tables import RandomTable, add_file, comparable, field, start_table, struct
 from test_delta_tables import or_none
 
@@ -82,7 +82,7 @@ def test_random_schemas_and_encodings_keep_their_rows(tmp_path, seed):
         require_true_footer(path)
         with duckdb_connection() as connection:
             connection.execute("set TimeZone = 'UTC'")
-            found = connection.execute("from read_parquet(?)", [str(path)]).to_arrow_table()
+            found = connection.read_parquet(str(path)).to_arrow_table()
         assert comparable(found.to_pylist()) == expected
     assert len(live(table)) == (1 if expected else 0)
     assert compact(table, *flags)["groups"] == []
@@ -175,6 +175,38 @@ def test_a_filter_chooses_files_and_never_rows(tmp_path):
     assert "did you mean" in dredge("delta", "compact", table, "--where", "xx = 1", status=2)["error"]["message"]
 
 
+def test_a_void_column_is_left_out_and_a_struct_of_nothing_else_is_refused(tmp_path):
+    for name, parts in {"some": [field("a", "long"), field("v", "void")], "none": [field("v", "void")]}.items():
+        start_table(tmp_path / name, struct(field("x", "long"), field("y", "void"), field("s", struct(*parts))))
+        for number in (1, 2):
+            add_file(tmp_path / name, pa.table({"x": [number]}))
+    compact(tmp_path / "some")
+    assert [leaf.path for leaf in pq.ParquetFile(live(tmp_path / "some")[0]).schema] == ["x", "s.a"]
+    assert "the parts of 's'" in compact(tmp_path / "none", status=3)["error"]["message"]
+
+
+def test_tiny_files_of_text_keep_their_rows_and_compress_well(tmp_path):
+    table = tmp_path / "t"
+    start_table(
+        table, struct(field("s", "string"), field("l", {"type": "array", "elementType": "long", "containsNull": True}))
+    )
+    rows = pa.table(
+        {
+            "s": [f"https://example.com/{n % 7}/items?id={n * 7919}" if n % 11 else None for n in range(60_000)],
+            "l": [[n, None, -n - 1][: n % 4] for n in range(60_000)],
+        }
+    )
+    for number, start in enumerate(range(0, len(rows), 200)):
+        add_file(table, rows.slice(start, 200), use_dictionary=number % 3 != 0, data_page_version=f"{number % 2 + 1}.0")
+    compact(table)
+    (output,) = live(table)
+    assert pq.read_table(output).to_pydict() == rows.to_pydict()
+    with duckdb_connection() as connection:
+        assert connection.read_parquet(str(output)).to_arrow_table().to_pydict() == rows.to_pydict()
+    pq.write_table(rows, tmp_path / "afresh.parquet")
+    assert output.stat().st_size < 1.1 * (tmp_path / "afresh.parquet").stat().st_size
+
+
 def test_a_file_over_the_target_keeps_every_row(tmp_path):
     table = tmp_path / "t"
     start_table(table, NUMBERS)
@@ -199,6 +231,22 @@ def test_a_z_order_of_one_column_gives_disjoint_ranges(tmp_path):
     compact(table, "--zorder-by", "x", "--target-size", dredge("delta", "inspect", table)["bytes"] // 5 + 1)
     ranges = [file["stats"]["columns"]["x"] for file in dredge("delta", "files", table)["files"]]
     assert [(each["min"], each["max"]) for each in ranges] == [(n, n + 19_999) for n in range(0, 100_000, 20_000)]
+
+
+def test_a_z_order_of_over_2_gib_of_strings_stays_inside_its_memory(tmp_path):
+    table, length, count = tmp_path / "t", 100_000, 22_000
+    start_table(table, struct(field("a", "long"), field("b", "long"), field("s", "string")))
+    for start in range(0, count, 1000):
+        numbers = range(start, start + 1000)
+        texts = [str(number).ljust(length, "x") for number in numbers]
+        rows = pa.table({"a": numbers, "b": [number * 7919 % count for number in numbers], "s": texts})
+        add_file(table, rows, compression="zstd", use_dictionary=False, write_batch_size=10)
+    flags = ["--zorder-by", "a,b", "--memory", "256MiB", "--spill-folder", tmp_path]
+    assert peak_mib("delta", "compact", table, "--apply", *flags) < 256
+    (output,) = live(table)
+    with duckdb_connection() as connection:
+        query = "select count(distinct a), sum(strlen(s)), bool_and(starts_with(s, a || 'x')) from read_parquet(?)"
+        assert connection.execute(query, [str(output)]).fetchone() == (count, count * length, True)
 
 
 def test_a_z_order_goes_by_rank_so_skew_does_not_matter(tmp_path):

@@ -28,7 +28,8 @@ class SparkTable:
         self.spark, self.path, self.name = spark, path, f"delta.`{path}`"
         settings = {f"delta.{name.replace('_', '.')}": value for name, value in properties.items()}
         listed = ", ".join(f"'{name}' = '{value}'" for name, value in (settings or {"owner.note": ""}).items())
-        self.sql(f"create table {{}} ({columns}) using delta {layout} tblproperties ({listed})")
+        if columns:
+            self.sql(f"create table {{}} ({columns}) using delta {layout} tblproperties ({listed})")
 
     def sql(self, text):
         return self.spark.sql(text.replace("{}", self.name)).collect()
@@ -99,7 +100,9 @@ def test_each_feature_in_each_order(spark, tmp_path, properties, flags):
     table.sql("delete from {} where id in (1, 2, 22)")
     tracked = "enableRowTracking" in properties
     columns = "*, _metadata.row_id, _metadata.row_commit_version" if tracked else "*"
+    feed = table.changes(1) if "enableChangeDataFeed" in properties else None
     table.require_unchanged_by(*flags, columns=columns)
+    assert feed is None or table.changes(1) == feed
     table.fill(30)
     table.sql("update {} set s = 'changed' where id = 5")
     table.require_unchanged_by(*flags, columns=columns)
@@ -132,13 +135,41 @@ def test_widened_columns(spark, tmp_path):
 
 
 @slow
-def test_constraints_and_generated_values(spark, tmp_path):
+def test_constraints_and_timestamps_without_a_zone(spark, tmp_path):
     table = SparkTable(spark, tmp_path / "t", "id int not null, z timestamp_ntz, b binary", "", appendOnly="true")
     table.sql("alter table {} add constraint positive check (id > 0)")
     for number in (1, 2):
         table.sql(f"insert into {{}} values ({number}, timestamp_ntz'2024-01-0{number} 00:00:00.000999', X'00ff')")
     table.require_unchanged_by(filters=["z > timestamp_ntz'2024-01-02 00:00:00.0005'"])
     assert "appendOnly" in dredge("delta", "restore", table.path, "--to", 2, status=3)["error"]["message"]
+
+
+@slow
+def test_generated_identity_and_default_values(spark, tmp_path):
+    path, tables, session = tmp_path / "t", spark._jvm.io.delta.tables.DeltaTable, spark._jsparkSession
+    builder = tables.create(session).location(str(path)).addColumn("id", "long").addColumn("note", "string")
+    builder.addColumn(tables.columnBuilder(session, "twice").dataType("long").generatedAlwaysAs("id * 2").build())
+    builder.addColumn(tables.columnBuilder(session, "serial").dataType("long").generatedAlwaysAsIdentity().build())
+    builder.property("delta.feature.allowColumnDefaults", "supported").execute()
+    table = SparkTable(spark, path, columns=None)
+    table.sql("insert into {} (id, note) values (1, null)")
+    table.sql("alter table {} alter column note set default 'none'")
+    table.sql("insert into {} (id) values (2)")
+    table.require_unchanged_by(filters=["twice = 4", "note is null", "serial = 1"])
+    table.sql("insert into {} (id) values (3)")
+    assert tuple(table.sql("select count(distinct serial), count(note), sum(twice) from {}")[0]) == (3, 2, 12)
+
+
+@slow
+def test_spark_reads_spliced_pages(spark, tmp_path):
+    table = tmp_path / "t"
+    start_table(table, struct(field("x", "long"), field("s", "string")))
+    for start in range(0, 45_000, 1500):
+        numbers = range(start, start + 1500)
+        add_file(table, pa.table({"x": numbers, "s": [f"row {number}" if number % 9 else None for number in numbers]}))
+    compact(table)
+    found = spark.sql(f"select count(distinct x), count_if(s = concat('row ', x)) from delta.`{table}`").collect()
+    assert tuple(found[0]) == (45_000, 40_000)
 
 
 @slow

@@ -122,6 +122,64 @@ TEST_CASE("V2 pages, and dictionaries in which nothing repeats, become V1 pages 
     }
 }
 
+TEST_CASE("small Snappy chunks share a page without being compressed again, unless they lose a row") {
+    Rewriting rewriting;
+    Properties v2;
+    v2.compression(parquet::Compression::SNAPPY)->disable_dictionary();
+    v2.data_page_version(parquet::ParquetDataPageVersion::V2);
+    const auto coded = Properties().compression(parquet::Compression::SNAPPY)->build();
+    // The first page shows that a dictionary is futile. Then come ones to splice, with others between them.
+    Ids all;
+    std::vector<std::string> blocks;
+    for (const std::size_t count : {4000U, 4000U, 4000U, 4000U, 4000U, 4000U, 200U, 5U, 300U, 400U, 7U}) {
+        const Ids ids = ids_from(std::ssize(all), count);
+        all.insert(all.end(), ids.begin(), ids.end());
+        const std::string content = parquet_bytes(*table_of_ids(ids), count == 300 ? v2.build() : coded);
+        blocks.push_back(page_bodies(content).front().substr(2));
+        rewriting.add_bytes(content);
+    }
+    rewriting.files.amend = [](const rewrite::Input& input) {
+        return rewrite::Amendments{input.path == "old-9" ? RowSet(std::array<std::uint64_t, 1>{399}) : RowSet()};
+    };
+    all.erase(all.end() - 8);
+    const std::string output = rewriting.output();
+    CHECK(ids_in(*rows_in(output)->column(0)) == all);
+    REQUIRE(page_bodies(output).size() == 2);
+    CHECK((mentions(output, blocks[6]) && mentions(output, blocks[8])));
+    CHECK_FALSE(mentions(output, blocks[9]));
+}
+
+TEST_CASE("a footer's bounds are believed only from a writer that is known to get them right") {
+    constexpr std::int64_t highest = 0x0102030405060708;
+    const auto highest_after = [&](const char* writer) {
+        Properties properties;
+        Ids ids = ids_from(0, 5000);
+        ids[7] = highest;
+        properties.disable_dictionary()->compression(parquet::Compression::GZIP)->created_by(writer);
+        Rewriting rewriting;
+        rewriting.add_bytes(detail::replaced(parquet_bytes(*table_of_ids(ids), properties.build()),
+                                             rewrite::detail::bytes_in(highest),
+                                             rewrite::detail::bytes_in(highest + 1)));
+        const auto stated = reader_of(rewriting.output())->metadata()->RowGroup(0)->ColumnChunk(0)->statistics();
+        return std::static_pointer_cast<parquet::Int64Statistics>(stated)->max();
+    };
+    for (const char* writer : {"parquet-cpp-arrow version 11.0.0", "parquet-mr version 1.10.1", "unheard-of"}) {
+        CHECK(highest_after(writer) == highest);
+    }
+    CHECK(highest_after("parquet-cpp-arrow version 12.0.0") == highest + 1);
+}
+
+TEST_CASE("chunks lie in the schema's order, although the first takes the longest") {
+    Rewriting rewriting;
+    rewriting.files.fields.push_back(typed_field("absent", "long", 64));
+    rewriting.options.threads = 2;
+    rewriting.add(table_of_ids(scattered_ids(50'000, 1000, 1)));
+    rewriting.add(table_of_ids({1}));
+    const auto footer = reader_of(rewriting.output())->metadata();
+    const auto first = rewrite::detail::place_of(*footer->RowGroup(0)->ColumnChunk(0));
+    CHECK(first.offset + first.bytes == rewrite::detail::place_of(*footer->RowGroup(0)->ColumnChunk(1)).offset);
+}
+
 TEST_CASE("a Snappy block is found sound just if it decompresses") {
     namespace pages = rewrite::detail;
     const std::string plain = parquet_bytes(*table_of_ids(scattered_ids(300, 1000, 1))) + std::string(200, 'x');

@@ -25,7 +25,7 @@ struct S3Options {
     /// `AWS_MAX_ATTEMPTS`; without that there are 6, and while the store throttles, enough for over a minute.
     int max_attempts = 0;
     /// A larger file is uploaded in parts, which S3 wants to be at least 5 MiB.
-    std::size_t part_bytes = std::size_t{16} << 20U;
+    std::size_t part_bytes = std::size_t{8} << 20U;
     /// Sleeps between tries.
     AnyClock clock{};
     /// A file of the certificates to trust.

@@ -73,6 +73,8 @@ struct PackingRules {
     std::string order{};
     /// Of all the groups' inputs. The groups that remove the most files for their bytes go first.
     std::optional<std::uint64_t> max_bytes{};
+
+    [[nodiscard]] bool is_small(std::uint64_t live_bytes) const { return live_bytes < target_bytes / 4 * 3; }
 };
 
 struct Packing {

@@ -54,6 +54,24 @@ TEST_CASE("S3Fs uploads in parts, conditionally too, and moves large files") {
     CHECK((read_file(fs, join_path(*root, "moved")) == content));
 }
 
+TEST_CASE("S3Fs keeps parts in order, however many are on their way") {
+    const auto root = s3_scratch();
+    if (!root) {
+        return;
+    }
+    constexpr std::size_t part = std::size_t{5} << 20U;
+    const S3Fs fs({.part_bytes = part});
+    std::string content;
+    for (const char letter : std::string_view("abcdef")) {
+        content.append(part, letter);
+    }
+    for (const std::size_t requests : {1U, 2U, 64U}) {
+        const std::string path = join_path(*root, std::to_string(requests));
+        Executor({.requests = requests}).run([&] { write_file(fs, path, content); });
+        CHECK((read_file(fs, path) == content));
+    }
+}
+
 TEST_CASE("S3Fs deletes a key with a carriage return, not its twin with a line feed") {
     if (const auto root = s3_scratch()) {
         const S3Fs fs;

@@ -8,10 +8,9 @@ namespace {
 /// What an upload of two parts throws, if anything, when `ending` answers its completion and what follows.
 std::optional<ErrorKind> upload_ending_in(const std::vector<std::string>& ending) {
     const std::string ok = S3::stored();
-    std::vector script{S3::upload_started(), ok};
+    std::vector script{S3::upload_started(), ok, ok};
     // The trial of the condition: a file, an upload that is turned down, a look, an abort and a delete.
     script.insert(script.end(), {ok, S3::upload_started(), ok, S3::error(412, "PreconditionFailed"), ok, ok, ok});
-    script.push_back(ok);
     script.insert(script.end(), ending.begin(), ending.end());
     const S3 store(script);
     try {
@@ -53,6 +52,14 @@ TEST_CASE("S3Fs trusts the 200 that ends an upload in parts only with its result
     CHECK(upload_ending_in({S3::error(200, "InvalidPart"), S3::reply(404)}) == ErrorKind::io);
     CHECK_FALSE(upload_ending_in({S3::error(200, "InternalError"), done}));
     CHECK_FALSE(upload_ending_in({"", S3::error(404, "NoSuchUpload"), ours}));
+}
+
+TEST_CASE("S3Fs never completes an upload of which a part failed on its way") {
+    const S3 store({S3::upload_started(), S3::error(403, "AccessDenied"), S3::stored(), S3::reply(204)});
+    auto writer = store.fs().create("s3://lake/a", WriteMode::replace);
+    writer.write(std::string(S3::part_bytes + 1, 'a'));
+    CHECK(mentions(error_of([&] { writer.commit(); }), "AccessDenied"));
+    CHECK(mentions(error_of([&] { writer.commit(); }), "an earlier part"));
 }
 
 TEST_CASE("S3Fs reports a lost race for a name as such, however the upload in parts ends") {

@@ -20,10 +20,14 @@ namespace dredge::cli {
 namespace {
 
 /// A rewrite frees a batch of inputs and reads the next. Left alone, glibc would fault all of it in again each time.
-void keep_freed_memory() {
+/// A store is read by many threads in turn, and each would keep a heap of its own.
+void keep_freed_memory([[maybe_unused]] bool is_on_store) {
 #ifdef __GLIBC__
     ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started yet.
     ::mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
+    if (is_on_store) {
+        ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe)
+    }
 #endif
 }
 
@@ -96,7 +100,7 @@ struct RewriteCommand {
             .flag("--apply", request.intent.apply, "Carry the plan out, instead of showing it")
             .option("--save-plan", request.intent.save_plan, "Write the plan to this file, for 'dredge apply'")
             .run([this](Console& console) {
-                keep_freed_memory();
+                keep_freed_memory(table.find("://") != std::string::npos && !table.starts_with("file:"));
                 request.on_start = [&] { return console.apply_options("Rewriting"); };
                 show_rewrite(console, spelt(start_session(console).run(job, table, request)));
             });

@@ -131,16 +131,19 @@ private:
                 }
             }
         }
+        const rewrite::PackingRules rules{.target_bytes = plan.options.target_size.value_or(0)};
         for (const rewrite::GroupReport& group : round.groups) {
             written_.insert(group.outputs.begin(), group.outputs.end());
-            admitted_.insert(group.outputs.begin(), group.outputs.end());
+            if (group.outputs.size() > 1 || rules.is_small(group.bytes_out)) {
+                admitted_.insert(group.outputs.begin(), group.outputs.end());
+            }
         }
     }
 
     CompactOptions options_;
     CommitOptions commit_;
     rewrite::RunOptions run_;
-    /// The files that were there at the start and have not been tried, and those that it has written.
+    /// The files that were there at the start and have not been tried, and those of its own that may be small.
     std::unordered_set<std::string> admitted_;
     std::unordered_set<std::string> written_;
     std::uint64_t spent_bytes_ = 0;

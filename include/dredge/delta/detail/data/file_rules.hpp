@@ -19,12 +19,12 @@
 namespace dredge::delta::detail {
 
 /// Parquet has no column that is always null, and no group without columns.
-inline void drop_unstorable(std::vector<sql::Field>& fields) {
+inline void drop_unstorable(std::vector<sql::Field>& fields, std::string_view table) {
     for (sql::Field& field : fields) {
         const std::size_t parts = field.children.size();
-        drop_unstorable(field.children);
+        drop_unstorable(field.children, table);
         if (field.children.size() != parts && (field.shape != sql::Shape::record || field.children.empty())) {
-            throw Error(ErrorKind::unsupported, "",
+            throw Error(ErrorKind::unsupported, table,
                         "the parts of " + in_quotes(field.name) + " are of no type that Parquet has");
         }
         field.shape = field.shape == sql::Shape::record && field.children.empty() ? sql::Shape::nothing : field.shape;
@@ -129,7 +129,7 @@ private:
         for (const std::size_t i : stores_partition_ ? schema.partition_fields : std::vector<std::size_t>()) {
             files_.fields.push_back(schema.fields[i]);
         }
-        drop_unstorable(files_.fields);
+        drop_unstorable(files_.fields, files_.root);
         if (has_feature(protocol(), "rowTracking") && properties_.flag("delta.enableRowTracking").value_or(false)) {
             row_id_column_ = add_row_column(row_id_property);
             row_version_column_ = add_row_column(row_version_property);

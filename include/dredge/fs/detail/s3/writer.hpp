@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/contain.hpp>
+#include <dredge/core/executor.hpp>
 #include <dredge/fs/detail/object/conditions.hpp>
 #include <dredge/fs/detail/s3/connection.hpp>
 
@@ -15,12 +16,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace dredge::detail {
 
@@ -98,7 +101,8 @@ private:
     bool is_complete_ = false;
 };
 
-/// Sends a small file in one request and a large one in parts, holding one part in memory.
+/// Sends a small file in one request and a large one in parts. It fills one part while up to three are on their way,
+/// so a failure may show only in a later call.
 class S3Writer {
 public:
     static constexpr std::size_t max_part_bytes = std::size_t{5} << 30U;
@@ -119,7 +123,8 @@ public:
             const std::size_t room = part_bytes_ - buffer_.size();
             buffer_ += bytes.substr(0, room);
             bytes.remove_prefix(room);
-            upload_part();
+            send_part(most_parts_on_their_way);
+            buffer_.reserve(part_bytes_);
         }
         buffer_ += bytes;
     }
@@ -133,16 +138,18 @@ public:
 
     void commit() {
         require_unbroken();
+        if (upload_) {
+            send_part(0);
+        }
         if (before_commit_) {
             before_commit_(upload_ != nullptr);
         }
         if (upload_) {
-            upload_part();
             etag_ = published_etag(upload_->complete(condition_));
             return;
         }
         auto request = target_.request<Aws::S3::Model::PutObjectRequest>();
-        attach_buffer(s3_->encrypted(request).AddMetadata(writer_key, writer_id_));
+        attach(s3_->encrypted(request).AddMetadata(writer_key, writer_id_), std::exchange(buffer_, {}));
         etag_ = published_etag(s3_->send(&S3Connection::Client::PutObject, on_condition(request, condition_)));
     }
 
@@ -150,6 +157,9 @@ public:
     [[nodiscard]] const std::string& etag() const { return etag_; }
 
 private:
+    using UploadPart = Aws::S3::Model::UploadPartRequest;
+    static constexpr std::size_t most_parts_on_their_way = 3;
+
     void require_unbroken() const {
         if (lost_a_part_) {
             throw Error(ErrorKind::io, path_, "cannot write: an earlier part of the file failed to upload");
@@ -157,23 +167,32 @@ private:
     }
 
     template <class Request>
-    void attach_buffer(Request& request) {
+    static void attach(Request& request, std::string content) {
         using Aws::Utils::HashingUtils;
         request.SetContentType("application/octet-stream");
-        request.SetContentMD5(HashingUtils::Base64Encode(HashingUtils::CalculateMD5(buffer_)));
-        request.SetContentLength(static_cast<long long>(buffer_.size()));
-        request.SetBody(std::make_shared<std::stringstream>(std::exchange(buffer_, {})));
+        request.SetContentMD5(HashingUtils::Base64Encode(HashingUtils::CalculateMD5(content)));
+        request.SetContentLength(static_cast<long long>(content.size()));
+        request.SetBody(std::make_shared<std::stringstream>(std::move(content)));
     }
 
-    void upload_part() {
+    /// Returns once no more than `most_left` are on their way.
+    void send_part(std::size_t most_left) {
         lost_a_part_ = true;
         if (!upload_) {
             start_parts();
         }
-        const int number = upload_->next_number();
-        auto request = upload_->request<Aws::S3::Model::UploadPartRequest>();
-        attach_buffer(request.WithPartNumber(number));
-        upload_->add_part(result_of(s3_->send(&S3Connection::Client::UploadPart, request), "write", path_).GetETag());
+        const int number = upload_->next_number() + static_cast<int>(sent_.size());
+        const Executor::Team team = Executor::current().team(Work::waiting, most_left == 0 ? 1 : 2);
+        sent_.push_back(team.start([team, s3 = s3_, path = path_, content = std::exchange(buffer_, {}),
+                                    blank = upload_->request<UploadPart>().WithPartNumber(number)]() mutable {
+            UploadPart request = blank;
+            attach(request, std::move(content));
+            return result_of(s3->send(&S3Connection::Client::UploadPart, request), "write", path).GetETag();
+        }));
+        while (sent_.size() > (team.size() > 1 ? most_left : 0)) {
+            upload_->add_part(sent_.front().get());
+            sent_.erase(sent_.begin());
+        }
         // S3 allows 10,000 parts, so they grow as the file does.
         part_bytes_ = std::min(part_bytes_ * (number % 1000 == 0 ? 2 : 1), max_part_bytes);
         lost_a_part_ = false;
@@ -220,6 +239,7 @@ private:
     std::string writer_id_ = new_writer_id();
     std::string buffer_;
     std::unique_ptr<MultipartUpload> upload_;
+    std::vector<std::future<std::string>> sent_;  ///< Their ETags. They must end before the upload is given up.
     std::string etag_;
     bool lost_a_part_ = false;
 };

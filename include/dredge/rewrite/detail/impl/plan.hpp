@@ -33,7 +33,7 @@ public:
     }
 
 private:
-    [[nodiscard]] bool is_small(const Input& file) const { return file.live_bytes() < rules_->target_bytes / 4 * 3; }
+    [[nodiscard]] bool is_small(const Input& file) const { return rules_->is_small(file.live_bytes()); }
 
     [[nodiscard]] bool needs_purge(const Input& file) const {
         if (rules_->purge) {

@@ -13,6 +13,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -56,7 +57,8 @@ public:
             options_->sorts ? 1
                             : std::clamp<std::uint64_t>(write_.memory_bytes / group_memory_bytes, 1, most_at_once());
         const Executor executor = Executor::current(write_.threads);
-        executor.for_each(Work::waiting, groups_.size(), [&](std::size_t group) { write(group); }, at_once);
+        const std::vector<std::size_t> order = smallest_first();
+        executor.for_each(Work::waiting, order.size(), [&](std::size_t i) { write(order[i]); }, at_once);
         const std::scoped_lock lock(mutex_);
         commit_waiting();
         advance(total_bytes_);
@@ -64,6 +66,18 @@ public:
     }
 
 private:
+    /// A small group mostly waits for requests, which costs nothing beside a large one, and much if it is left till
+    /// last.
+    [[nodiscard]] std::vector<std::size_t> smallest_first() const {
+        std::multimap<std::uint64_t, std::size_t> by_size;
+        for (std::size_t group = 0; group < groups_.size(); ++group) {
+            by_size.emplace(groups_[group].bytes(), group);
+        }
+        std::vector<std::size_t> order;
+        std::ranges::copy(std::views::values(by_size), std::back_inserter(order));
+        return order;
+    }
+
     /// Small groups spend their time on requests, and take little memory.
     [[nodiscard]] std::uint64_t most_at_once() const {
         std::uint64_t largest = 1;

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <future>
 #include <memory>
 #include <span>
 #include <vector>
@@ -16,31 +15,17 @@ namespace dredge::rewrite::detail {
 
 using Sources = std::vector<std::shared_ptr<const Source>>;
 
-/// Opens inputs in order, side by side, and as many at a time as fit in some memory. From a store, it fetches as many
-/// again while those are in use.
+/// Opens inputs in order, side by side, and as many at a time as fit in some memory.
 class Feed {
 public:
     Feed(std::span<const Input> inputs, const Layout& layout, Purpose purpose, std::uint64_t memory_bytes,
          std::size_t threads)
-        : rest_(inputs),
-          matches_(layout),
-          purpose_(purpose),
-          memory_bytes_(memory_bytes),
-          pace_(pace_of(layout.table().fs.traits(), layout.table().root, threads)) {}
+        : rest_(inputs), matches_(layout), purpose_(purpose), memory_bytes_(memory_bytes), threads_(threads) {}
 
     /// Empty at the end.
     [[nodiscard]] Sources next() {
-        Sources sources = ahead_.valid() ? ahead_.get() : open_next();
-        if (pace_.work == Work::waiting && pace_.most_threads != 1 && !rest_.empty()) {
-            const Executor::Team team = Executor::current(pace_.threads).team(Work::waiting, 2);
-            ahead_ = team.start([this, team] { return open_next(); });
-        }
-        return sources;
-    }
-
-private:
-    Sources open_next() {
         require_not_stopped();
+        const TableFiles& table = matches_.layout().table();
         const std::uint64_t overhead = 1024 + (128 * matches_.layout().leaves().size());
         std::size_t count = 0;
         for (std::uint64_t bytes = 0; count < rest_.size(); ++count) {
@@ -51,19 +36,19 @@ private:
         }
         const std::span<const Input> inputs = std::exchange(rest_, rest_.subspan(count)).first(count);
         Sources sources(count);
-        pace_.for_each(count, [&](std::size_t i) {
+        parallel_requests(table.fs, table.root, count, threads_, [&](std::size_t i) {
             const bool is_small = inputs[i].bytes <= std::min(Source::most_small_bytes, memory_bytes_);
             sources[i] = std::make_shared<const Source>(inputs[i], matches_, purpose_, is_small);
         });
         return sources;
     }
 
+private:
     std::span<const Input> rest_;
     MatchCache matches_;
     Purpose purpose_;
     std::uint64_t memory_bytes_;
-    Pace pace_;
-    std::future<Sources> ahead_;  ///< Last, so that it ends before what it uses.
+    std::size_t threads_;
 };
 
 /// Those that have a row left, in order.

@@ -49,6 +49,10 @@ public:
         if (!page.header.checksum) {
             page.header.checksum = checksum_of(page.body.view, checksum_of(page.lead.view));
         }
+        // Every page's summary is held until the chunk ends, and two long values can be much of a page.
+        if (summary.bounds && summary.bounds->is_too_long_to_state()) {
+            summary.bounds.reset();
+        }
         Bytes header = Bytes::of(format_header(page.header));
         const bool is_dictionary = page.header.kind == PageKind::dictionary;
         const auto added = records_.insert(is_dictionary ? records_.begin() : records_.end(),

@@ -48,13 +48,11 @@ struct GroupRecord {
 
 /// Parquet's bounds leave NaN out, while Spark ranks it highest and skips by bounds. So what holds one gets none.
 inline parquet::EncodedStatistics statistics_of(const Summary& summary, const parquet::ColumnDescriptor& column) {
-    constexpr std::size_t longest_bound = 4096;
     parquet::EncodedStatistics statistics;
     statistics.set_null_count(static_cast<std::int64_t>(summary.nulls));
     statistics.all_null_value = summary.nulls == summary.slots;
     statistics.set_is_signed(column.sort_order() == parquet::SortOrder::SIGNED);
-    if (!summary.bounds || summary.nans != 0 ||
-        std::max(summary.bounds->lower.size(), summary.bounds->upper.size()) > longest_bound) {
+    if (!summary.bounds || summary.nans != 0 || summary.bounds->is_too_long_to_state()) {
         return statistics;
     }
     Bounds bounds = *summary.bounds;

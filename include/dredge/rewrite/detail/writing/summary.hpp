@@ -67,6 +67,8 @@ inline bool ranks_below(Ranking ranking, std::string_view left, std::string_view
 struct Bounds {
     std::string lower{};
     std::string upper{};
+
+    [[nodiscard]] bool is_too_long_to_state() const { return std::max(lower.size(), upper.size()) > 4096; }
 };
 
 /// What is exactly true of a page, a chunk or a file's column.

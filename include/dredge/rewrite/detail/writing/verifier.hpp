@@ -39,7 +39,7 @@ public:
             const std::vector<ChunkPlace> places = check_footer(file.read(tail_.offset, tail_.bytes));
             const std::size_t columns = written_->layout().leaves().size();
             Pace pace = pace_of(fs.traits(), path, threads);
-            pace.most_threads = pace.work == Work::waiting && threads != 1 ? 6 : pace.most_threads;
+            pace.most_threads = pace.work == Work::waiting && threads != 1 ? 16 : pace.most_threads;
             pace.for_each(places.size(), [&](std::size_t i) {
                 check_chunk(file.pages(places[i], pace.work == Work::waiting ? 4U << 20U : 1U << 20U),
                             written_->groups()[i / columns].chunks[i % columns],
