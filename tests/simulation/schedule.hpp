@@ -2,6 +2,8 @@
 
 #include "simulation/world.hpp"
 
+#include <atomic>
+#include <thread>
 #include <utility>
 
 namespace dredge::simulation {
@@ -54,6 +56,7 @@ private:
             world_->note("a job fails", error.what());
             world_->job.has_warned = true;
         }
+        require(!has_seen_another_thread_, "a job that was given one thread uses more");
         world_->unreadable.clear();
         subject_->review_job();
         if (world_->chance(script.crashed() ? 60 : 10)) {
@@ -64,6 +67,10 @@ private:
     }
 
     Fault before(Operation operation, std::string_view path) {
+        if (std::this_thread::get_id() != thread_) {
+            has_seen_another_thread_ = true;
+            return Fault::none;
+        }
         const bool changes = operation >= Operation::commit;
         world_->may_be_harmed = world_->may_be_harmed || changes;
         const std::size_t usual_percent = changes || operation == Operation::list ? 8 : 1;
@@ -123,6 +130,8 @@ private:
     std::vector<DeletedFile> unsynced_;
     int races_ = 0;
     bool may_fail_ = false;
+    std::thread::id thread_ = std::this_thread::get_id();
+    std::atomic<bool> has_seen_another_thread_{false};
 };
 
 }  // namespace dredge::simulation

@@ -12,6 +12,7 @@
 #include <dredge/table/commit.hpp>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -96,12 +97,12 @@ public:
     }
 
     /// Writes one if the table's interval asks for it. Returns notices.
-    [[nodiscard]] std::vector<std::string> checkpoint_after(std::int64_t version) const {
+    [[nodiscard]] std::vector<std::string> checkpoint_after(std::int64_t version, std::size_t threads) const {
         std::optional<Error> error;
         contain(error, tip_.table, [&] {
             const std::int64_t interval = properties().count("delta.checkpointInterval").value_or(10);
             if (interval > 0 && version % interval == 0 && !is_stopped()) {
-                write_checkpoint(Table(fs_, tip_.table), clock_.now());
+                write_checkpoint(Table(fs_, tip_.table, {threads}), clock_.now());
             }
         });
         return error

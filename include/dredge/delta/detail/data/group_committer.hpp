@@ -38,7 +38,7 @@ public:
         });
         if (version) {
             landing.version = version;
-            landing.notices = committer_.checkpoint_after(*version);
+            landing.notices = committer_.checkpoint_after(*version, threads_);
         }
         return landing;
     }

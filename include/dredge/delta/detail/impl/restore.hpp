@@ -77,7 +77,8 @@ public:
                                   return std::optional(draft_);
                               })
                               .value();
-        std::ranges::move(committer.checkpoint_after(report_.version), std::back_inserter(report_.notices));
+        std::ranges::move(committer.checkpoint_after(report_.version, log_->threads()),
+                          std::back_inserter(report_.notices));
         std::optional<Error> error;
         contain(error, table, [&] { report_.lost = missing_files(); });
         if (error) {
