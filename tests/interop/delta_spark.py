@@ -37,6 +37,9 @@ def start_spark(scratch: Path, for_speed: bool = False) -> SparkSession:
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
         "spark.sql.shuffle.partitions": "1",
         "spark.databricks.delta.snapshotPartitions": "1",
+        # Otherwise what it remembers of some 200 tables fills its heap.
+        "spark.databricks.delta.delta.log.cacheSize": "16",
+        "spark.sql.ui.retainedExecutions": "16",
     }
     if for_speed:
         del settings["spark.driver.extraJavaOptions"], settings["spark.sql.shuffle.partitions"]
