@@ -146,6 +146,7 @@ private:
         entries.reserve(held_records_);
         for (const Bytes& block : blocks_) {
             for (std::string_view rest = block.view; !rest.empty();) {
+                __builtin_prefetch(rest.data() + std::min<std::size_t>(rest.size(), 2048));
                 rest.remove_prefix(entries.emplace_back(Record(rest.data())).record.bytes().size());
             }
         }
