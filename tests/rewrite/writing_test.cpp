@@ -302,7 +302,8 @@ TEST_CASE("a sort gives the same rows whether or not it spills") {
     rewriting.add(table_of_ids(ids));
     rewriting.recipe.order_by = {{"id"}};
     std::ranges::sort(ids);
-    for (const std::uint64_t memory : {1U << 20U, 1U << 30U}) {
+    // All of it spills, all but the last run, and none.
+    for (const std::uint64_t memory : {1U << 20U, 28U << 20U, 1U << 30U}) {
         rewriting.options.memory_bytes = memory;
         CHECK(ids_in(*rows_in(rewriting.output())->column(0)) == ids);
     }

@@ -3,6 +3,8 @@
 #include "simulation/world.hpp"
 
 #include <atomic>
+#include <optional>
+#include <string>
 #include <thread>
 #include <utility>
 
@@ -48,12 +50,27 @@ private:
         world_->job = {};
         may_fail_ = world_->chance(60);
         const FaultScript script;
-        script.on_each([this](Operation operation, std::string_view path) { return before(operation, path); });
+        script.on_each([this](Operation operation, std::string_view path) {
+            // Thrown here, it could meet a `noexcept` in the library, and end the program without its seed.
+            try {
+                return violation_ ? Fault::crash : before(operation, path);
+            } catch (const Violation& violation) {
+                violation_ = violation;
+                return Fault::crash;
+            }
+        });
+        std::optional<std::string> failure;
         try {
             subject_->clean(script);
         } catch (const Error& error) {
-            require(races_ + world_->job.faults != 0, std::string("an undisturbed job failed: ") + error.what());
-            world_->note("a job fails", error.what());
+            failure = error.what();
+        } catch (const Violation& violation) {
+            violation_ = violation_.value_or(violation);
+        }
+        require(!violation_, violation_.value_or(Violation{}).what);
+        if (failure) {
+            require(races_ + world_->job.faults != 0, "an undisturbed job failed: " + *failure);
+            world_->note("a job fails", *failure);
             world_->job.has_warned = true;
         }
         require(!has_seen_another_thread_, "a job that was given one thread uses more");
@@ -130,6 +147,7 @@ private:
     std::vector<DeletedFile> unsynced_;
     int races_ = 0;
     bool may_fail_ = false;
+    std::optional<Violation> violation_;
     std::thread::id thread_ = std::this_thread::get_id();
     std::atomic<bool> has_seen_another_thread_{false};
 };

@@ -100,16 +100,20 @@ public:
         blocks_.push_back(std::move(block));
     }
 
-    /// Comes after the last `add`.
+    /// Comes after the last `add`. The last run stays in memory, if that leaves room to read the others.
     void start_reading() {
-        if (!scratch_) {
-            entries_ = sorted_entries();
+        if (held_bytes_ + (runs_.size() * most_window_bytes) > memory_bytes_ && !runs_.empty()) {
+            spill();
+        }
+        entries_ = sorted_entries();
+        if (runs_.empty()) {
             return;
         }
-        spill();
-        window_bytes_ = std::clamp<std::uint64_t>(memory_bytes_ / 2 / runs_.size(), 4U << 10U, 512U << 10U);
-        for (std::size_t run = 0; run < runs_.size(); ++run) {
-            heads_.push_back({SortEntry(runs_[run].next(window_bytes_).value()), run});
+        window_bytes_ = std::clamp<std::uint64_t>(memory_bytes_ / 2 / runs_.size(), 4U << 10U, most_window_bytes);
+        for (std::size_t run = 0; run <= runs_.size(); ++run) {
+            if (const std::optional<Record> first = next_of(run)) {
+                heads_.push_back({SortEntry(*first), run});
+            }
         }
         std::ranges::make_heap(heads_, is_later);
     }
@@ -123,6 +127,7 @@ public:
 
 private:
     static constexpr std::size_t cached_bytes = std::size_t{128} << 10U;
+    static constexpr std::size_t most_window_bytes = std::size_t{512} << 10U;
     static constexpr std::size_t prefetched_records = 16;
 
     struct Head {
@@ -174,10 +179,18 @@ private:
         held_bytes_ = held_records_ = 0;
     }
 
+    /// The run after those that were spilled is the one in memory.
+    std::optional<Record> next_of(std::size_t run) {
+        if (run < runs_.size()) {
+            return runs_[run].next(window_bytes_);
+        }
+        prefetch(entries_, next_entry_);
+        return next_entry_ < entries_.size() ? std::optional(entries_[next_entry_++].record) : std::nullopt;
+    }
+
     void take_held(std::size_t most) {
         for (std::size_t bytes = 0; taken_.size() < most && bytes < cached_bytes && next_entry_ < entries_.size();) {
-            prefetch(entries_, next_entry_);
-            bytes += taken_.emplace_back(entries_[next_entry_++].record).bytes().size();
+            bytes += taken_.emplace_back(next_of(0).value()).bytes().size();
         }
     }
 
@@ -187,7 +200,7 @@ private:
             std::ranges::pop_heap(heads_, is_later);
             Head& head = heads_.back();
             merged_ += head.entry.record.bytes();
-            if (const std::optional<Record> record = runs_[head.run].next(window_bytes_)) {
+            if (const std::optional<Record> record = next_of(head.run)) {
                 head.entry = SortEntry(*record);
                 std::ranges::push_heap(heads_, is_later);
             } else {
