@@ -185,7 +185,7 @@ private:
         const Executor::Team team = Executor::current().team(Work::waiting, most_left == 0 ? 1 : 2);
         sent_.push_back(team.start([team, s3 = s3_, path = path_, content = std::exchange(buffer_, {}),
                                     blank = upload_->request<UploadPart>().WithPartNumber(number)]() mutable {
-            UploadPart request = blank;
+            UploadPart request = blank;  // So that the body goes when it is sent, and not when it is collected.
             attach(request, std::move(content));
             return result_of(s3->send(&S3Connection::Client::UploadPart, request), "write", path).GetETag();
         }));

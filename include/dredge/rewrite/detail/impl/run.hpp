@@ -66,8 +66,7 @@ public:
     }
 
 private:
-    /// A small group mostly waits for requests, which costs nothing beside a large one, and much if it is left till
-    /// last.
+    /// A small group mostly waits for requests. That costs nothing beside a large one, and much at the end.
     [[nodiscard]] std::vector<std::size_t> smallest_first() const {
         std::multimap<std::uint64_t, std::size_t> by_size;
         for (std::size_t group = 0; group < groups_.size(); ++group) {

@@ -6,6 +6,7 @@
 #include <dredge/rewrite/recipe.hpp>
 
 #include <arrow/io/buffered.h>
+#include <arrow/memory_pool.h>
 
 #include <cstdint>
 #include <memory>
