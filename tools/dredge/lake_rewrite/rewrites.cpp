@@ -1,3 +1,4 @@
+#include <dredge/fs/stores.hpp>
 #include <dredge/lake/jobs/compact.hpp>
 #include <dredge/lake/json.hpp>
 
@@ -100,7 +101,7 @@ struct RewriteCommand {
             .flag("--apply", request.intent.apply, "Carry the plan out, instead of showing it")
             .option("--save-plan", request.intent.save_plan, "Write the plan to this file, for 'dredge apply'")
             .run([this](Console& console) {
-                keep_freed_memory(table.find("://") != std::string::npos && !table.starts_with("file:"));
+                keep_freed_memory(!is_local(table));
                 request.on_start = [&] { return console.apply_options("Rewriting"); };
                 show_rewrite(console, spelt(start_session(console).run(job, table, request)));
             });

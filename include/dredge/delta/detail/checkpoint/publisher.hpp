@@ -28,8 +28,7 @@ public:
         const StopScope finishing = StopScope::finishing();
         hint["sizeInBytes"] = report_->written_bytes;
         const std::int64_t current = log_->read_hint().version.value_or(0);
-        const bool is_newer =
-            current > report_->version && log_->fs().stat(log_->path_of(version_prefix(current) + ".json"));
+        const bool is_newer = current > report_->version && log_->fs().stat(log_->path_of(commit_name(current)));
         if (!is_newer) {
             remove_companion(hint_name);
             write_file(log_->fs(), log_->path_of(hint_name), hint.dump());

@@ -26,7 +26,7 @@ inline const char* const row_tracking_domain = "delta.rowTracking";
 inline const char* const clustering_domain = "delta.clustering";
 
 inline std::string commit_path(const std::string& table, std::int64_t version) {
-    return join_path(table, in_log(version_prefix(version) + ".json"));
+    return join_path(table, in_log(commit_name(version)));
 }
 
 /// Tells a commit from that of another table which later takes this one's place. Empty if it is gone.

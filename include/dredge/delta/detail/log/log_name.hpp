@@ -36,6 +36,8 @@ struct LogName {
 
 inline std::string version_prefix(std::int64_t version) { return zero_padded(version, version_digits); }
 
+inline std::string commit_name(std::int64_t version) { return version_prefix(version) + ".json"; }
+
 inline std::string classic_name(std::int64_t version) { return version_prefix(version) + ".checkpoint.parquet"; }
 
 /// The path, relative to the table, of a file in the log.

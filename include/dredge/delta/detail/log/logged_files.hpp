@@ -58,7 +58,7 @@ private:
         for (const LogFile& file : log.files()) {
             named = std::max(named, file.is(LogKind::staged_commit) ? 0 : file.parsed.version);
         }
-        const std::string next = log.path_of(version_prefix(latest + 1) + ".json");
+        const std::string next = log.path_of(commit_name(latest + 1));
         if (named > latest && !log.fs().stat(next)) {
             throw Error(
                 ErrorKind::refused, next,

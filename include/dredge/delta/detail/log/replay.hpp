@@ -105,7 +105,7 @@ public:
                         damage.front().message() + "; there is no older history to fall back on");
         }
         throw Error(version_ == log_->latest_version() ? ErrorKind::corrupt : ErrorKind::not_found,
-                    log_->path_of(version_prefix(*gap) + ".json"),
+                    log_->path_of(commit_name(*gap)),
                     "version " + std::to_string(version_) +
                         " cannot be read: this commit is gone, and no sound checkpoint replaces it");
     }

@@ -71,12 +71,12 @@ public:
 
     /// Null if the leaf has none.
     [[nodiscard]] const Fill* fill_of(std::size_t leaf) const {
-        for (const Fill& fill : amendments_.fills) {
-            if (layout_->is_top_level(leaf) && fill.stored_name == layout_->field_of(leaf)->stored_name) {
-                return &fill;
-            }
+        if (amendments_.fills.empty() || !layout_->is_top_level(leaf)) {
+            return nullptr;
         }
-        return nullptr;
+        const auto found =
+            std::ranges::find(amendments_.fills, layout_->field_of(leaf)->stored_name, &Fill::stored_name);
+        return found == amendments_.fills.end() ? nullptr : &*found;
     }
 
     /// Null unless the leaf holds dates or instants that a calendar bears on.
