@@ -39,9 +39,10 @@ needs_of = {
   'merge': ['core', 'hana'],
   'columnar': ['merge', 'arrow', 'arrow-compute', 'parquet'],
   'delta': ['json', 'arrow', 'parquet', 'simdjson', 'boost-unordered'],
-  'rewrite': ['json', 'arrow', 'parquet', 'parquet-24', 'libdeflate', 'snappy', 'roaring'],
+  'rewrite': ['json', 'arrow', 'parquet', 'parquet-24', 'libdeflate', 'libzstd', 'snappy', 'roaring'],
   'delta_rewrite': ['delta', 'rewrite'],
   'iceberg': avro_needs + ['boost-unordered'],
+  'iceberg_rewrite': ['iceberg', 'rewrite'],
   'iceberg_rest': ['iceberg', 'httplib'],
   'hudi': ['columnar'] + avro_needs,
   'tier': ['core', 'sqlite3', 'libisal', 'libxxhash'],
@@ -49,7 +50,7 @@ needs_of = {
   'properties': ['core', 'rocksdb', 'libutf8proc'],
   'properties_server': ['properties', 'json', 'httplib', 'zlib'],
   'lake': ['delta', 'iceberg', 'hudi'],
-  'lake_rewrite': ['lake', 'delta_rewrite'],
+  'lake_rewrite': ['lake', 'delta_rewrite', 'iceberg_rewrite'],
 }
 
 # With components named, only they and what they need are looked for, and a missing one is an error.

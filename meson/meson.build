@@ -38,6 +38,7 @@ foreach name, parts : {
   'columnar': ['columnar', ['merge/columnar', 'codec/parquet']],
   'delta': ['delta', ['delta']],
   'rewrite': ['delta_rewrite', ['rewrite']],
+  'iceberg_rewrite': ['lake_rewrite', ['rewrite/iceberg']],
   'iceberg': ['iceberg', ['iceberg', 'codec']],
   'iceberg_rest': ['iceberg_rest', ['iceberg/rest']],
   'hudi': ['hudi', ['hudi']],

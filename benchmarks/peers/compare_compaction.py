@@ -16,11 +16,11 @@ from deltalake import WriterProperties
 
 from compare_stores import MINIO, run_quietly
 from delta_engines import open_table
-from delta_spark import start_spark
 from distant_store import at_a_distance
 from engines import dredge, duckdb_connection, peak_mib
 from harness import median_seconds, report
 from small_files import SESSIONS, USERS, small_files
+from spark_session import start_spark
 from store_tables import upload
 
 MIB = 1 << 20
@@ -45,6 +45,11 @@ class Run:
 def own_cpu_seconds() -> float:
     """Of this process and of the children that have ended."""
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+
+
+def jvm_clock(spark: Any) -> Callable[[], float]:
+    figures = Path(f"/proc/{spark.sparkContext._jvm.ProcessHandle.current().pid()}/stat")
+    return lambda: sum(map(int, figures.read_text().rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK")
 
 
 def idle_seconds() -> float:
@@ -127,17 +132,12 @@ def compare_spark() -> None:
     table = small_files(400, 25_000)
     spark: Any = start_spark(table.parent, for_speed=True)
     spark.conf.set("spark.databricks.delta.optimize.maxFileSize", TARGET)
-    jvm = spark.sparkContext._jvm.ProcessHandle.current()
     numbers = iter(range(100))
-
-    def jvm_cpu_seconds() -> float:
-        ticks = Path(f"/proc/{jvm.pid()}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
     def by_spark(copy: Path) -> Run:
         # Spark remembers a table by its path.
         with copy_of(table, f"spark{next(numbers)}") as fresh:
-            run = timed(lambda: spark.sql(f"OPTIMIZE delta.`{fresh}`").collect(), jvm_cpu_seconds)
+            run = timed(lambda: spark.sql(f"OPTIMIZE delta.`{fresh}`").collect(), jvm_clock(spark))
             shutil.rmtree(copy)
             subprocess.run(["cp", "-al", fresh, copy], check=True)
         return run

@@ -6,7 +6,7 @@ from pyiceberg.avro import decoder_fast  # noqa: F401  (without it, PyIceberg wo
 from pyiceberg.table import StaticTable
 
 from engines import dredge
-from harness import median_seconds, report
+from harness import median_seconds, report, run_benchmarks
 from iceberg_engines import IcebergJava
 from iceberg_tables import metadata_file, time_dredge, time_warm_java, written_by_java, written_by_pyiceberg
 
@@ -26,12 +26,14 @@ def against_rivals(java: IcebergJava, writer: str, table: Path) -> None:
     ours = time_dredge("scan", table)
     assert java_kept == kept
     assert len(kept) == ours["files"] == 1000
-    seconds, floor = ours["seconds"], time_dredge("inflate_only", table, 3)["seconds"]
+    seconds = ours["seconds"]
     what = f"scan of {writer}'s manifests"
     detail = f"{seconds:.3f} s; PyIceberg {python_seconds:.2f} s"
     report(f"{what}: PyIceberg / Dredge", python_seconds / seconds, detail, at_least=40)
     report(f"{what}: warm Java / Dredge", java_seconds / seconds, f"Java {java_seconds:.3f} s", at_least=3)
-    report(f"{what}: time / reading and inflating alone", seconds / floor, f"Those take {floor:.3f} s")
+    both = run_benchmarks("iceberg", "on_table/(scan|inflate_only)/", {"DREDGE_BENCH_TABLE": table}, 15)
+    whole, floor = both["on_table/scan"]["seconds"], both["on_table/inflate_only"]["seconds"]
+    report(f"{what}: time / reading and inflating alone", whole / floor, f"Those take {floor:.3f} s", at_most=1.25)
 
 
 def growth(small: Path, large: Path) -> None:

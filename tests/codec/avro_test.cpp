@@ -155,4 +155,44 @@ TEST_CASE("endless counts, endless nesting and decompression bombs are refused")
     CHECK(error_of([&] { small.zstandard(packed("zstandard")); }).kind() == ErrorKind::limit_exceeded);
 }
 
+TEST_CASE("skipping numbers and pairs ends where reading them does") {
+    std::mt19937_64 random(1);
+    for (std::uint64_t count = 0; count < 200; ++count) {
+        AvroDatum numbers;
+        AvroDatum pairs;
+        for (std::uint64_t i = 0; i < count; ++i) {
+            numbers.add_long(static_cast<std::int64_t>(random()) >> (random() % 64));
+            pairs.add_long(static_cast<std::int64_t>(random() % 80)).add_bytes(std::string(random() % 80, '\x81'));
+        }
+        const std::string tail(random() % 12, '\1');
+        avro::Cursor over_numbers(numbers.add_fixed(tail).bytes);
+        avro::Cursor over_pairs(pairs.add_fixed(tail).bytes);
+        over_numbers.skip_longs(count);
+        over_pairs.skip_numbered_bytes(count);
+        CHECK((over_numbers.rest() == tail && over_pairs.rest() == tail));
+        CHECK(error_of([&] { over_numbers.skip_longs(tail.size() + 1); }).kind() == ErrorKind::corrupt);
+    }
+}
+
+TEST_CASE("a writer's file reads back in each codec, with its metadata") {
+    for (const char* codec : {"null", "deflate", "snappy", "zstandard"}) {
+        avro::Writer writer(every_kind, {.codec = codec, .block_bytes = 100, .metadata = {{"content", "data"}}});
+        std::vector<std::int64_t> ids{INT64_MIN, -1, 0, 63, 64, INT64_MAX};
+        std::ranges::for_each(ids, [&](std::int64_t id) { writer.add(row(id)); });
+        const std::string bytes = std::move(writer).finish();
+        CHECK(ids_in(bytes) == ids);
+        CHECK(avro::Container(bytes, "").metadata("content") == "data");
+    }
+}
+
+TEST_CASE("a writer refuses a record that does not fit its schema, and stays whole") {
+    avro::Writer writer(every_kind);
+    for (const std::string& wrong : {row(1) + "x", row(1).substr(0, 9), std::string()}) {
+        CHECK(error_of([&] { writer.add(wrong); }).kind() == ErrorKind::invalid_argument);
+    }
+    writer.add(row(5));
+    CHECK(ids_in(std::move(writer).finish()) == std::vector<std::int64_t>{5});
+    CHECK(error_of([] { return avro::Writer(every_kind, {.codec = "xz"}); }).kind() == ErrorKind::unsupported);
+}
+
 }  // namespace avro_tests

@@ -45,7 +45,7 @@ void page_chunks(std::string_view input) {
     const pages::Leaf& leaf = fuzzed_leaves[static_cast<unsigned char>(input[0]) % fuzzed_leaves.size()];
     const std::size_t count = static_cast<unsigned char>(input[1]);
     std::string written;
-    pages::ChunkEncoder encoder(leaf, {.codec = pages::Codec::UNCOMPRESSED, .has_bloom_filter = true},
+    pages::ChunkEncoder encoder(leaf, {.codec = pages::Codec::UNCOMPRESSED, .column = {.has_bloom_filter = true}},
                                 [&](const pages::Bytes& bytes) { written += bytes.view; });
     pages::blaming("file", [&] {
         decode_chunk(input.substr(2), leaf.form, count, [&](const auto& slots) { encoder.add(slots); });
@@ -123,11 +123,10 @@ std::vector<std::string> snappy_seeds() {
 }
 
 void deletion_vectors(std::string_view input) {
-    is_accepted([&] { delta::detail::unframed_vector(input, std::max<std::size_t>(input.size(), 8) - 8, "file"); });
+    is_accepted([&] { std::ignore = unframed_vector(input, std::max<std::size_t>(input.size(), 8) - 8, "file"); });
     std::ignore = delta::detail::z85_decoded(input);
     const std::optional<RowSet> rows = RowSet::parse(input.substr(std::min<std::size_t>(input.size(), 4)));
-    const RowSet parsed =
-        delta::detail::parse_vector(input, rows ? static_cast<std::int64_t>(rows->size()) : 0, "file");
+    const RowSet parsed = parse_vector(input, rows ? static_cast<std::int64_t>(rows->size()) : 0, "file");
     parsed.for_each(0, 1U << 18U,
                     [&](std::uint64_t row) { require(parsed.contains(row), "a vector has the rows that it gives"); });
 }

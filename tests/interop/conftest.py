@@ -5,6 +5,9 @@ import uuid
 import pytest
 
 from engines import CORPUS
+from iceberg_engines import quick_java
+
+SECRET = "client&secret"
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -65,9 +68,43 @@ def kernel():
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """Spark with Delta, in one JVM for the whole run."""
-    from delta_spark import start_spark
+    """Spark with Delta and Iceberg, in one JVM for the whole run."""
+    from spark_session import start_spark
 
     session = start_spark(tmp_path_factory.mktemp("spark"))
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def java():
+    """Iceberg's Java library, in one JVM for the whole run."""
+    with quick_java() as process:
+        yield process
+
+
+@pytest.fixture(scope="session")
+def rest_url(java, tmp_path_factory):
+    """A REST catalog whose tables are on MinIO."""
+    if "DREDGE_TEST_S3" not in os.environ:
+        skip_without("MinIO")
+    warehouse = f"{os.environ['DREDGE_TEST_S3']}/{uuid.uuid4().hex}"
+    return java(
+        "serve", warehouse=warehouse, secret=SECRET, database=str(tmp_path_factory.mktemp("rest") / "catalog.db")
+    )
+
+
+@pytest.fixture
+def s3():
+    import boto3
+
+    session = boto3.Session(os.environ.get("AWS_ACCESS_KEY_ID"), os.environ.get("AWS_SECRET_ACCESS_KEY"))
+    return session.client("s3")
+
+
+@pytest.fixture
+def catalog(rest_url, s3, monkeypatch):
+    """The command's flags. Its own S3 secret is wrong, so only vended credentials can work."""
+    monkeypatch.setenv("DREDGE_CATALOG_CREDENTIAL", f"dredge:{SECRET}")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    return ["--catalog", rest_url]

@@ -3,24 +3,19 @@
 import base64
 import io
 import json
-import os
 import subprocess
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import boto3
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.catalog.sql import SqlCatalog
 
-from conftest import skip_without
+from conftest import SECRET
 from engines import BUILD, dredge, run_dredge
-from iceberg_engines import quick_java
 
-SECRET = "client&secret"
 EVERYTHING = ["--older-than", "0s", "--force"]
 
 
@@ -35,36 +30,6 @@ def parquet(**columns):
 
 
 FILES = {"data": parquet(id=(1, 7)), "deletes": parquet(file_path=(2147483546, "none"), pos=(2147483545, 0))}
-
-
-@pytest.fixture(scope="module")
-def java():
-    with quick_java() as process:
-        yield process
-
-
-@pytest.fixture(scope="module")
-def rest_url(java, tmp_path_factory):
-    if "DREDGE_TEST_S3" not in os.environ:
-        skip_without("MinIO")
-    warehouse = f"{os.environ['DREDGE_TEST_S3']}/{uuid.uuid4().hex}"
-    return java(
-        "serve", warehouse=warehouse, secret=SECRET, database=str(tmp_path_factory.mktemp("rest") / "catalog.db")
-    )
-
-
-@pytest.fixture
-def s3():
-    session = boto3.Session(os.environ.get("AWS_ACCESS_KEY_ID"), os.environ.get("AWS_SECRET_ACCESS_KEY"))
-    return session.client("s3")
-
-
-@pytest.fixture
-def catalog(rest_url, s3, monkeypatch):
-    """The command's flags. Its own S3 secret is wrong, so only vended credentials can work."""
-    monkeypatch.setenv("DREDGE_CATALOG_CREDENTIAL", f"dredge:{SECRET}")
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-    return ["--catalog", rest_url]
 
 
 def local_files(table):

@@ -12,14 +12,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.transforms import MonthTransform
 
 from engines import dredge, run_dredge
-from iceberg_engines import quick_java
 from s3_proxy import s3_proxy
-
-
-@pytest.fixture(scope="module")
-def java():
-    with quick_java() as process:
-        yield process
 
 
 @pytest.fixture

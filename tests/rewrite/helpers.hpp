@@ -39,7 +39,9 @@ struct Rewriting {
     MemoryFs memory{};
     rewrite::TableFiles files{.fs = AnyFs(memory), .root = "/t", .fields = {typed_field("id", "long", 64)}};
     rewrite::Group group{};
-    rewrite::Recipe recipe{.new_path = [](std::string_view /*codec*/) { return "new-" + detail::random_hex(8); }};
+    rewrite::Recipe recipe{.new_path = [](std::string_view /*codec*/, std::string_view /*kind*/) {
+        return "new-" + detail::random_hex(8);
+    }};
     rewrite::WriteOptions options{.threads = 1};
 
     void add_bytes(const std::string& content) {

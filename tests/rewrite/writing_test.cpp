@@ -300,7 +300,7 @@ TEST_CASE("a sort gives the same rows whether or not it spills") {
     Rewriting rewriting;
     Ids ids = scattered_ids(100'000, 50'000, 5);
     rewriting.add(table_of_ids(ids));
-    rewriting.recipe.order_by = {{"id"}};
+    rewriting.recipe.order.keys = {{{"id"}}};
     std::ranges::sort(ids);
     // All of it spills, all but the last run, and none.
     for (const std::uint64_t memory : {1U << 20U, 28U << 20U, 1U << 30U}) {
@@ -316,7 +316,7 @@ TEST_CASE("a sort ranks as SQL does, and keeps ties in their order") {
                            const std::string& expected) {
         Rewriting rewriting;
         rewriting.files.fields = {field};
-        rewriting.recipe.order_by = {{"c"}};
+        rewriting.recipe.order.keys = {{{"c"}}};
         rewriting.add(column_from_json(type, given));
         CHECK(rows_in(rewriting.output())->ToString() == column_from_json(type, expected)->ToString());
     };

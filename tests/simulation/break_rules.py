@@ -18,7 +18,7 @@ from broken_rules import FAULTS
 ROOT = Path(__file__).resolve().parents[2]
 COPY = ROOT / "build" / "broken"
 SCHEDULES = 5000
-SUBJECTS = 8
+SUBJECTS = 9
 
 
 def stale_rules():

@@ -1,7 +1,7 @@
 """The faults that break_rules.py puts into the headers, one for each safety rule."""
 
 # The first seed of each subject; see subject_for in main.cpp.
-DELTA, ICEBERG, LAKE, TIER, FOREIGN, DAMAGED, PROPERTIES, ROWS = range(8)
+DELTA, ICEBERG, LAKE, TIER, FOREIGN, DAMAGED, PROPERTIES, ROWS, ICEBERG_ROWS = range(9)
 
 # What goes wrong, the subject that shows it, the header, its sound code, and the faulty code with BROKEN as the switch.
 FAULTS = [
@@ -276,9 +276,9 @@ FAULTS = [
     (
         "live entries are not counted",
         DAMAGED,
-        "iceberg/detail/reach/snapshot_walk.hpp",
-        "options_.check_totals && found",
-        "!BROKEN && options_.check_totals && found",
+        "iceberg/detail/manifests/manifest_source.hpp",
+        "check_totals_ && found.live",
+        "!BROKEN && check_totals_ && found.live",
     ),
     (
         "the trash is emptied of needed files",
@@ -377,5 +377,47 @@ FAULTS = [
         "delta/detail/impl/restore.hpp",
         "if (is_overtaken)",
         "if (!BROKEN && is_overtaken)",
+    ),
+    (
+        "a rewrite ignores new position deletes",
+        ICEBERG_ROWS,
+        "iceberg/detail/data/conflicts.hpp",
+        "return has_new ||",
+        "return (!BROKEN && has_new) ||",
+    ),
+    (
+        "a rewrite ignores row ids given meanwhile",
+        ICEBERG_ROWS,
+        "iceberg/detail/data/conflicts.hpp",
+        "if (now->file.first_row_id !=",
+        "if (!BROKEN && now->file.first_row_id !=",
+    ),
+    (
+        "outputs escape later equality deletes",
+        ICEBERG_ROWS,
+        "iceberg/detail/data/file_rules.hpp",
+        ".sequence_number = plan_->sequence_number,",
+        ".sequence_number = plan_->sequence_number + (BROKEN ? 1 : 0),",
+    ),
+    (
+        "a rewrite commits after a rollback",
+        ICEBERG_ROWS,
+        "iceberg/detail/data/group_committer.hpp",
+        "|| !descends_from(metadata, *plan_->snapshot_id)",
+        "|| (!BROKEN && !descends_from(metadata, *plan_->snapshot_id))",
+    ),
+    (
+        "a delete goes although a file that stays needs it",
+        ICEBERG_ROWS,
+        "iceberg/detail/data/delete_chores.hpp",
+        "use.is_needed = use.is_needed || bearing.applies;",
+        "use.is_needed = (!BROKEN && use.is_needed) || bearing.applies;",
+    ),
+    (
+        "manifests go although their commit may have landed",
+        ICEBERG_ROWS,
+        "iceberg/detail/writing/replacement.hpp",
+        "if (!is_in_doubt_) {",
+        "if (BROKEN || !is_in_doubt_) {",
     ),
 ]

@@ -1,7 +1,8 @@
 // Runs seeded schedules of writers, cleaners and faults; see docs/contributing.md.
-// usage: simulation COUNT [FIRST_SEED [STEP]]. With a step of 8, every seed picks the same subject.
+// usage: simulation COUNT [FIRST_SEED [STEP]]. With a step of 9, every seed picks the same subject.
 #include "simulation/damaged_subject.hpp"
 #include "simulation/foreign_subject.hpp"
+#include "simulation/iceberg_rows_subject.hpp"
 #include "simulation/lake_subject.hpp"
 #include "simulation/properties_subject.hpp"
 #include "simulation/rows_subject.hpp"
@@ -15,7 +16,7 @@ namespace dredge::simulation {
 namespace {
 
 std::unique_ptr<Subject> subject_for(std::uint64_t seed, World& world) {
-    switch (seed % 8) {
+    switch (seed % 9) {
         case 0: return std::make_unique<DeltaSubject>(world);
         case 1: return std::make_unique<IcebergSubject>(world);
         case 2: return std::make_unique<LakeSubject>(world);
@@ -23,7 +24,8 @@ std::unique_ptr<Subject> subject_for(std::uint64_t seed, World& world) {
         case 4: return std::make_unique<ForeignSubject>(world);
         case 5: return std::make_unique<DamagedSubject>(world);
         case 6: return std::make_unique<PropertiesSubject>(world);
-        default: return std::make_unique<RowsSubject>(world);
+        case 7: return std::make_unique<RowsSubject>(world);
+        default: return std::make_unique<IcebergRowsSubject>(world);
     }
 }
 
@@ -68,6 +70,9 @@ bool has_seen_everything(const Tally& tally) {
     return std::ranges::all_of(std::array{"a file is deleted",
                                           "a file is restored",
                                           "a group is dropped",
+                                          "an Iceberg group is dropped",
+                                          "position deletes are merged",
+                                          "rows are deleted by vector",
                                           "a restore finds its files gone",
                                           "a job is overtaken",
                                           "a job crashes",

@@ -52,7 +52,7 @@ struct JobRecord {
 /// The storage, clocks and dice of one schedule. Everything in it follows from the seed.
 class World {
 public:
-    World(std::uint64_t seed, Tally& tally) : is_object_store(seed % 3 == 0), random_(seed), tally_(&tally) {
+    World(std::uint64_t seed, Tally& tally) : is_object_store(seed % 5 < 2), random_(seed), tally_(&tally) {
         dredge::detail::seeded_entropy().emplace(~seed);
     }
 

@@ -1,10 +1,13 @@
 #include <dredge/iceberg/detail/impl/commit.hpp>
+#include <dredge/iceberg/detail/impl/compact_manifests.hpp>
 #include <dredge/iceberg/detail/impl/expire.hpp>
+#include <dredge/iceberg/detail/impl/fields.hpp>
 #include <dredge/iceberg/detail/impl/json.hpp>
 #include <dredge/iceberg/detail/impl/manifests.hpp>
 #include <dredge/iceberg/detail/impl/needs.hpp>
 #include <dredge/iceberg/detail/impl/orphans.hpp>
 #include <dredge/iceberg/detail/impl/path_catalog.hpp>
+#include <dredge/iceberg/detail/impl/reinstate.hpp>
 #include <dredge/iceberg/detail/impl/scan.hpp>
 #include <dredge/iceberg/detail/impl/survey.hpp>
 #include <dredge/iceberg/detail/impl/table.hpp>

@@ -1,1 +1,2 @@
 #include <dredge/lake/detail/impl/compact.hpp>
+#include <dredge/lake/detail/impl/compact_iceberg.hpp>

@@ -1,8 +1,9 @@
 #pragma once
 
-// Reading Avro: schemas, bare datums and container files. Callers walk a schema once to decide
+// Avro: schemas, bare datums and container files. Readers walk a schema once to decide
 // what to read and what to skip, and then drive a Cursor.
 #include <dredge/codec/avro/container.hpp>
 #include <dredge/codec/avro/cursor.hpp>
 #include <dredge/codec/avro/schema.hpp>
 #include <dredge/codec/avro/type.hpp>
+#include <dredge/codec/avro/writer.hpp>

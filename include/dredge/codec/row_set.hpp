@@ -12,12 +12,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace dredge {
 
 /// Positions of rows in a file, counted from 0. It does not change, so copies are cheap. It needs CRoaring.
 class RowSet {
 public:
+    class Builder;
+
     RowSet() = default;
 
     explicit RowSet(std::span<const std::uint64_t> rows) : RowSet(roaring64_bitmap_of_ptr(rows.size(), rows.data())) {
@@ -67,6 +70,15 @@ public:
         }
     }
 
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for_each(0, UINT64_MAX, std::move(visit));
+    }
+
+    bool operator==(const RowSet& other) const {
+        return size() == other.size() && (size() == 0 || roaring64_bitmap_equals(bitmap_.get(), other.bitmap_.get()));
+    }
+
     /// Whether all are below `end`.
     [[nodiscard]] bool lies_below(std::uint64_t end) const {
         return size() == 0 || roaring64_bitmap_maximum(bitmap_.get()) < end;
@@ -80,6 +92,37 @@ private:
     }
 
     std::shared_ptr<roaring64_bitmap_t> bitmap_;
+};
+
+/// Gathers rows in any order. Those that come in order are the cheapest.
+class RowSet::Builder {
+public:
+    void add(std::uint64_t row) { roaring64_bitmap_add_bulk(bitmap(), &context_, row); }
+
+    void add(const RowSet& more) {
+        if (more.bitmap_) {
+            roaring64_bitmap_or_inplace(bitmap(), more.bitmap_.get());
+            context_ = {};
+        }
+    }
+
+    [[nodiscard]] RowSet finish() && {
+        if (rows_.bitmap_) {
+            roaring64_bitmap_run_optimize(bitmap());
+        }
+        return std::move(rows_);
+    }
+
+private:
+    roaring64_bitmap_t* bitmap() {
+        if (!rows_.bitmap_) {
+            rows_ = RowSet(std::span<const std::uint64_t>());
+        }
+        return rows_.bitmap_.get();
+    }
+
+    RowSet rows_;
+    roaring64_bulk_context_t context_{};
 };
 
 }  // namespace dredge

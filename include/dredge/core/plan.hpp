@@ -88,6 +88,8 @@ struct Plan : Findings {
     bool needs_checkpoint = false;
     /// Files that a sweep has taken out of `stages` to save memory. They still count, and still approve a later plan.
     detail::PathDigest condensed{};
+    /// Its job commits even if no file and no version goes, as an expiry does to drop a ref or a schema.
+    bool changes_metadata = false;
 
     [[nodiscard]] std::size_t file_count() const {
         std::size_t count = condensed.size();

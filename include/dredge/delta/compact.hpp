@@ -3,6 +3,7 @@
 #include <dredge/delta/commit_options.hpp>
 #include <dredge/delta/compaction_plan.hpp>
 #include <dredge/delta/table.hpp>
+#include <dredge/rewrite/json.hpp>
 #include <dredge/rewrite/run.hpp>
 
 #include <cstddef>
@@ -39,8 +40,8 @@ rewrite::Landing commit_compaction(const AnyFs& fs, const AnyClock& clock, const
 /// As JSON with a format version. Parsing throws `corrupt`, or `unsupported` for a newer version.
 [[nodiscard]] std::string format_compaction_plan(const CompactionPlan& plan);
 [[nodiscard]] CompactionPlan parse_compaction_plan(std::string_view text, std::string_view path = {});
-[[nodiscard]] std::string format_group_result(const rewrite::GroupResult& result);
-[[nodiscard]] rewrite::GroupResult parse_group_result(std::string_view text, std::string_view path = {});
+using rewrite::format_group_result;
+using rewrite::parse_group_result;
 
 }  // namespace dredge::delta
 

@@ -10,23 +10,9 @@
 
 namespace dredge::delta {
 
-struct CompactOptions {
-    /// Of new files, in bytes. The default is the table's `delta.targetFileSize`, or else 256 MiB.
-    std::optional<std::uint64_t> target_size{};
-    /// The fewest small files worth merging in a partition.
-    std::size_t min_files = 2;
-    /// A WHERE clause. It chooses files, never rows.
-    std::string where{};
-    /// Also rewrites every file that holds a deleted row or a dropped column. That takes reading each footer.
-    bool purge = false;
-    /// Without either, rows keep their order.
-    std::vector<std::string> sort_by{};
-    std::vector<std::string> zorder_by{};
-    /// The most bytes to rewrite.
-    std::optional<std::uint64_t> max_rewrite{};
-    /// If set, no other file is taken, apart from those that the same run writes.
-    std::optional<std::vector<std::string>> only_files{};
-};
+/// Its default target is the table's `delta.targetFileSize`, or else 256 MiB. Without `sort_by` or `zorder_by`, rows
+/// keep their order.
+using CompactOptions = rewrite::CompactOptions;
 
 /// All that writing and committing need, so that they can run elsewhere.
 struct CompactionPlan {

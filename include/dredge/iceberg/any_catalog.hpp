@@ -42,6 +42,8 @@ public:
         return model_->storage_properties(name);
     }
 
+    [[nodiscard]] bool writes_metadata() const { return model_->writes_metadata(); }
+
     /// The file system of a `PathCatalog`, which is all there is to one. Nothing for any other catalog.
     [[nodiscard]] std::optional<AnyFs> storage_of_paths() const { return model_->storage_of_paths(); }
 
@@ -55,6 +57,7 @@ private:
         [[nodiscard]] virtual std::vector<std::string> list_tables(std::string_view in_namespace) const = 0;
         [[nodiscard]] virtual Properties storage_properties(std::string_view name) const = 0;
         [[nodiscard]] virtual std::optional<AnyFs> storage_of_paths() const = 0;
+        [[nodiscard]] virtual bool writes_metadata() const = 0;
     };
 
     template <class C>
@@ -95,6 +98,10 @@ private:
             } else {
                 return std::nullopt;
             }
+        }
+
+        [[nodiscard]] bool writes_metadata() const override {
+            return requires { requires C::writes_metadata; };
         }
 
     private:

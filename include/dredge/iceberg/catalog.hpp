@@ -31,6 +31,8 @@ namespace dredge::iceberg {
 ///   three errors. An unmet requirement is a conflict. Without it, only expiries can be committed.
 /// - `list_tables(in_namespace)` gives the names in and below a namespace, or with an empty one all of them.
 /// - `storage_properties(name)` gives the `Properties` with which to open the table's store.
+/// - `static constexpr bool writes_metadata = true` says that `update` has Dredge write the metadata file, and so takes
+///   a `Reinstate`.
 template <class C>
 concept Catalog = std::copy_constructible<C> &&
                   requires(const C& catalog, std::string_view name, const Table& base, const Expiry& expiry) {

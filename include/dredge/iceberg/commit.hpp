@@ -21,7 +21,15 @@ struct RequireRef {
     std::optional<std::int64_t> snapshot_id{};
 };
 
-using Requirement = std::variant<RequireUuid, RequireRef>;
+struct RequireCurrentSchema {
+    std::int32_t id = 0;
+};
+
+struct RequireDefaultSpec {
+    std::int32_t id = 0;
+};
+
+using Requirement = std::variant<RequireUuid, RequireRef, RequireCurrentSchema, RequireDefaultSpec>;
 
 /// Its id must be new, and its sequence number and first row id still free. It is on no branch until a `SetRef`.
 struct AddSnapshot {
@@ -50,7 +58,22 @@ struct RemoveStatistics {
     bool of_partitions = false;
 };
 
-using Update = std::variant<AddSnapshot, SetRef, RemoveRef, RemoveSnapshots, RemoveStatistics>;
+/// Neither the default spec nor the current schema may be among them.
+struct RemoveUnused {
+    std::vector<std::int32_t> specs{};
+    std::vector<std::int32_t> schemas{};
+
+    [[nodiscard]] bool empty() const { return specs.empty() && schemas.empty(); }
+};
+
+/// Copies snapshots and refs from the JSON of an earlier metadata file. Only a catalog that `writes_metadata` gets one.
+struct Reinstate {
+    std::string earlier_metadata{};
+    std::vector<std::int64_t> snapshot_ids{};
+    std::vector<std::string> refs{};
+};
+
+using Update = std::variant<AddSnapshot, SetRef, RemoveRef, RemoveSnapshots, RemoveStatistics, RemoveUnused, Reinstate>;
 
 /// A change to a table. If every requirement holds, all the updates apply, in order; otherwise none does.
 struct Commit {

@@ -42,6 +42,7 @@ struct Manifest {
     EntryCounts records{};
     /// One for each field of the spec, or none.
     std::vector<PartitionSummary> partitions{};
+    std::optional<std::string> key_metadata{};
 };
 
 /// A figure that is missing is unknown. Bounds may be cut short, so they need not be values in the file.
@@ -92,6 +93,9 @@ struct ContentFile {
     /// Where a deletion vector lies in its Puffin file.
     std::optional<std::int64_t> content_offset{};
     std::optional<std::int64_t> content_bytes{};
+    std::optional<std::int32_t> sort_order_id{};
+    /// Set if the file is encrypted.
+    std::optional<std::string> key_metadata{};
 };
 
 }  // namespace dredge::iceberg

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/clock.hpp>
+#include <dredge/iceberg/detail/metadata/type_width.hpp>
 #include <dredge/iceberg/schema.hpp>
 
 #include <algorithm>
@@ -27,6 +28,9 @@ struct Snapshot {
     /// Format version 1 may name the manifests here, and have no list.
     std::vector<std::string> manifests{};
     Properties summary{};
+    /// From format version 3: the row ids that it gave out.
+    std::optional<std::int64_t> first_row_id{};
+    std::optional<std::int64_t> added_rows{};
 
     /// A number from the summary, such as "added-records".
     [[nodiscard]] std::optional<std::int64_t> figure(std::string_view key) const {
@@ -78,18 +82,30 @@ struct Metadata {
     std::int64_t last_sequence_number = 0;
     /// The first row id that no snapshot has taken, from format version 3.
     std::optional<std::int64_t> next_row_id{};
+    std::vector<SortOrder> sort_orders{};
+    std::int32_t default_sort_order_id = 0;
+    /// The JSON of each schema, by id. `fields_of` reads it.
+    std::map<std::int32_t, std::string> schema_documents{};
+    bool is_encrypted = false;
 
-    /// These three give null for an id that the table does not have.
+    /// These give null for an id that the table does not have.
     [[nodiscard]] const Snapshot* snapshot(std::int64_t id) const { return with_id(snapshots, id); }
     [[nodiscard]] const Schema* schema(std::int32_t id) const { return with_id(schemas, id); }
     [[nodiscard]] const PartitionSpec* spec(std::int32_t id) const { return with_id(specs, id); }
+    [[nodiscard]] const SortOrder* sort_order(std::int32_t id) const { return with_id(sort_orders, id); }
 
-    /// The column as the current schema has it, or else as the last schema that had it.
+    /// The column as the current schema has it, or else in its widest type, which is the one that it last had.
     [[nodiscard]] const Column* column(std::int32_t id) const {
         const Schema* current = schema(current_schema_id);
         const Column* found = current != nullptr ? current->column(id) : nullptr;
-        for (auto older = schemas.rbegin(); found == nullptr && older != schemas.rend(); ++older) {
-            found = older->column(id);
+        if (found != nullptr) {
+            return found;
+        }
+        for (const Schema& older : schemas) {
+            const Column* own = older.column(id);
+            if (own != nullptr && (found == nullptr || detail::width_of(own->type) >= detail::width_of(found->type))) {
+                found = own;
+            }
         }
         return found;
     }

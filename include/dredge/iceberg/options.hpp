@@ -26,6 +26,8 @@ struct ExpiryOptions {
     std::vector<std::int64_t> snapshot_ids{};
     ReadOptions read{};
     Surroundings surroundings{};
+    /// Also removes the partition specs and schemas that no kept snapshot needs. The catalog must have `update`.
+    bool drop_unused = false;
 };
 
 struct OrphanOptions {

@@ -19,6 +19,8 @@ void commit_to_path_table(const AnyFs& fs, const Table& base, const Commit& comm
 template <ReadableFileSystem Fs>
 class PathCatalog {
 public:
+    static constexpr bool writes_metadata = true;
+
     explicit PathCatalog(Fs fs) : fs_(std::move(fs)) {}
 
     /// A metadata file, or the folder of a table that another catalog owns, loads as a guess.

@@ -32,6 +32,19 @@ struct PartitionSpec {
     }
 };
 
+struct SortField {
+    std::int32_t source_id = 0;
+    Transform transform{};
+    bool is_descending = false;
+    bool has_nulls_last = false;
+};
+
+/// The order that a table asks of its writers. The one with id 0 has no fields.
+struct SortOrder {
+    std::int32_t id = 0;
+    std::vector<SortField> fields{};
+};
+
 /// A partition value as people know it: "1992-02" for a month, not 265.
 [[nodiscard]] inline std::string format_value(const PartitionField& field, const Value& value) {
     using detail::floor_divide;

@@ -40,6 +40,9 @@ public:
     /// The table was copied or moved: its metadata records another location than `root`.
     [[nodiscard]] bool is_moved() const { return paths_.is_moved(); }
 
+    /// Its metadata has always been under `root`, apart from the location that it records.
+    [[nodiscard]] bool is_apart() const { return paths_.is_apart(); }
+
     /// Where a file that the metadata names is now.
     [[nodiscard]] std::string resolve(std::string_view recorded_path) const { return paths_.resolve(recorded_path); }
 

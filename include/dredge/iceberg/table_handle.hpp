@@ -29,6 +29,9 @@ public:
     /// The table's state now.
     [[nodiscard]] Table reload() const { return catalog_.load(name_); }
 
+    /// A handle on that.
+    [[nodiscard]] TableHandle newest() const { return {fs_, catalog_, name_, reload()}; }
+
     /// Text that changes with each commit.
     [[nodiscard]] std::string fingerprint() const { return state_->metadata().uuid + " " + state_->metadata_file(); }
 

@@ -8,6 +8,7 @@ namespace dredge::iceberg {
 
 using sql::Decimal;
 using sql::decode_value;
+using sql::encode_value;
 using sql::format_value;
 using sql::Value;
 

@@ -69,7 +69,7 @@ struct JobPlan {
     /// Whether running it could change anything.
     [[nodiscard]] bool has_work() const {
         const bool is_cleaner = job == Job::other && definition ? definition->is_cleaner() : job != Job::checkpoint;
-        return !is_cleaner || plan.file_count() != 0 || !plan.versions_lost.empty();
+        return !is_cleaner || plan.file_count() != 0 || !plan.versions_lost.empty() || plan.changes_metadata;
     }
 };
 

@@ -5,6 +5,7 @@
 #include <dredge/lake/requests.hpp>
 #include <dredge/lake/saved_plan.hpp>
 #include <dredge/lake/tables.hpp>
+#include <dredge/lake/undo.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -45,6 +46,11 @@ public:
 
     /// The folders of the tables under `root`, for the functions of the trash.
     [[nodiscard]] std::vector<std::string> table_paths(const std::string& root) const;
+
+    /// `lake::undo` on the tables under `root`, through the session's catalog where that has the table.
+    /// With a catalog, `root` may be a NAMESPACE.TABLE, which is then reached with the credentials that it vends.
+    [[nodiscard]] std::vector<UndoReceipt> undo(const std::string& root, std::string_view run,
+                                                UndoOptions options = {}) const;
 
     /// Plans one job on the table of that name, and saves or applies the plan as the request says.
     [[nodiscard]] JobOutcome run(const AnyJob& job, const std::string& name, const JobRequest& request = {}) const;

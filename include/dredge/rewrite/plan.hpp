@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 // The first step of a rewrite: choosing files. It reads nothing, and knows no table format.
@@ -26,6 +27,8 @@ struct Input {
     std::string order{};
     std::string sorted_with{};
     bool has_dropped_column = false;
+    /// Its deletes cost readers so much that it is taken whatever its size.
+    bool is_burdened = false;
     /// The format's own entry for it. Only the format reads this.
     std::string record{};
 
@@ -77,9 +80,41 @@ struct PackingRules {
     [[nodiscard]] bool is_small(std::uint64_t live_bytes) const { return live_bytes < target_bytes / 4 * 3; }
 };
 
+/// What a user asks of a compaction, in any format.
+struct CompactOptions {
+    /// Of new files, in bytes. The default is the format's.
+    std::optional<std::uint64_t> target_size{};
+    /// The fewest small files worth merging in a partition.
+    std::size_t min_files = 2;
+    /// A WHERE clause. It chooses files, never rows.
+    std::string where{};
+    /// Also rewrites every file that holds a deleted row or a dropped column. That takes reading each footer.
+    bool purge = false;
+    /// Either one has whole partitions rewritten.
+    std::vector<std::string> sort_by{};
+    std::vector<std::string> zorder_by{};
+    /// The most bytes to rewrite.
+    std::optional<std::uint64_t> max_rewrite{};
+    /// If set, no other file is taken, apart from those that the same run writes.
+    std::optional<std::vector<std::string>> only_files{};
+
+    /// Once the target size is set.
+    [[nodiscard]] PackingRules packing_rules(std::string order) const {
+        return {target_size.value_or(0), min_files, purge, std::move(order), max_rewrite};
+    }
+};
+
 struct Packing {
     std::vector<Group> groups{};
     std::vector<Held> held{};
+
+    /// Throws `invalid_argument`, naming `table`, if there is no such group.
+    [[nodiscard]] const Group& group(std::size_t index, std::string_view table) const {
+        if (index >= groups.size() || groups[index].inputs.empty()) {
+            throw Error(ErrorKind::invalid_argument, table, "the plan has no group " + std::to_string(index));
+        }
+        return groups[index];
+    }
 };
 
 /// Packs small files into groups of at most the target, in the order of their arrival, and among equals in that of

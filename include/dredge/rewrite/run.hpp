@@ -26,7 +26,13 @@ struct Landing {
     std::optional<std::int64_t> version{};  ///< Nothing if every group was dropped.
     std::vector<Conflict> conflicts{};
     std::vector<std::string> notices{};
+    /// Of work that the format does beside the groups, and had to leave.
+    std::vector<Error> errors{};
 };
+
+/// Throws `invalid_argument`, naming `table`, unless each result is of another group of the plan, and accounts for all
+/// its rows. A result that has been saved and passed about could be that of another plan.
+void require_results_of(const Packing& packing, std::span<const GroupResult> results, std::string_view table);
 
 struct GroupReport {
     std::string partition{};
@@ -59,6 +65,8 @@ struct Report {
 
     [[nodiscard]] bool ok() const { return errors.empty() && !cancelled; }
 
+    void add_group(GroupReport group);
+
     /// Takes in a later round on the same table.
     void add(Report later);
 };
@@ -70,7 +78,8 @@ struct Steps {
     /// On any thread.
     std::function<GroupResult(std::size_t group, const WriteOptions&)> write;
     /// One call at a time. It throws `unknown_outcome` unless it is certain that nothing was committed.
-    std::function<Landing(std::span<const GroupResult>)> commit;
+    /// The last call, which may have no results, says that no other group is to come.
+    std::function<Landing(std::span<const GroupResult>, bool is_last)> commit;
     std::function<void(const GroupResult&)> discard;
 };
 
@@ -86,6 +95,9 @@ struct RunOptions {
     AnyClock clock{};
     /// Told the bytes that are done and their total, one call at a time.
     std::function<void(std::size_t, std::size_t)> progress{};
+    /// The caller's word that no other writer runs, or that each creates a commit only if it is absent. Without it, an
+    /// Iceberg path table on a store that has blind writers gets one commit a run.
+    bool trusts_writers = false;
 };
 
 /// Writes the groups side by side, and commits them as it goes. A group that cannot be written is held, and the others

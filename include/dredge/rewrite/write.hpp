@@ -26,6 +26,14 @@ void discard(const AnyFs& fs, const std::string& root, std::span<const Output> o
 [[nodiscard]] bool has_dropped_column(const TableFiles& table, const Input& input,
                                       std::span<const std::string> ignored);
 
+/// Sets that for each input. A footer that cannot be read may have one, so its group will name the damage.
+void find_dropped_columns(const TableFiles& table, std::span<Input> inputs, std::span<const std::string> ignored,
+                          std::size_t threads = 0);
+
+/// Takes out the fields that are always null, which Parquet cannot store. Throws `unsupported`, naming `table`, if that
+/// would leave a list, a map or a record without a part that it needs.
+void drop_unstorable(std::vector<sql::Field>& fields, std::string_view table);
+
 }  // namespace dredge::rewrite
 
 #ifndef DREDGE_SEPARATE_COMPILATION

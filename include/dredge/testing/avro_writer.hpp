@@ -1,15 +1,9 @@
 #pragma once
 
-#include <dredge/core/error.hpp>
-#include <dredge/testing/detail/avro_blocks.hpp>
-
-#include <libdeflate.h>
-#include <snappy.h>
-#include <zstd.h>
+#include <dredge/codec/avro/encoder.hpp>
+#include <dredge/codec/detail/compress.hpp>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -18,37 +12,11 @@
 #include <string_view>
 #include <utility>
 
-// Just enough of an Avro writer to make test input. Nothing is checked against a schema.
+// Makes Avro test input. Unlike `avro::Writer` it checks nothing, so that the input can be wrong.
 namespace dredge::testing {
 
 /// Builds the bytes of one datum.
-struct AvroDatum {
-    std::string bytes{};
-
-    /// Also an int, an enum, the branch of a union, and the item count of a block.
-    AvroDatum& add_long(std::int64_t value) {
-        auto bits = (static_cast<std::uint64_t>(value) << 1U) ^ static_cast<std::uint64_t>(value >> 63);
-        for (; bits >= 0x80; bits >>= 7U) {
-            bytes += static_cast<char>(bits | 0x80U);
-        }
-        bytes += static_cast<char>(bits);
-        return *this;
-    }
-
-    AvroDatum& add_fixed(std::string_view value) {
-        bytes += value;
-        return *this;
-    }
-
-    /// Also a string.
-    AvroDatum& add_bytes(std::string_view value) {
-        return add_long(static_cast<std::int64_t>(value.size())).add_fixed(value);
-    }
-
-    AvroDatum& add_boolean(bool value) { return add_fixed({value ? "\1" : "\0", 1}); }
-    AvroDatum& add_float(float value) { return add_fixed({std::bit_cast<std::array<char, 4>>(value).data(), 4}); }
-    AvroDatum& add_double(double value) { return add_fixed({std::bit_cast<std::array<char, 8>>(value).data(), 8}); }
-};
+using AvroDatum = avro::Encoder;
 
 struct AvroFileOptions {
     std::string codec = "null";  ///< Or "deflate", "snappy" or "zstandard".

@@ -28,6 +28,8 @@ public:
     /// Gets the number of the commit, from 0. It may also act as a racing writer.
     using Rule = std::function<CommitFault(int)>;
 
+    static constexpr bool writes_metadata = true;
+
     explicit MockCatalog(Fs fs, Rule rule = {}) : fs_(std::move(fs)), rule_(std::move(rule)) {}
 
     [[nodiscard]] iceberg::Table load(std::string_view name) const { return iceberg::open_table(fs_, name); }

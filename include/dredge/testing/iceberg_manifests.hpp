@@ -15,18 +15,7 @@ namespace dredge::testing {
 
 /// A value in Iceberg's single-value form, as bounds hold it.
 [[nodiscard]] inline std::string encode_iceberg_value(const iceberg::Type& type, const iceberg::Value& value) {
-    using iceberg::TypeKind;
-    using iceberg::detail::to_little_endian;
-    if (const auto* number = std::get_if<std::int64_t>(&value)) {
-        const bool is_narrow = type.kind == TypeKind::int32 || type.kind == TypeKind::date;
-        return to_little_endian(*number).substr(0, type.kind == TypeKind::boolean ? 1 : (is_narrow ? 4 : 8));
-    }
-    if (const auto* number = std::get_if<double>(&value)) {
-        return type.kind == TypeKind::float32 ? to_little_endian(static_cast<float>(*number))
-                                              : to_little_endian(*number);
-    }
-    const auto* decimal = std::get_if<iceberg::Decimal>(&value);
-    return decimal != nullptr ? iceberg::detail::encode_decimal(decimal->unscaled) : std::get<std::string>(value);
+    return iceberg::encode_value(type, value);
 }
 
 }  // namespace dredge::testing
@@ -65,14 +54,15 @@ inline std::string entry_schema(const PartitionSpec& spec) {
     const auto map = [](const char* name, int id, const char* value) {
         return field(name, id, array(record(name, {field("key", 0, "int"), field("value", 0, value)})));
     };
-    const Json file =
-        record("file", {field("content", 134, "int"), field("file_path", 100, "string"),
-                        field("file_format", 101, "string"), field("partition", 102, record("part", partition)),
-                        field("record_count", 103, "long"), field("file_size_in_bytes", 104, "long"),
-                        map("value_counts", 109, "long"), map("null_value_counts", 110, "long"),
-                        map("nan_value_counts", 137, "long"), map("lower_bounds", 125, "bytes"),
-                        map("upper_bounds", 128, "bytes"), field("equality_ids", 135, array("int")),
-                        field("referenced_data_file", 143, "string"), field("content_offset", 144, nullable("long"))});
+    const Json file = record(
+        "file",
+        {field("content", 134, "int"), field("file_path", 100, "string"), field("file_format", 101, "string"),
+         field("partition", 102, record("part", partition)), field("record_count", 103, "long"),
+         field("file_size_in_bytes", 104, "long"), map("value_counts", 109, "long"),
+         map("null_value_counts", 110, "long"), map("nan_value_counts", 137, "long"), map("lower_bounds", 125, "bytes"),
+         map("upper_bounds", 128, "bytes"), field("equality_ids", 135, array("int")),
+         field("referenced_data_file", 143, "string"), field("content_offset", 144, nullable("long")),
+         field("content_size_in_bytes", 145, nullable("long")), field("first_row_id", 142, nullable("long"))});
     return record("entry", {field("status", 0, "int"), field("sequence_number", 3, nullable("long")),
                             field("data_file", 2, file)})
         .dump();
@@ -129,6 +119,8 @@ inline std::string entry(const ContentFile& file, int status, const PartitionSpe
         datum.add_long(1).add_long(id);
     }
     add(datum.add_long(0).add_bytes(file.referenced_file), file.content_offset);
+    add(datum, file.content_bytes);
+    add(datum, file.first_row_id);
     return std::move(datum.bytes);
 }
 
@@ -162,6 +154,8 @@ inline std::string manifest_list(std::span<const Manifest> manifests, const test
                 field("sequence_number", 515, "long"), field("added_snapshot_id", 503, nullable("long")),
                 field("added_files_count", 504, nullable("int")), field("existing_files_count", 505, nullable("int")),
                 field("deleted_files_count", 506, nullable("int")), field("first_row_id", 520, nullable("long")),
+                field("added_rows_count", 512, nullable("long")), field("existing_rows_count", 513, nullable("long")),
+                field("deleted_rows_count", 514, nullable("long")),
                 field("partitions", 507,
                       array(record("summary",
                                    {field("contains_null", 509, "boolean"), field("contains_nan", 518, "boolean"),
@@ -173,8 +167,9 @@ inline std::string manifest_list(std::span<const Manifest> manifests, const test
         AvroDatum datum;
         datum.add_bytes(manifest.path).add_long(manifest.bytes).add_long(manifest.spec_id);
         datum.add_long(manifest.holds_deletes ? 1 : 0).add_long(manifest.sequence_number);
-        for (const auto& number : {manifest.added_snapshot_id, manifest.files.added, manifest.files.existing,
-                                   manifest.files.deleted, manifest.first_row_id}) {
+        for (const auto& number :
+             {manifest.added_snapshot_id, manifest.files.added, manifest.files.existing, manifest.files.deleted,
+              manifest.first_row_id, manifest.records.added, manifest.records.existing, manifest.records.deleted}) {
             add(datum, number);
         }
         for (const PartitionSummary& summary : manifest.partitions) {

@@ -52,13 +52,7 @@ public:
     [[nodiscard]] iceberg::Table table() const { return iceberg::open_table(fs_, root_); }
 
     /// Commits any change to the metadata document.
-    void edit(const std::function<void(Json&)>& change) const {
-        const iceberg::Table base = table();
-        Json document = iceberg::detail::read_metadata_json(fs_, base.metadata_file());
-        change(document);
-        iceberg::detail::commit_next_version(
-            AnyFs(fs_), base, iceberg::detail::MetadataEdit(std::move(document), base).apply({.time = now_()}));
-    }
+    void edit(const std::function<void(Json&)>& change) const { edit(table(), change); }
 
     /// `settings` are members of the ref, such as {{"max-ref-age-ms", 1000}}.
     void set_ref(const std::string& name, const char* type, std::int64_t snapshot,
@@ -73,7 +67,7 @@ public:
         const auto& refs = base.metadata().refs;
         const auto head = refs.contains(change.branch) ? refs.find(change.branch) : refs.find("main");
         std::int64_t id = 0;
-        edit([&](Json& document) {
+        edit(base, [&](Json& document) {
             id = document["last-sequence-number"].get<std::int64_t>() + 1;
             std::vector<iceberg::Manifest> manifests = write_added(base, std::move(change.add), id);
             Json snapshot{{"snapshot-id", id}, {"sequence-number", id}, {"timestamp-ms", now_ms()}};
@@ -81,6 +75,9 @@ public:
             if (head != refs.end()) {
                 snapshot["parent-snapshot-id"] = head->second.snapshot_id;
                 carry_over(base, *base.metadata().snapshot(head->second.snapshot_id), change.remove, id, manifests);
+            }
+            if (document.contains("next-row-id")) {
+                give_row_ids(document, snapshot, manifests);
             }
             snapshot["summary"] = summary(manifests, change.remove.empty());
             snapshot["manifest-list"] = write_avro("snap-", iceberg::detail::writing::manifest_list(manifests, avro_));
@@ -110,6 +107,13 @@ public:
 private:
     using Files = std::vector<iceberg::ContentFile>;
 
+    void edit(const iceberg::Table& base, const std::function<void(Json&)>& change) const {
+        auto document = iceberg::detail::read_metadata_json(fs_, base.metadata_file());
+        change(document);
+        iceberg::detail::commit_next_version(
+            AnyFs(fs_), base, iceberg::detail::MetadataEdit(std::move(document), base).apply({.time = now_()}));
+    }
+
     [[nodiscard]] std::int64_t now_ms() const { return now_().time_since_epoch().count(); }
 
     [[nodiscard]] Json first_version(const IcebergTableSpec& spec) const {
@@ -131,6 +135,18 @@ private:
             {"last-updated-ms", now_ms()}, {"properties", spec.properties},
             {"current-schema-id", 0},      {"schemas", {{{"schema-id", 0}, {"type", "struct"}, {"fields", columns}}}},
             {"default-spec-id", 0},        {"partition-specs", {{{"spec-id", 0}, {"fields", fields}}}}};
+    }
+
+    static void give_row_ids(Json& document, Json& snapshot, std::vector<iceberg::Manifest>& manifests) {
+        const std::int64_t first = document["next-row-id"];
+        std::int64_t next = first;
+        for (iceberg::Manifest& manifest : manifests) {
+            if (!manifest.holds_deletes && !manifest.first_row_id) {
+                manifest.first_row_id = std::exchange(next, next + manifest.records.live().value_or(0));
+            }
+        }
+        snapshot.update({{"first-row-id", first}, {"added-rows", next - first}});
+        document["next-row-id"] = next;
     }
 
     static Json summary(const std::vector<iceberg::Manifest>& manifests, bool is_append) {
@@ -157,9 +173,12 @@ private:
         const iceberg::PartitionSpec& spec = *base.metadata().spec(files.front().spec_id);
         std::vector<std::string> entries;
         std::array<std::int64_t, 3> counts{};
+        std::array<std::int64_t, 3> records{};
         for (const iceberg::ContentFile& file : files) {
             entries.push_back(writing::entry(file, status_of(file), spec));
-            ++counts.at(static_cast<std::size_t>(status_of(file)));
+            const auto status = static_cast<std::size_t>(status_of(file));
+            ++counts.at(status);
+            records.at(status) = iceberg::detail::wrapping_add(records.at(status), file.records);
         }
         const std::string bytes = avro_file(writing::entry_schema(spec), entries, avro_);
         return {.path = write_avro("m-", bytes),
@@ -169,6 +188,7 @@ private:
                 .sequence_number = id,
                 .added_snapshot_id = id,
                 .files = {counts[1], counts[0], counts[2]},
+                .records = {records[1], records[0], records[2]},
                 .partitions = writing::summaries(files, spec)};
     }
 

@@ -74,7 +74,7 @@ public:
     [[nodiscard]] Json loaded() const {
         const std::string file = lake_->table().metadata_file();
         return {{"metadata-location", "file:" + file},
-                {"metadata", iceberg::detail::read_metadata_json(lake_->fs, file)}};
+                {"metadata", Json(iceberg::detail::read_metadata_json(lake_->fs, file))}};
     }
 
     void serve(const Request& request, Response& response) const {

@@ -98,6 +98,22 @@ TEST_CASE("if the catalog goes down after a commit that landed, nothing is delet
     CHECK(served.lake.data_files() == Names{"f3"});
 }
 
+TEST_CASE("a 400 is a conflict if another branch has taken the next sequence number") {
+    for (const bool is_overtaken : {true, false}) {
+        Served served;
+        served.on_first_commit([&](const Request&, Response& response) {
+            if (is_overtaken) {
+                served.lake.writer.append({"data/staged"}, {}, "audit");
+            }
+            return MockServer::refuse(response, 400, "Cannot add snapshot with sequence number 4");
+        });
+        const auto commit = [&] {
+            served.catalog().commit(orders, served.catalog().load(orders), {.snapshot_ids = {1}});
+        };
+        CHECK(error_of(commit).kind() == (is_overtaken ? ErrorKind::conflict : ErrorKind::refused));
+    }
+}
+
 TEST_CASE("a commit that is forbidden deletes nothing, and a read is retried") {
     Served served;
     served.on_first_commit(

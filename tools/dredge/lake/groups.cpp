@@ -13,7 +13,9 @@ void add_lake_commands(Command& root) {
     add_hudi(root);
     Command iceberg = root.group("iceberg", "Apache Iceberg tables");
     add_iceberg_reading(iceberg);
+    add_iceberg_rows(iceberg);
     add_iceberg_jobs(iceberg);
+    add_iceberg_rewrites(iceberg);
     add_surveys(root);
     add_sweeps(root);
     add_trash(root);

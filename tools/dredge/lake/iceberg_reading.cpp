@@ -1,8 +1,8 @@
 #include <dredge/iceberg/filter.hpp>
 #include <dredge/iceberg/json.hpp>
 
-#include "lake/flags.hpp"
 #include "lake/groups.hpp"
+#include "lake/iceberg_flags.hpp"
 #include "lake/iceberg_views.hpp"
 
 #include <algorithm>
@@ -15,23 +15,8 @@ namespace dredge::cli {
 
 namespace {
 
-struct ReadingFlags {
-    TableFlags target;
-    iceberg::SnapshotChoice snapshot;
-    bool ignore_totals = false;
-    std::optional<std::string> where;
+struct ReadingFlags : IcebergReadingFlags {
     bool count_skipped = false;
-
-    [[nodiscard]] iceberg::ReadOptions read_options(const Console& console) const {
-        return {.threads = console.threads, .check_totals = !ignore_totals};
-    }
-
-    /// Prints the table's notices.
-    [[nodiscard]] iceberg::TableHandle open(Console& console) const {
-        iceberg::TableHandle table = target.start(console).open_iceberg(target.table);
-        std::ranges::for_each(table.state().notices(), Console::notice);
-        return table;
-    }
 };
 
 void inspect_iceberg(Console& console, const ReadingFlags& flags) {
@@ -55,7 +40,7 @@ void list_iceberg_files(Console& console, const ReadingFlags& flags) {
 }
 
 void scan_iceberg(Console& console, const ReadingFlags& flags) {
-    const iceberg::ScanOptions options{.filter = flags.where ? iceberg::parse_filter(*flags.where) : iceberg::Filter{},
+    const iceberg::ScanOptions options{.filter = flags.filter(),
                                        .snapshot = flags.snapshot,
                                        .count_skipped = flags.count_skipped,
                                        .read = flags.read_options(console)};
@@ -68,10 +53,7 @@ void scan_iceberg(Console& console, const ReadingFlags& flags) {
 
 void add_reading(Command command, const std::shared_ptr<ReadingFlags>& flags,
                  void (*action)(Console&, const ReadingFlags&)) {
-    command.option("--snapshot", flags->snapshot.id, "Read this snapshot")
-        .option("--ref", flags->snapshot.ref, "Read this branch or tag")
-        .option("--as-of", flags->snapshot.as_of, "Read the snapshot that was current at this time");
-    flags->target.add_to(command, flags->ignore_totals);
+    flags->add_to(command);
     command.run([flags, action](Console& console) { action(console, *flags); });
 }
 

@@ -108,8 +108,9 @@ void add_iceberg_jobs(Command& group) {
                 "Expire snapshots older than this; the default is the table's, or 5 days")
         .option("--keep-last", expire.job.options.keep_last,
                 "Keep this many on each branch; the default is the table's, or 1")
-        .option("--expire-snapshot", expire.job.options.snapshot_ids,
-                "Also expire these snapshots, whatever their age");
+        .option("--expire-snapshot", expire.job.options.snapshot_ids, "Also expire these snapshots, whatever their age")
+        .flag("--drop-unused", expire.job.options.drop_unused,
+              "Also remove partition specs and schemas that no kept snapshot needs");
     expire.add_cleaner_flags();
 
     auto& orphans =

@@ -11,6 +11,8 @@ namespace dredge::cli {
 
 void add_delta_rewrites(Command& group);
 void add_delta_rows(Command& group);
+void add_iceberg_rewrites(Command& group);
+void add_iceberg_rows(Command& group);
 
 /// The jobs that a saved plan may name, beyond the standard ones.
 [[nodiscard]] std::vector<lake::AnyJob> rewrite_jobs();

@@ -38,8 +38,16 @@ void show_undone_table(const Console& console, const lake::UndoReceipt& table, s
     for (const Failure& failure : table.failed) {
         Console::line(fmt::format("  failed: {} {}", failure.path, failure.error));
     }
-    if (!table.metadata_file.empty()) {
+    if (!table.snapshots_restored.empty() || !table.refs_restored.empty()) {
+        Console::line(fmt::format("  the table has {} and {} again",
+                                  format_count(table.snapshots_restored.size(), "snapshot"),
+                                  format_count(table.refs_restored.size(), "ref")));
+    }
+    if (!table.steps.empty()) {
         Console::line("  the expired snapshots read again from " + table.metadata_file);
+    }
+    for (std::size_t number = 0; const std::string& step : table.steps) {
+        Console::line(fmt::format("  {}. {}", ++number, step));
     }
 }
 
@@ -48,6 +56,7 @@ void show_undo(Console& console, const std::string& run, const std::vector<lake:
     const Json document = lake::as_json(run, receipts);
     for (std::size_t i = 0; i < receipts.size(); ++i) {
         console.exit_status = receipts[i].failed.empty() && receipts[i].held.empty() ? console.exit_status : 1;
+        std::ranges::for_each(receipts[i].notices, Console::notice);
         if (!console.json) {
             show_undone_table(console, receipts[i], document["tables"][i]["bytes"]);
         }
@@ -71,19 +80,19 @@ void add_trash(Command& root) {
     static std::vector<std::string> data_locations;
     const std::string root_help = "A table, or a folder or a URL that holds tables";
 
-    root.command("undo", "Put back the files that a run moved to the trash",
-                 "dredge undo s3://lake 20250331T180000Z-3f9a1c")
-        .argument("ROOT", lake_root, root_help)
+    static CatalogFlags catalog;
+    Command undo =
+        root.command("undo", "Put back the files that a run moved to the trash, and the snapshots that it expired",
+                     "dredge undo s3://lake 20250331T180000Z-3f9a1c");
+    undo.argument("ROOT", lake_root, root_help + "; or NAMESPACE.TABLE with --catalog")
         .argument("RUN", run, "The id that the run printed; 'dredge trash ls' lists them")
         .flag("--reset-commit-times", reset_commit_times,
-              "Also restore Delta commits whose times the store cannot keep")
-        .run([](Console& console) {
-            const auto tables = start_session(console).table_paths(lake_root);
-            const lake::UndoOptions options{.reset_commit_times = reset_commit_times,
-                                            .threads = console.threads,
-                                            .stop = Console::stop_on_signal()};
-            show_undo(console, run, spelt(lake::undo(open(lake_root).fs, tables, run, options)));
-        });
+              "Also restore Delta commits whose times the store cannot keep");
+    catalog.add_to(undo);
+    undo.run([](Console& console) {
+        const lake::UndoOptions options{.reset_commit_times = reset_commit_times, .stop = Console::stop_on_signal()};
+        show_undo(console, run, spelt(start_session(console, catalog).undo(lake_root, run, options)));
+    });
 
     Command trash = root.group("trash", "Files that --trash has moved aside");
     trash.command("ls", "List the runs in the trash", "dredge trash ls s3://lake")

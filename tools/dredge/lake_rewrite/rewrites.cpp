@@ -1,5 +1,6 @@
 #include <dredge/fs/stores.hpp>
 #include <dredge/lake/jobs/compact.hpp>
+#include <dredge/lake/jobs/compact_iceberg.hpp>
 #include <dredge/lake/json.hpp>
 
 #include "lake/flags.hpp"
@@ -89,35 +90,36 @@ void show_rewrite(Console& console, const lake::JobOutcome& outcome) {
 template <class Job>
 struct RewriteCommand {
     Job job{};
-    std::string table{};
+    TableFlags target{};
     lake::JobRequest request{};
 
     /// Comes after the job's own flags.
     void add_to(Command& command) {
-        command.argument("TABLE", table, "A path or a URL")
-            .flag("--conditional-writers", job.options.conditional_writers,
-                  "Your word that every writer of this table creates commits only if they are absent")
-            .flag("--no-writers", job.options.no_writers, "Your word that no writer runs meanwhile")
-            .flag("--apply", request.intent.apply, "Carry the plan out, instead of showing it")
+        if constexpr (Job::format == RootKind::iceberg) {
+            target.add_to(command, job.options.ignore_totals);
+        } else {
+            command.argument("TABLE", target.table, "A path or a URL");
+        }
+        if constexpr (requires { job.options.no_writers; }) {
+            command
+                .flag("--conditional-writers", job.options.conditional_writers,
+                      "Your word that every writer of this table creates commits only if they are absent")
+                .flag("--no-writers", job.options.no_writers, "Your word that no writer runs meanwhile");
+        }
+        command.flag("--apply", request.intent.apply, "Carry the plan out, instead of showing it")
             .option("--save-plan", request.intent.save_plan, "Write the plan to this file, for 'dredge apply'")
             .run([this](Console& console) {
-                keep_freed_memory(!is_local(table));
+                keep_freed_memory(!is_local(target.table) || target.catalog.url);
                 request.on_start = [&] { return console.apply_options("Rewriting"); };
-                show_rewrite(console, spelt(start_session(console).run(job, table, request)));
+                show_rewrite(console, spelt(target.start(console).run(job, target.table, request)));
             });
     }
 };
 
-}  // namespace
-
-void add_delta_rewrites(Command& group) {
-    static RewriteCommand<lake::CompactDelta> compaction;
-    lake::CompactDelta::Options& options = compaction.job.options;
-    Command compact = group.command("compact", "Merge small files, and check the new ones before they are committed",
-                                    "dredge delta compact s3://lake/orders --where \"day >= '2025-03-01'\" --apply");
-    compact.alias("optimize")
-        .size_option("--target-size", options.target_size,
-                     "Of new files; the default is delta.targetFileSize, or 256MiB")
+template <class Options>
+void add_compaction_flags(Command& command, Options& options, const std::string& usual_size) {
+    command.alias("optimize")
+        .size_option("--target-size", options.target_size, "Of new files; the default is " + usual_size)
         .option("--min-files", options.min_files,
                 "The fewest small files worth merging in a partition; the default is 2")
         .option("--where", options.where, "Take only files that may hold such a row; it never chooses rows")
@@ -125,11 +127,39 @@ void add_delta_rewrites(Command& group) {
         .option("--sort-by", options.sort_by, "Sort each partition by these columns")
         .option("--zorder-by", options.zorder_by,
                 "Order each partition so that filters on any of these columns skip files")
-        .size_option("--memory", options.memory, "What a sort may use before it spills; the default is 1GiB")
+        .size_option("--memory", options.memory, "What a sort or a set of deleted keys may use; the default is 1GiB")
         .option("--spill-folder", options.spill_folder,
                 "Where a sort spills; the default is the system's temporary folder")
         .size_option("--max-rewrite", options.max_rewrite, "Rewrite at most this much")
         .flag("--no-verify", options.no_verify, "Do not read the new files back");
+}
+
+}  // namespace
+
+void add_iceberg_rewrites(Command& group) {
+    static RewriteCommand<lake::CompactIceberg> compaction;
+    Command compact =
+        group.command("compact", "Merge small files, apply deletes, and tidy the delete files that are left",
+                      "dredge iceberg compact sales.orders --catalog https://catalog.example.com --apply");
+    add_compaction_flags(compact, compaction.job.options, "write.target-file-size-bytes, or 512MiB");
+    compaction.add_to(compact);
+
+    static RewriteCommand<lake::CompactManifests> merging;
+    Command merge = group.command("compact-manifests", "Merge small manifests, in the order of their partitions",
+                                  "dredge iceberg compact-manifests lake/orders --apply");
+    merge
+        .size_option("--target-size", merging.job.options.target_size,
+                     "Of new manifests; the default is commit.manifest.target-size-bytes, or 8MiB")
+        .option("--min-files", merging.job.options.min_files,
+                "The fewest small manifests worth merging; the default is 2");
+    merging.add_to(merge);
+}
+
+void add_delta_rewrites(Command& group) {
+    static RewriteCommand<lake::CompactDelta> compaction;
+    Command compact = group.command("compact", "Merge small files, and check the new ones before they are committed",
+                                    "dredge delta compact s3://lake/orders --where \"day >= '2025-03-01'\" --apply");
+    add_compaction_flags(compact, compaction.job.options, "delta.targetFileSize, or 256MiB");
     compaction.add_to(compact);
 
     static RewriteCommand<lake::RestoreDelta> restoration;
@@ -139,6 +169,8 @@ void add_delta_rewrites(Command& group) {
     restoration.add_to(restore);
 }
 
-std::vector<lake::AnyJob> rewrite_jobs() { return {lake::CompactDelta{}, lake::RestoreDelta{}}; }
+std::vector<lake::AnyJob> rewrite_jobs() {
+    return {lake::CompactDelta{}, lake::RestoreDelta{}, lake::CompactIceberg{}, lake::CompactManifests{}};
+}
 
 }  // namespace dredge::cli

@@ -3,6 +3,7 @@
 #include <dredge/codec/avro/cursor.hpp>
 #include <dredge/codec/avro/schema.hpp>
 #include <dredge/codec/detail/decompress.hpp>
+#include <dredge/core/detail/big_endian.hpp>
 
 #include <cstdint>
 #include <map>
@@ -107,10 +108,7 @@ private:
     std::string_view expand_snappy(std::string_view stored, dredge::detail::Decompressor& decompressor) const {
         Cursor cursor(stored, path_);
         const std::string_view block = decompressor.snappy(cursor.read_fixed(stored.size() - sizeof(std::uint32_t)));
-        std::uint32_t checksum = 0;
-        for (const char byte : cursor.rest()) {
-            checksum = (checksum << 8U) | static_cast<unsigned char>(byte);
-        }
+        const std::uint32_t checksum = dredge::detail::big_endian_word(cursor.rest());
         cursor.require(checksum == libdeflate_crc32(0, block.data(), block.size()), "a block fails its checksum");
         return block;
     }

@@ -82,6 +82,16 @@ public:
     /// Calls `read_item()` for each item of an array or a map. A map's item starts with its key.
     template <class ReadItem>
     [[gnu::always_inline]] void read_items(ReadItem read_item) {
+        read_blocks([&](std::uint64_t count) {
+            for (; count != 0; --count) {
+                read_item();
+            }
+        });
+    }
+
+    /// The same, a block at a time: `read_block(count)` must read that many items.
+    template <class ReadBlock>
+    [[gnu::always_inline]] void read_blocks(ReadBlock read_block) {
         // Items may take no bytes, but a count that the input cannot back must not spin for hours.
         constexpr std::uint64_t most_empty_items = 1024;
         std::uint64_t allowed = remaining() + most_empty_items;
@@ -92,8 +102,52 @@ public:
                 read_long();  // The block's size in bytes.
             }
             require(count <= allowed, cut_short);
-            for (allowed -= count; count != 0; --count) {
-                read_item();
+            allowed -= count;
+            read_block(count);
+        }
+    }
+
+    /// Passes over that many ints or longs, by counting the bytes that end one. It does not check their lengths.
+    [[gnu::always_inline]] void skip_longs(std::uint64_t count) {
+        constexpr std::uint64_t low_bits = 0x0101010101010101;
+        while (count != 0 && remaining() >= sizeof low_bits) {
+            std::uint64_t word = 0;
+            std::memcpy(&word, next_, sizeof word);
+            // Each byte says how many numbers have ended, up to and including it.
+            const std::uint64_t ended = ((~word >> 7U) & low_bits) * low_bits;
+            if (ended >> 56U >= count) {
+                const std::uint64_t has_enough = (ended + ((0x80 - count) * low_bits)) & (low_bits << 7U);
+                next_ += (std::countr_zero(has_enough) / 8) + 1;
+                return;
+            }
+            count -= ended >> 56U;
+            next_ += sizeof word;
+        }
+        for (; count != 0; --count) {
+            read_long();
+        }
+    }
+
+    /// Passes over that many pairs of an int and bytes.
+    [[gnu::always_inline]] void skip_numbered_bytes(std::uint64_t count) {
+        constexpr std::size_t longest_short_pair = 2 + 16;
+        for (; count != 0; --count) {
+            std::uint16_t head = UINT16_MAX;
+            if (remaining() >= longest_short_pair) {
+                std::memcpy(&head, next_, sizeof head);
+            }
+            // Mostly the int and the length take a byte each. A branch for each usual length lets the processor guess
+            // where the next pair starts, and not wait for this one.
+            const unsigned shape = head & 0xFF80U;
+            if (shape == 8U << 9U) {
+                next_ += sizeof head + 8;
+            } else if (shape == 4U << 9U) {
+                next_ += sizeof head + 4;
+            } else if (shape == 16U << 9U) {
+                next_ += sizeof head + 16;
+            } else {
+                read_long();
+                read_bytes();
             }
         }
     }

@@ -152,6 +152,9 @@ private:
     }
 
     static std::optional<std::int32_t> integer(const Json& node, const char* key) {
+        if (const auto digits = text(node, key)) {
+            return dredge::detail::parse_integer<std::int32_t>(*digits);
+        }
         const auto found = node.find(key);
         if (found == node.end() || !found->is_number_integer() ||
             !std::in_range<std::int32_t>(found->get<std::int64_t>())) {

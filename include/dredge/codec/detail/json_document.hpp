@@ -1,12 +1,19 @@
 #pragma once
 
+#include <dredge/core/detail/text.hpp>
 #include <dredge/core/error.hpp>
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstddef>
+#include <istream>
+#include <new>
+#include <ranges>
+#include <streambuf>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace dredge::detail {
 
@@ -33,12 +40,65 @@ inline void require_shallow_json(std::string_view text, std::string_view path, s
     }
 }
 
+/// The library's destructor allocates as much again as a list holds, and so ends the program when memory is short.
+/// This one empties the document from its leaves up.
+class JsonDocument : public nlohmann::json {
+public:
+    JsonDocument() = default;
+    JsonDocument(JsonDocument&&) = default;
+    JsonDocument(const JsonDocument&) = delete;
+    JsonDocument& operator=(JsonDocument&&) = delete;
+    JsonDocument& operator=(const JsonDocument&) = delete;
+    ~JsonDocument() { empty_out(*this); }
+
+    /// Without these, the library would convert it to its base by way of a string.
+    friend void to_json(nlohmann::json& plain, const JsonDocument& document) {
+        plain = static_cast<const nlohmann::json&>(document);
+    }
+    friend void to_json(nlohmann::json& plain, JsonDocument&& document) {
+        plain = static_cast<nlohmann::json&&>(std::move(document));
+    }
+
+private:
+    static void empty_out(nlohmann::json& node) noexcept {
+        if (auto* items = node.get_ptr<array_t*>()) {
+            std::ranges::for_each(*items, empty_out);
+            items->clear();
+        } else if (auto* members = node.get_ptr<object_t*>()) {
+            std::ranges::for_each(std::views::values(*members), empty_out);
+            members->clear();
+        }
+    }
+};
+
+class TextBuffer : public std::streambuf {
+public:
+    explicit TextBuffer(std::string_view text) {
+        char* const start =
+            const_cast<char*>(text.data());  // NOLINT(cppcoreguidelines-pro-type-const-cast): only read.
+        setg(start, start, start + text.size());
+    }
+    [[nodiscard]] std::string_view unread() const { return {gptr(), egptr()}; }
+};
+
 /// Throws `corrupt` or `limit_exceeded`, naming `path`. The message never quotes `text`, which may
 /// hold secrets. `what` is like "the Avro schema".
-inline nlohmann::json parse_json_document(std::string_view text, std::string_view path, std::string_view what) {
+inline JsonDocument parse_json_document(std::string_view text, std::string_view path, std::string_view what) {
     require_shallow_json(text, path);
     try {
-        return nlohmann::json::parse(text);
+        // Only from a stream does the library build in place, which leaves a half-built document to our destructor.
+        TextBuffer buffer(text);
+        std::istream input(&buffer);
+        JsonDocument document;
+        input >> static_cast<nlohmann::json&>(document);
+        if (const std::string_view rest = buffer.unread(); !trim(rest.substr(0, rest.find('\0'))).empty()) {
+            throw Error(
+                ErrorKind::corrupt, path,
+                std::string(what) + " is not valid JSON at byte " + std::to_string(text.size() - rest.size() + 1));
+        }
+        return document;
+    } catch (const std::bad_alloc&) {
+        throw Error(ErrorKind::limit_exceeded, path, std::string(what) + " does not fit in the memory that is left");
     } catch (const nlohmann::json::parse_error& error) {
         const std::string problem = error.byte > text.size() ? " is cut short" : " is not valid JSON";
         throw Error(ErrorKind::corrupt, path, std::string(what) + problem + " at byte " + std::to_string(error.byte));

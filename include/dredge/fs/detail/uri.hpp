@@ -97,4 +97,9 @@ inline std::string normal_location(std::string_view location) {
     return std::string(without_final_slashes(spelled(parse_uri(location))));
 }
 
+inline bool has_blind_writers(std::string_view table) {
+    const KnownStore* store = known_store(lower_case(scheme_of(table)));
+    return store != nullptr && store->has_blind_writers;
+}
+
 }  // namespace dredge::detail

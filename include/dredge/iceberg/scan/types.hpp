@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,17 @@ struct ScanOptions {
     /// Also reads the manifests that their summaries rule out, only to count their partitions and bytes.
     bool count_skipped = false;
     ReadOptions read{};
+    /// Once it is triggered, as by the visitor itself, no task follows and no further manifest is read.
+    std::stop_token stop{};
 };
 
 /// A data file that may hold a matching row, and the deletes that may remove such rows from it.
 struct ScanTask {
     ContentFile file;
     std::vector<std::shared_ptr<const ContentFile>> deletes{};
+    /// What the file's partition leaves undecided of the filter. A reader need apply only this to its rows.
+    /// Never null in a task that a scan gives.
+    std::shared_ptr<const Filter> residual{};
 };
 
 /// Data files, and their manifests and partitions. A manifest or a partition counts at the last
@@ -48,6 +54,8 @@ struct ScanReport {
     std::uint64_t manifests_total = 0;
     std::uint64_t manifests_read = 0;
     std::vector<std::string> notices{};
+    /// It was stopped, so the tasks and the counts may be only a part.
+    bool is_stopped = false;
 
     /// The snapshot's data files.
     [[nodiscard]] std::optional<std::uint64_t> files_total() const {

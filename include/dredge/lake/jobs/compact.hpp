@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-// The jobs that commit a change of a table's files. They need the component `lake_rewrite`, and are in no sweep unless
-// a session's list has them.
+// The jobs that commit a change of a Delta table's files. They need the component `lake_rewrite`, and are in no sweep
+// unless a session's list has them.
 namespace dredge::lake {
 
 /// `delta::compact`. The options are those of `delta::CompactOptions`, `delta::CommitOptions` and

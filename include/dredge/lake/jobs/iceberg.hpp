@@ -18,7 +18,7 @@ struct Expire {
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<Duration>, older_than),
                                  (std::optional<std::int64_t>, keep_last), (std::vector<std::int64_t>, snapshot_ids),
-                                 (bool, ignore_totals));
+                                 (bool, ignore_totals), (bool, drop_unused));
     };
     Options options{};
 

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <dredge/rewrite/detail/pass.hpp>
+#include <dredge/rewrite/detail/reading/row_cursor.hpp>
+#include <dredge/rewrite/detail/writing/row_group.hpp>
 #include <dredge/rewrite/detail/writing/transfer.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <utility>
 #include <vector>
 
@@ -32,6 +35,15 @@ public:
 
 private:
     void add(Part part) {
+        const std::uint64_t allowed_bytes = pass_->task().recipe.tuning.row_group_bytes;
+        if (bytes_ + part.group->bytes > allowed_bytes) {
+            end_row_group();
+        }
+        // Other writers overshoot a little too.
+        if (part.group->bytes / 5 * 4 > allowed_bytes) {
+            split(part);
+            return;
+        }
         const std::uint64_t most_bytes = std::min(pass_->group_bytes(), pass_->task().recipe.target_bytes);
         const bool is_large =
             part.live_rows > Pass::most_group_rows / 2 || part.group->bytes > pass_->group_bytes() / 2;
@@ -46,17 +58,45 @@ private:
         }
     }
 
+    void split(const Part& part) {
+        const std::vector<Leaf>& leaves = pass_->layout().leaves();
+        std::deque<RowCursor> cursors;
+        std::vector<ChunkSettings> settings;
+        for (std::size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+            cursors.emplace_back(part, leaf, pass_->group_bytes() / leaves.size());
+            settings.push_back(settings_for({&part, 1}, leaf, pass_->settings(leaf)));
+        }
+        const std::uint64_t row_bytes = 1 + (part.group->bytes / part.group->rows);
+        const std::uint64_t step = std::clamp<std::uint64_t>(pass_->encoded_group_bytes() / 8 / row_bytes, 1, 4096);
+        RowBatch batch(leaves);
+        const auto next = [&](std::uint64_t most) -> const RowBatch& {
+            batch.restart(std::min(most, step));
+            for (std::size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+                cursors[leaf].take(batch.rows, batch.leaves[leaf]);
+            }
+            return batch;
+        };
+        for (std::uint64_t left = part.live_rows; left != 0;) {
+            end_file_if_full();
+            left -= encode_row_group(*pass_, settings, std::min(left, Pass::most_group_rows), next);
+        }
+    }
+
+    void end_file_if_full() {
+        if (pass_->series().bytes() >= pass_->task().recipe.target_bytes) {
+            pass_->end_file();
+        }
+    }
+
     void end_row_group() {
         if (parts_.empty()) {
             return;
         }
-        if (pass_->series().bytes() >= pass_->task().recipe.target_bytes) {
-            pass_->end_file();
-        }
+        end_file_if_full();
         const std::vector<Part> parts = std::exchange(parts_, {});
         std::vector<ChunkSource> chunks;
         for (std::size_t leaf = 0; leaf < pass_->layout().leaves().size(); ++leaf) {
-            chunks.emplace_back([&parts, leaf, settings = settings_for(parts, leaf, pass_->settings())](Sink sink) {
+            chunks.emplace_back([&parts, leaf, settings = settings_for(parts, leaf, pass_->settings(leaf))](Sink sink) {
                 return ChunkTransfer(parts, leaf, settings, std::move(sink)).run();
             });
         }

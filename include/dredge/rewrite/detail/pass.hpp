@@ -15,18 +15,6 @@
 
 namespace dredge::rewrite::detail {
 
-inline Codec codec_named(const std::string& name) {
-    const std::map<std::string, Codec> known{{"none", Codec::UNCOMPRESSED}, {"uncompressed", Codec::UNCOMPRESSED},
-                                             {"snappy", Codec::SNAPPY},     {"gzip", Codec::GZIP},
-                                             {"brotli", Codec::BROTLI},     {"zstd", Codec::ZSTD},
-                                             {"lz4", Codec::LZ4_HADOOP},    {"lz4_raw", Codec::LZ4}};
-    const auto found = known.find(lower_case(name));
-    if (found == known.end()) {
-        throw Error(ErrorKind::unsupported, "", "Dredge cannot write the codec " + in_quotes(name));
-    }
-    return found->second;
-}
-
 /// The one that holds most of their bytes.
 inline Codec codec_of(const Sources& sources) {
     std::map<Codec, std::uint64_t> bytes{{Codec::SNAPPY, 0}};
@@ -63,6 +51,11 @@ public:
         return std::clamp<std::uint64_t>(task_.options.memory_bytes / 16, 1U << 20U, 32U << 20U);
     }
 
+    /// The same, within what the table asks.
+    [[nodiscard]] std::uint64_t encoded_group_bytes() const {
+        return std::clamp<std::uint64_t>(task_.recipe.tuning.row_group_bytes, 1, group_bytes());
+    }
+
     /// Empty at the end.
     [[nodiscard]] Sources next_sources() {
         Sources sources = feed_.next();
@@ -79,7 +72,21 @@ public:
 
     /// After the first sources.
     [[nodiscard]] OutputSeries& series() { return series_.value(); }
-    [[nodiscard]] ChunkSettings settings() { return {.codec = series().codec(), .has_digest = task_.options.verify}; }
+    [[nodiscard]] ChunkSettings settings(std::size_t leaf) {
+        const Tuning& tuning = task_.recipe.tuning;
+        ChunkSettings settings{.codec = series().codec(),
+                               .inherits_bloom_filter = !tuning.columns,
+                               .has_digest = task_.options.verify,
+                               .compression_level = tuning.compression_level};
+        settings.page_slots = std::clamp<std::uint64_t>(tuning.page_rows, 1, settings.page_slots);
+        settings.page_bytes = std::min<std::uint64_t>(tuning.page_bytes, settings.page_bytes);
+        settings.dictionary_bytes = std::min<std::uint64_t>(tuning.dictionary_bytes, settings.dictionary_bytes);
+        const sql::Field* field = layout_->field_of(leaf);
+        if (tuning.columns && field != nullptr && field->id && tuning.columns->contains(*field->id)) {
+            settings.column = tuning.columns->at(*field->id);
+        }
+        return settings;
+    }
 
     void end_file() { series().end_file(watch_.calendar()); }
 

@@ -26,9 +26,16 @@ struct Field {
     std::optional<std::int32_t> id{};
     Shape shape = Shape::primitive;
     Type type{};
-    int precision = 0;  ///< The digits of a decimal, or the bits of an integer.
+    int precision = 0;  ///< The digits of a decimal, the bits of an integer, or the bytes of a fixed value.
     bool required = false;
     std::vector<Field> children{};
+    /// Its names in files that have no ids.
+    std::vector<std::string> aliases{};
+    /// Its value in files that lack it. For a record, null stands for one whose fields take their own defaults. For
+    /// any other nested default, this is its JSON.
+    std::optional<Value> initial_default{};
+    /// What a writer gives a new row that has no value for it.
+    std::optional<Value> write_default{};
 };
 
 /// Every field at any depth, as filters name them. Each column's id is its position.

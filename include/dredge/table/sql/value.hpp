@@ -32,6 +32,9 @@ using Value = std::variant<std::monostate, std::int64_t, double, Decimal, std::s
 /// It gives nothing if the length fits no such type.
 [[nodiscard]] inline std::optional<Value> decode_value(const Type& type, std::string_view bytes);
 
+/// What `decode_value` reads. `value` is of the type, and not null.
+[[nodiscard]] inline std::string encode_value(const Type& type, const Value& value);
+
 /// "2025-03-31T18:00:00Z", "12.50", "null". Binary values are in hex.
 [[nodiscard]] inline std::string format_value(const Type& type, const Value& value);
 
@@ -201,6 +204,20 @@ inline std::optional<Value> decode_value(const Type& type, std::string_view byte
     }
     return type.kind == TypeKind::float64 ? Value(from_little_endian<double>(bytes))
                                           : Value(from_little_endian<std::int64_t>(bytes));
+}
+
+inline std::string encode_value(const Type& type, const Value& value) {
+    using detail::to_little_endian;
+    if (const auto* number = std::get_if<std::int64_t>(&value)) {
+        const bool is_narrow = type.kind == TypeKind::int32 || type.kind == TypeKind::date;
+        return to_little_endian(*number).substr(0, type.kind == TypeKind::boolean ? 1 : (is_narrow ? 4 : 8));
+    }
+    if (const auto* number = std::get_if<double>(&value)) {
+        return type.kind == TypeKind::float32 ? to_little_endian(static_cast<float>(*number))
+                                              : to_little_endian(*number);
+    }
+    const auto* decimal = std::get_if<Decimal>(&value);
+    return decimal != nullptr ? detail::encode_decimal(decimal->unscaled) : std::get<std::string>(value);
 }
 
 inline std::string format_value(const Type& type, const Value& value) {

@@ -11,6 +11,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.hadoop.HadoopTables;
+import org.apache.iceberg.types.Types;
 
 /** Iceberg's Java library as a service: one JSON request on each line of input, one reply on each of output. */
 public class IcebergReference {
@@ -38,6 +39,8 @@ public class IcebergReference {
     int count = request.path("count").asInt();
     return switch (request.get("do").asText()) {
       case "serve" -> (server = new RestServer(request)).url();
+      case "create" -> create(name, new Schema(Types.NestedField.optional(1, "id", Types.LongType.get())),
+          Map.of("format-version", request.get("version").asText())).location();
       case "random_scans" -> new RandomScans(name, request.get("seed").asInt()).plans(count);
       case "random_history" -> new RandomHistory(name, request).write(count);
       case "expiry" -> Maintenance.expiry(load(name), request);

@@ -35,11 +35,6 @@ inline bool is_conditional_writer(std::string_view engine) {
     return std::pair(number(0), number(1)) >= (is_python ? std::pair(1, 7) : std::pair(1, 0));
 }
 
-inline bool has_blind_writers(std::string_view table) {
-    const KnownStore* store = known_store(lower_case(scheme_of(table)));
-    return store != nullptr && store->has_blind_writers;
-}
-
 inline Error blind_writer_refusal(std::string_view table, const std::string& evidence) {
     return {ErrorKind::refused, table,
             evidence +

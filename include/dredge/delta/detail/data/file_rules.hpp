@@ -6,6 +6,7 @@
 #include <dredge/delta/detail/data/inputs.hpp>
 #include <dredge/delta/detail/data/statistics_json.hpp>
 #include <dredge/delta/detail/vacuum/data_folders.hpp>
+#include <dredge/rewrite/write.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -17,20 +18,6 @@
 #include <vector>
 
 namespace dredge::delta::detail {
-
-/// Parquet has no column that is always null, and no group without columns.
-inline void drop_unstorable(std::vector<sql::Field>& fields, std::string_view table) {
-    for (sql::Field& field : fields) {
-        const std::size_t parts = field.children.size();
-        drop_unstorable(field.children, table);
-        if (field.children.size() != parts && (field.shape != sql::Shape::record || field.children.empty())) {
-            throw Error(ErrorKind::unsupported, table,
-                        "the parts of " + in_quotes(field.name) + " are of no type that Parquet has");
-        }
-        field.shape = field.shape == sql::Shape::record && field.children.empty() ? sql::Shape::nothing : field.shape;
-    }
-    std::erase_if(fields, [](const sql::Field& field) { return field.shape == sql::Shape::nothing; });
-}
 
 /// What a table asks of its new files. Making one throws if Dredge cannot write them.
 class FileRules {
@@ -60,7 +47,7 @@ public:
     [[nodiscard]] bool keeps_row_ids() const { return !row_id_column_.empty(); }
 
     /// Such as "sort by day, city", in stored names. Empty if rows keep their order.
-    [[nodiscard]] const std::string& order_name() const { return order_name_; }
+    [[nodiscard]] const std::string& order_name() const { return order_.name; }
 
     /// The top-level columns that a file may have beside the table's, although nobody has dropped them.
     [[nodiscard]] std::vector<std::string> other_columns() const {
@@ -78,11 +65,10 @@ public:
         const std::string sorted_with = random_hex(16);
         return {.target_bytes = options_.target_size.value_or(0),
                 .codec = properties_.word("delta.parquet.compression.codec"),
-                .order_by = order_by_,
-                .interleaves = !options_.zorder_by.empty(),
+                .order = order_,
                 .allows_shredded_variants = properties_.flag("delta.enableVariantShredding").value_or(false),
                 .new_path =
-                    [folder = folder_for(group)](std::string_view codec) {
+                    [folder = folder_for(group)](std::string_view codec, std::string_view /*kind*/) {
                         const std::string suffix = codec == "uncompressed" ? "" : "." + std::string(codec);
                         return join_path(folder, "part-00000-" + random_uuid() + "-c000" + suffix + ".parquet");
                     },
@@ -129,7 +115,7 @@ private:
         for (const std::size_t i : stores_partition_ ? schema.partition_fields : std::vector<std::size_t>()) {
             files_.fields.push_back(schema.fields[i]);
         }
-        drop_unstorable(files_.fields, files_.root);
+        rewrite::drop_unstorable(files_.fields, files_.root);
         if (has_feature(protocol(), "rowTracking") && properties_.flag("delta.enableRowTracking").value_or(false)) {
             row_id_column_ = add_row_column(row_id_property);
             row_version_column_ = add_row_column(row_version_property);
@@ -147,34 +133,17 @@ private:
     }
 
     void choose_order() {
-        const bool interleaves = !options_.zorder_by.empty();
-        if (interleaves && !options_.sort_by.empty()) {
-            throw Error(ErrorKind::invalid_argument, "", "give option `sort_by` or option `zorder_by`, not both");
-        }
-        const char* where = interleaves ? "in option `zorder_by`" : "in option `sort_by`";
-        std::vector<std::string> names;
-        for (const std::string& name : interleaves ? options_.zorder_by : options_.sort_by) {
-            const sql::Column& column = sql::detail::column_named(name, interpreter_.fields().schema, where);
-            const StoredPath& path = interpreter_.fields().stored_paths[static_cast<std::size_t>(column.id)];
-            const auto refuse_if = [&](bool applies, const char* problem) {
-                if (applies) {
-                    throw Error(ErrorKind::invalid_argument, "", where + (", " + in_quotes(column.name())) + problem);
-                }
-            };
-            refuse_if(interpreter_.partition_field(column) != nullptr,
-                      " is a partition column, so a file has one value of it");
-            refuse_if(column.repeated || column.type.kind == sql::TypeKind::other, " has no order");
-            refuse_if(std::ranges::count(order_by_, path) != 0, " is named twice");
-            refuse_if(interleaves && order_by_.size() == rewrite::most_interleaved_columns, " is one column too many");
-            order_by_.push_back(path);
-            names.push_back(joined(path, "."));
-        }
-        order_name_ = names.empty() ? "" : (interleaves ? "z-order by " : "sort by ") + joined(names, ", ");
+        order_ = rewrite::order_of(interpreter_.fields(), options_.sort_by, options_.zorder_by,
+                                   [&](const sql::Column& column) {
+                                       return interpreter_.partition_field(column) != nullptr
+                                                  ? " is a partition column, so a file has one value of it"
+                                                  : "";
+                                   });
     }
 
     void require_statistics(const std::set<StoredPath>& indexed) const {
         for (std::size_t i = 0; i < options_.zorder_by.size(); ++i) {
-            if (!indexed.contains(order_by_[i])) {
+            if (!indexed.contains(order_.keys[i].stored_path)) {
                 throw Error(ErrorKind::refused, files_.root,
                             "the table keeps no statistics for " + in_quotes(options_.zorder_by[i]) +
                                 ", so no reader would skip by it; add it to delta.dataSkippingStatsColumns");
@@ -225,8 +194,8 @@ private:
         if (!file.kind.empty()) {
             tags[kind_tag] = file.kind;
         }
-        if (!order_name_.empty()) {
-            tags.update({{order_tag, order_name_}, {sorted_with_tag, sorted_with}});
+        if (!order_.name.empty()) {
+            tags.update({{order_tag, order_.name}, {sorted_with_tag, sorted_with}});
         }
         return {{"path", logged_path(file.path)},
                 {"partitionValues", JsonValue::parse(group.inputs.front().record).at("partitionValues")},
@@ -246,8 +215,7 @@ private:
     bool stores_partition_ = false;
     std::string row_id_column_;
     std::string row_version_column_;
-    std::vector<StoredPath> order_by_;
-    std::string order_name_;
+    rewrite::Order order_;
     std::optional<StatisticsWriter> statistics_;
 };
 

@@ -30,7 +30,8 @@ public:
     ~GroupCommitter() = default;
 
     rewrite::Landing commit(std::span<const rewrite::GroupResult> results) {
-        require_each_group_once(results);
+        rewrite::require_results_of(plan_->packing, results, plan_->table);
+        std::ranges::for_each(results, [&](const rewrite::GroupResult& result) { require_planned_deletes(result); });
         rewrite::Landing landing;
         const std::optional<std::int64_t> version = committer_.commit([&] {
             landing = {};
@@ -54,31 +55,8 @@ private:
         }
     }
 
-    void require_each_group_once(std::span<const rewrite::GroupResult> results) const {
-        std::vector<bool> is_given(plan_->packing.groups.size());
-        for (const rewrite::GroupResult& result : results) {
-            if (result.group >= is_given.size() || is_given[result.group]) {
-                throw Error(ErrorKind::invalid_argument, plan_->table,
-                            "the results must be of the plan's groups, one for each");
-            }
-            is_given[result.group] = true;
-            require_every_row(plan_->packing.groups[result.group], result);
-        }
-    }
-
-    /// A result that has been saved and passed about could be that of another plan.
-    void require_every_row(const rewrite::Group& group, const rewrite::GroupResult& result) const {
-        std::uint64_t surplus = result.rows_purged;
-        for (const rewrite::Output& output : result.outputs) {
-            surplus += output.rows;
-        }
-        for (const rewrite::Input& input : group.inputs) {
-            surplus -= input.rows.value_or(0);
-        }
-        const bool is_counted =
-            std::ranges::all_of(group.inputs, [](const rewrite::Input& input) { return input.rows.has_value(); });
-        if (result.inputs != rewrite::fingerprint_of(group) || result.rows_purged != group.deleted_rows() ||
-            (is_counted && surplus != 0)) {
+    void require_planned_deletes(const rewrite::GroupResult& result) const {
+        if (result.rows_purged != plan_->packing.groups[result.group].deleted_rows()) {
             throw Error(ErrorKind::invalid_argument, plan_->table,
                         "the result for group " + std::to_string(result.group) + " is not of that group's rows");
         }

@@ -4,13 +4,12 @@
 #include <dredge/delta/detail/commit/rewritable.hpp>
 #include <dredge/delta/detail/data/file_rules.hpp>
 #include <dredge/delta/detail/log/table_state.hpp>
+#include <dredge/rewrite/rounds.hpp>
 #include <dredge/rewrite/write.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <string>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -33,20 +32,9 @@ inline std::uint64_t target_size_of(const Properties& properties) {
     return *number << (10 * power);
 }
 
-/// Says whether a file may be taken, given its path.
-using Admit = std::function<bool(const std::string&)>;
-
-inline Admit admission_of(const CompactOptions& options) {
-    if (!options.only_files) {
-        return [](const std::string& /*path*/) { return true; };
-    }
-    return [only = std::unordered_set(options.only_files->begin(), options.only_files->end())](
-               const std::string& path) { return only.contains(path); };
-}
-
 class CompactionPlanner {
 public:
-    CompactionPlanner(const Table& table, const CompactOptions& options, Admit admit)
+    CompactionPlanner(const Table& table, const CompactOptions& options, rewrite::Admit admit)
         : table_(&table),
           log_(&table.state().log()),
           admit_(std::move(admit)),
@@ -67,15 +55,10 @@ public:
             throw Error(ErrorKind::unsupported, plan_.table, "the table has no column that a file could hold");
         }
         if (plan_.options.purge) {
-            find_dropped_columns(inputs, rules);
+            rewrite::find_dropped_columns(rules.files(), inputs, rules.other_columns(), log_->threads());
         }
         std::vector<Held> held = std::move(plan_.packing.held);
-        const CompactOptions& options = plan_.options;
-        plan_.packing = rewrite::plan_groups(std::move(inputs), {.target_bytes = options.target_size.value_or(0),
-                                                                 .min_files = options.min_files,
-                                                                 .purge = options.purge,
-                                                                 .order = rules.order_name(),
-                                                                 .max_bytes = options.max_rewrite});
+        plan_.packing = rewrite::plan_groups(std::move(inputs), plan_.options.packing_rules(rules.order_name()));
         hold_each(plan_.packing.held, held);
         for (rewrite::Group& group : plan_.packing.groups) {
             for (rewrite::Input& input : group.inputs) {
@@ -126,24 +109,9 @@ private:
         return inputs;
     }
 
-    /// A footer that cannot be read may have one, so its file is taken, and its group will name the damage.
-    void find_dropped_columns(std::vector<rewrite::Input>& inputs, const FileRules& rules) const {
-        const std::vector<std::string> others = rules.other_columns();
-        log_->pace().for_each(inputs.size(), [&](std::size_t i) {
-            try {
-                inputs[i].has_dropped_column = rewrite::has_dropped_column(rules.files(), inputs[i], others);
-            } catch (const Error& error) {
-                if (error.kind() == ErrorKind::io || error.kind() == ErrorKind::cancelled) {
-                    throw;
-                }
-                inputs[i].has_dropped_column = true;
-            }
-        });
-    }
-
     const Table* table_;
     const Log* log_;
-    Admit admit_;
+    rewrite::Admit admit_;
     CompactionPlan plan_;
 };
 

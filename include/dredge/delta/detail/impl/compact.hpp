@@ -18,17 +18,16 @@ namespace dredge::delta {
 namespace detail {
 
 inline constexpr StoredFormat compaction_format{"dredge-delta-compaction", 1};
-inline constexpr StoredFormat group_result_format{"dredge-group-result", 1};
 
 }  // namespace detail
 
 DREDGE_INLINE rewrite::Report compact(const Table& table, const CompactOptions& options, const CommitOptions& commit,
                                       const rewrite::RunOptions& run) {
-    return detail::Compactor(options, commit, run).run(table);
+    return detail::compact_in_rounds(table, options, commit, run);
 }
 
 DREDGE_INLINE CompactionPlan plan_compaction(const Table& table, const CompactOptions& options) {
-    return detail::CompactionPlanner(table, options, detail::admission_of(options)).run();
+    return detail::CompactionPlanner(table, options, rewrite::admitting(options.only_files)).run();
 }
 
 DREDGE_INLINE rewrite::GroupResult write_group(const AnyFs& fs, const CompactionPlan& plan, std::size_t group,
@@ -61,16 +60,8 @@ DREDGE_INLINE std::string format_compaction_plan(const CompactionPlan& plan) {
     document.update({{"table", plan.table},
                      {"version", plan.version},
                      {"stamp", plan.stamp},
-                     {"table_actions", plan.table_actions},
-                     {"target_size", plan.options.target_size.value_or(0)},
-                     {"where", plan.options.where},
-                     {"purge", plan.options.purge},
-                     {"sort_by", plan.options.sort_by},
-                     {"zorder_by", plan.options.zorder_by},
-                     {"groups", JsonValue::array()}});
-    for (const rewrite::Group& group : plan.packing.groups) {
-        document["groups"].push_back(as_json(group));
-    }
+                     {"table_actions", plan.table_actions}});
+    document.update(rewrite::as_json(plan.options, plan.packing));
     return detail::stored_text(document);
 }
 
@@ -81,26 +72,9 @@ DREDGE_INLINE CompactionPlan parse_compaction_plan(std::string_view text, std::s
         document.at("version").get_to(plan.version);
         document.at("stamp").get_to(plan.stamp);
         document.at("table_actions").get_to(plan.table_actions);
-        document.at("target_size").get_to(plan.options.target_size.emplace());
-        document.at("where").get_to(plan.options.where);
-        document.at("purge").get_to(plan.options.purge);
-        document.at("sort_by").get_to(plan.options.sort_by);
-        document.at("zorder_by").get_to(plan.options.zorder_by);
-        for (const JsonValue& group : document.at("groups").get_ref<const JsonValue::array_t&>()) {
-            plan.packing.groups.push_back(rewrite::group_from_json(group));
-        }
+        rewrite::read_json(document, plan.options, plan.packing);
         return plan;
     });
-}
-
-DREDGE_INLINE std::string format_group_result(const rewrite::GroupResult& result) {
-    JsonValue document = detail::group_result_format.start();
-    document.update(as_json(result));
-    return detail::stored_text(document);
-}
-
-DREDGE_INLINE rewrite::GroupResult parse_group_result(std::string_view text, std::string_view path) {
-    return detail::group_result_format.parse(text, path, rewrite::result_from_json);
 }
 
 }  // namespace dredge::delta

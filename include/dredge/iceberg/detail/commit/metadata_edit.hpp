@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/iceberg/detail/commit/earlier_entries.hpp>
 #include <dredge/iceberg/detail/commit/update_json.hpp>
 #include <dredge/iceberg/detail/metadata/settings.hpp>
 
@@ -16,10 +17,10 @@ namespace dredge::iceberg::detail {
 class MetadataEdit {
 public:
     /// `document` is that of `base`.
-    MetadataEdit(Json document, const Table& base) : document_(std::move(document)), base_(&base) {}
+    MetadataEdit(JsonDocument document, const Table& base) : document_(std::move(document)), base_(&base) {}
 
     /// The next metadata file. Throws `conflict`, or `invalid_argument` for a commit that would break the table.
-    Json apply(const Commit& commit) && {
+    JsonDocument apply(const Commit& commit) && {
         const Metadata& metadata = base_->metadata();
         if (const std::string cause = unmet_requirement(commit, metadata); !cause.empty()) {
             throw Error(ErrorKind::conflict, base_->root(), cause);
@@ -121,16 +122,38 @@ private:
                       [&](const Json& entry) { return id_of(entry) == update.snapshot_id; });
     }
 
+    void edit(const RemoveUnused& update) {
+        const Metadata& metadata = base_->metadata();
+        if (std::ranges::count(update.specs, metadata.default_spec_id) != 0 ||
+            std::ranges::count(update.schemas, metadata.current_schema_id) != 0) {
+            reject("the default spec and the current schema cannot be removed");
+        }
+        const auto remove = [&](const char* key, const char* id_key, std::span<const std::int32_t> ids) {
+            std::erase_if(list(key),
+                          [&](const Json& entry) { return std::ranges::count(ids, entry.value(id_key, 0)) != 0; });
+        };
+        // Without it, a writer takes the highest id in the specs for the last that was given out.
+        for (const PartitionSpec& spec : metadata.specs) {
+            for (const PartitionField& field : spec.fields) {
+                document_["last-partition-id"] = std::max<std::int64_t>(number("last-partition-id", 0), field.id);
+            }
+        }
+        remove("partition-specs", "spec-id", update.specs);
+        remove("schemas", "schema-id", update.schemas);
+    }
+
+    void edit(const Reinstate& update) { EarlierEntries(update, document_, base_->metadata_file()).copy(); }
+
     void log_previous_file() {
         const Metadata& metadata = base_->metadata();
-        const std::string path =
-            join_path(join_path(metadata.location, iceberg_mark), base_name(base_->metadata_file()));
+        const std::string& home = base_->is_apart() ? base_->root() : metadata.location;
+        const std::string path = join_path(join_path(home, iceberg_mark), base_name(base_->metadata_file()));
         Json& log = document_["metadata-log"];
         log.push_back({{"timestamp-ms", metadata.last_updated.time_since_epoch().count()}, {"metadata-file", path}});
         log.erase(log.begin(), log.begin() + static_cast<std::ptrdiff_t>(log_entries_dropped(*base_)));
     }
 
-    Json document_;
+    JsonDocument document_;
     const Table* base_;
     Time time_{};
     Json::array_t absent_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dredge/codec/detail/compress.hpp>
+#include <dredge/core/detail/contain.hpp>
 #include <dredge/iceberg/detail/commit/metadata_edit.hpp>
 #include <dredge/iceberg/detail/metadata/metadata_json.hpp>
 
@@ -12,21 +14,10 @@
 
 namespace dredge::iceberg::detail {
 
-inline std::string gzip(std::string_view text) {
-    const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> state(libdeflate_alloc_compressor(6),
-                                                                                         libdeflate_free_compressor);
-    if (!state) {
-        throw std::bad_alloc();
-    }
-    std::string bytes(libdeflate_gzip_compress_bound(state.get(), text.size()), '\0');
-    bytes.resize(libdeflate_gzip_compress(state.get(), text.data(), text.size(), bytes.data(), bytes.size()));
-    return bytes;
-}
-
 /// The ".crc" file that Hadoop's local file system keeps beside a file of at most 512 bytes.
 inline std::string hadoop_checksum(std::string_view content) {
-    const auto big_endian = [](std::uint32_t number) { return to_little_endian(__builtin_bswap32(number)); };
-    return std::string("crc\0", 4) + big_endian(512) + big_endian(libdeflate_crc32(0, content.data(), content.size()));
+    return std::string("crc\0", 4) + big_endian_bytes(512) +
+           big_endian_bytes(libdeflate_crc32(0, content.data(), content.size()));
 }
 
 inline void write_hint(const AnyFs& fs, std::string_view folder, const std::string& version) {
@@ -38,6 +29,12 @@ inline void write_hint(const AnyFs& fs, std::string_view folder, const std::stri
         }
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the commit stands, and readers look past a stale hint.
     }
+}
+
+inline bool has_gone(const AnyFs& fs, std::string_view path) {
+    bool is_gone = false;
+    attempt([&] { is_gone = !fs.stat(path); });
+    return is_gone;
 }
 
 /// Publishes `document`, which follows `base`, as the next version of a path table.
@@ -66,13 +63,18 @@ inline void commit_next_version(const AnyFs& fs, const Table& base, const Json& 
     } catch (const Error& error) {
         throw error.kind() == ErrorKind::already_exists ? conflict() : error;
     }
+    // Writers delete old versions, oldest first. If the base is gone, this name may have been used and freed meanwhile,
+    // and a hint that led to it would hide every later commit.
+    if (has_gone(fs, base.metadata_file())) {
+        throw Error(ErrorKind::unknown_outcome, base.root(), "other writers have gone far past version " + version);
+    }
     write_hint(fs, folder, version);
 }
 
 /// The document from which `base` was made.
-inline Json reread(const AnyFs& fs, const Table& base) {
+inline JsonDocument reread(const AnyFs& fs, const Table& base) {
     try {
-        Json document = read_metadata_json(fs, base.metadata_file());
+        JsonDocument document = read_metadata_json(fs, base.metadata_file());
         const Metadata now = parse_metadata(document, base.metadata_file());
         if (now.uuid == base.metadata().uuid && now.last_updated == base.metadata().last_updated &&
             now.previous_files == base.metadata().previous_files) {

@@ -37,7 +37,7 @@ public:
 
     GuardedPlan run() && {
         describe();
-        const std::size_t dropped = retention_->expiry.empty() ? 0 : log_entries_dropped(*table_);
+        const std::size_t dropped = retention_->changes_nothing() ? 0 : log_entries_dropped(*table_);
         find_live_files(dropped);
         SnapshotWalk walk = live_.walk_of_the_rest();
         const std::span<const std::string> log = table_->metadata().previous_files;
@@ -59,6 +59,7 @@ private:
     void describe() {
         plan_.versions_lost = retention_->expiry.snapshot_ids;
         plan_.refs_lost = retention_->expiry.refs;
+        plan_.changes_metadata = !retention_->changes_nothing();
         plan_.settings.insert(plan_.settings.end(), retention_->settings.begin(), retention_->settings.end());
         plan_.settings.push_back(
             {"old metadata files", deletes_old_metadata_.value_or(false) ? "deleted" : "kept",

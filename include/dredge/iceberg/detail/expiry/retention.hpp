@@ -6,6 +6,7 @@
 #include <dredge/iceberg/options.hpp>
 
 #include <optional>
+#include <ranges>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -22,6 +23,9 @@ struct Retention {
     std::vector<Reason> reasons{};
     std::vector<Setting> settings{};
     std::vector<std::string> notices{};
+    RemoveUnused unused{};
+
+    [[nodiscard]] bool changes_nothing() const { return expiry.empty() && unused.empty(); }
 };
 
 class RetentionRules {
@@ -69,6 +73,7 @@ public:
             }
         }
         expire_the_rest();
+        look_for_checkpoints();
         return std::move(result_);
     }
 
@@ -180,6 +185,17 @@ private:
             if (!by_id_.contains(id)) {
                 result_.notices.push_back("The table has no snapshot " + std::to_string(id) + ".");
             }
+        }
+    }
+
+    void look_for_checkpoints() {
+        const auto has_one = [](const Snapshot* snapshot) {
+            return snapshot->summary.contains("flink.max-committed-checkpoint-id");
+        };
+        if (std::ranges::any_of(std::views::values(by_id_), has_one) && std::ranges::none_of(result_.kept, has_one)) {
+            result_.notices.emplace_back(
+                "This removes the last snapshot with flink.max-committed-checkpoint-id. A Flink job that is restored "
+                "afterwards cannot tell what it has committed, and may commit rows twice.");
         }
     }
 

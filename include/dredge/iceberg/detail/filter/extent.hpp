@@ -28,8 +28,16 @@ inline void widen_uuid_bounds(Extent& extent) {
 
 inline void set_bounds(Extent& extent, const Type& type, std::optional<std::string_view> lower,
                        std::optional<std::string_view> upper) {
-    extent.lower = lower ? decode_value(type, *lower).value_or(Value{}) : Value{};
-    extent.upper = upper ? decode_value(type, *upper).value_or(Value{}) : Value{};
+    const auto decode = [&](std::optional<std::string_view> bytes, Value& bound) {
+        std::optional<Value> value = bytes ? decode_value(type, *bytes) : std::nullopt;
+        if (const auto* number = value ? std::get_if<std::int64_t>(&*value) : nullptr) {
+            bound = *number;
+        } else {
+            bound = std::move(value).value_or(Value{});
+        }
+    };
+    decode(lower, extent.lower);
+    decode(upper, extent.upper);
     if (type.kind == TypeKind::uuid) {
         widen_uuid_bounds(extent);
     }
@@ -63,6 +71,18 @@ inline Extent extent_of(const Value& partition, const PartitionField& field) {
     Extent extent = sql::detail::extent_of(partition);
     forget_wrapped_bounds(extent, field);
     return extent;
+}
+
+/// `projected` is a filter on the spec's fields. `partition` is empty if it is not known.
+inline bool may_match_partition(const Predicate& projected, std::span<const Value> partition,
+                                const PartitionSpec& spec) {
+    return may_match_where(projected, [&](const Predicate& test) {
+        const auto position = static_cast<std::size_t>(test.subject);
+        // Java sorts a null partition below every value, and plans are to equal Java's.
+        const bool is_upper_limit = test.op == Op::less || test.op == Op::at_most;
+        const bool is_usable = !partition.empty() && !(is_upper_limit && is_null(partition[position]));
+        return is_usable ? extent_of(partition[position], spec.fields[position]) : Extent{};
+    });
 }
 
 inline Extent extent_of(const PartitionSummary& summary, const PartitionField& field) {

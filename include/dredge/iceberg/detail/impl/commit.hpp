@@ -28,6 +28,24 @@ inline std::string unmet(const RequireRef& wanted, const Metadata& metadata) {
     return head == wanted.snapshot_id ? "" : "another writer has moved " + in_quotes(wanted.name);
 }
 
+inline std::string unmet(const RequireCurrentSchema& wanted, const Metadata& metadata) {
+    return wanted.id == metadata.current_schema_id ? "" : "another writer has changed the schema";
+}
+
+inline std::string unmet(const RequireDefaultSpec& wanted, const Metadata& metadata) {
+    return wanted.id == metadata.default_spec_id ? "" : "another writer has changed the partitioning";
+}
+
+inline bool is_shown(const RemoveUnused& update, const Metadata& now) {
+    return std::ranges::none_of(update.specs, [&](std::int32_t id) { return now.spec(id) != nullptr; }) &&
+           std::ranges::none_of(update.schemas, [&](std::int32_t id) { return now.schema(id) != nullptr; });
+}
+
+inline bool is_shown(const Reinstate& update, const Metadata& now) {
+    return std::ranges::all_of(update.snapshot_ids, [&](std::int64_t id) { return now.snapshot(id) != nullptr; }) &&
+           std::ranges::all_of(update.refs, [&](const std::string& name) { return now.refs.contains(name); });
+}
+
 inline bool is_shown(const AddSnapshot& update, const Metadata& now) {
     return now.snapshot(update.snapshot.id) != nullptr;
 }

@@ -10,7 +10,7 @@ namespace dredge::iceberg {
 
 DREDGE_INLINE Plan plan_expiry(const TableHandle& table, Time now, const ExpiryOptions& options) {
     Plan empty = detail::start_plan(table, options.surroundings, options.read.threads);
-    const detail::Retention retention = detail::RetentionRules(table.state(), options, now, nullptr).decide();
+    const detail::Retention retention = detail::decide_retention(table, options, now, nullptr);
     detail::GuardedPlan planned =
         detail::ExpiryPlanner(table.fs(), table.state(), retention, options, std::move(empty)).run();
     const bool is_own_retention = !options.older_than && !options.keep_last && options.snapshot_ids.empty();

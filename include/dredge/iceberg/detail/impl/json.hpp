@@ -61,6 +61,7 @@ DREDGE_INLINE ScanDocument scan_json(const AnyFs& fs, const Table& table, const 
             for (const auto& file : task.deletes) {
                 deletes.push_back(detail::file_json(table, *file));
             }
+            tasks.back()["residual"] = task.residual->sql();
         }
     });
     JsonValue json = detail::table_json(table, nullptr);

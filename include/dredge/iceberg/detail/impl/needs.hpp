@@ -17,7 +17,7 @@ namespace dredge::iceberg {
 
 DREDGE_INLINE void declare_needs(const TableHandle& table, Time now, std::size_t threads, NeedsCollector& needs) {
     const Table& state = table.state();
-    const bool can_matter_to_others = !table.memo().keeps_to_its_folder || state.is_moved() ||
+    const bool can_matter_to_others = !table.memo().keeps_to_its_folder || state.is_moved() || state.is_apart() ||
                                       !outside_folders(state).empty() || needs.is_contested();
     if (can_matter_to_others) {
         detail::collect_needs(table.fs(), state, now, threads, needs);

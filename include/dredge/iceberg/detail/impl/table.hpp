@@ -3,6 +3,7 @@
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/iceberg/detail/metadata/discovery.hpp>
 #include <dredge/iceberg/detail/metadata/metadata_json.hpp>
+#include <dredge/iceberg/detail/metadata/newest.hpp>
 #include <dredge/iceberg/table.hpp>
 
 #include <optional>
@@ -31,23 +32,17 @@ inline Table open_metadata_file(const AnyFs& fs, std::string_view path) {
 
 inline Table open_folder(const AnyFs& fs, std::string_view root) {
     const std::string folder = join_path(root, iceberg_mark);
-    Candidates candidates = current_candidates(list_metadata_names(fs, folder));
+    const MetadataNames names = list_metadata_names(fs, folder);
+    Candidates candidates = current_candidates(names);
     if (candidates.names.empty()) {
         throw Error(ErrorKind::not_found, root, "this is not an Iceberg table: it has no metadata/*.metadata.json");
     }
     for (std::string& name : candidates.hint_trail) {
         name = join_path(folder, name);
     }
-    std::optional<Table> newest;
-    for (const std::string& name : candidates.names) {
-        std::string path = join_path(folder, name);
-        Metadata metadata = read_metadata(fs, path);
-        if (!newest || metadata.last_updated >= newest->metadata().last_updated) {
-            newest.emplace(std::move(metadata), std::string(root), std::move(path), candidates.doubt,
-                           candidates.hint_trail);
-        }
-    }
-    return std::move(*newest);
+    NamedMetadata newest = NewestMetadata(fs, folder, names).choose(candidates);
+    return {std::move(newest.metadata), std::string(root), join_path(folder, newest.name), std::move(candidates.doubt),
+            std::move(candidates.hint_trail)};
 }
 
 }  // namespace detail

@@ -30,7 +30,8 @@ inline std::optional<std::int64_t> change_in(const Snapshot& snapshot, const cha
                                                                     : std::nullopt;
 }
 
-inline std::string source_name(const Metadata& metadata, const PartitionField& field) {
+template <class TransformedField>
+std::string source_name(const Metadata& metadata, const TransformedField& field) {
     const Column* source = metadata.column(field.source_id);
     return source != nullptr ? source->name() : std::to_string(field.source_id);
 }
@@ -62,6 +63,17 @@ inline void add_definition(JsonValue& document, const Metadata& metadata, const 
         document["partition_specs"].push_back(
             {{"spec_id", spec.id}, {"default", spec.id == metadata.default_spec_id}, {"fields", fields}});
     }
+    for (const SortOrder& order : metadata.sort_orders) {
+        JsonValue fields = JsonValue::array();
+        for (const SortField& field : order.fields) {
+            fields.push_back({{"column", source_name(metadata, field)},
+                              {"transform", field.transform.name},
+                              {"descending", field.is_descending},
+                              {"nulls_last", field.has_nulls_last}});
+        }
+        document["sort_orders"].push_back(
+            {{"order_id", order.id}, {"default", order.id == metadata.default_sort_order_id}, {"fields", fields}});
+    }
     document["properties"] = without_secrets(metadata.properties);
 }
 
@@ -76,7 +88,7 @@ inline JsonValue describe_table(const Table& table, const ChosenSnapshot& chosen
                      {"delete_files", totals.delete_files},
                      {"records", totals.records},
                      {"bytes", totals.bytes}});
-    for (const char* list : {"columns", "partition_specs", "refs", "snapshots", "history"}) {
+    for (const char* list : {"columns", "partition_specs", "sort_orders", "refs", "snapshots", "history"}) {
         document[list] = JsonValue::array();
     }
     add_definition(document, metadata, *chosen.schema);

@@ -30,6 +30,9 @@ inline JsonValue file_json(const Table& table, const ContentFile& file) {
     if (file.first_row_id) {
         json["first_row_id"] = *file.first_row_id;
     }
+    if (file.sort_order_id) {
+        json["sort_order_id"] = *file.sort_order_id;
+    }
     if (!file.equality_ids.empty()) {
         json["equality_ids"] = file.equality_ids;
     }
@@ -79,8 +82,8 @@ inline JsonValue manifest_json(const Table& table, const Manifest& manifest) {
 class ColumnIndex {
 public:
     ColumnIndex(const Metadata& metadata, const Schema& chosen) {
-        columns_[2147483546] = {.path = {"file_path"}, .type = parse_type("string")};
-        columns_[2147483545] = {.path = {"pos"}, .type = parse_type("long")};
+        columns_[file_path_column] = {.path = {"file_path"}, .type = parse_type("string")};
+        columns_[position_column] = {.path = {"pos"}, .type = parse_type("long")};
         for (const Schema& schema : metadata.schemas) {
             add(schema);
         }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/iceberg/detail/manifests/layout.hpp>
+#include <dredge/iceberg/detail/metadata/json_fields.hpp>
 
 #include <array>
 #include <string_view>
@@ -21,15 +22,18 @@ enum class EntryId : std::int32_t {
     partition = 102,
     records = 103,
     bytes = 104,
+    block_bytes = 105,
     column_sizes = 108,
     value_counts = 109,
     null_counts = 110,
     lower_bounds = 125,
     upper_bounds = 128,
+    key_metadata = 131,
     split_offsets = 132,
     content = 134,
     equality_ids = 135,
     nan_counts = 137,
+    sort_order_id = 140,
     first_row_id = 142,
     referenced_file = 143,
     content_offset = 144,
@@ -51,17 +55,27 @@ struct MapLayout {
 
     /// Calls `take(column id, value)` for each pair. `Item` is `std::int64_t` or `std::string_view`.
     template <class Item, class Take>
-    [[gnu::always_inline]] void read(avro::Cursor& cursor, Take take) const {
-        if (is_plain) [[likely]] {
-            avro::Cursor local = cursor;
-            local.read_items([&] {
-                const std::int64_t key = local.read_long();
-                take(key, read_item<Item>(local));
-            });
-            cursor = local;
-        } else {
-            cursor.read_items([&] { read_any_pair<Item>(cursor, take); });
+    void read(avro::Cursor& cursor, Take take) const {
+        search<Item>(cursor, SIZE_MAX, [&](std::int64_t key, Item value) {
+            take(key, value);
+            return false;
+        });
+    }
+
+    /// The same, but once `take` has returned true `wanted` times, the rest may be skipped.
+    template <class Item, class Take>
+    [[gnu::always_inline]] void search(avro::Cursor& cursor, std::size_t wanted, Take take) const {
+        if (!is_plain) [[unlikely]] {
+            cursor = after_any_pairs<Item>(cursor, take);
+            return;
         }
+        cursor.read_blocks([&](std::uint64_t count) __attribute__((always_inline)) {
+            for (; count != 0 && wanted != 0; --count) {
+                const std::int64_t key = cursor.read_long();
+                wanted -= take(key, read_item<Item>(cursor)) ? 1 : 0;
+            }
+            std::is_same_v<Item, std::string_view> ? cursor.skip_numbered_bytes(count) : cursor.skip_longs(2 * count);
+        });
     }
 
 private:
@@ -72,6 +86,12 @@ private:
         } else {
             return cursor.read_long();
         }
+    }
+
+    template <class Item, class Take>
+    [[gnu::noinline]] avro::Cursor after_any_pairs(avro::Cursor cursor, Take take) const {
+        cursor.read_items([&] { read_any_pair<Item>(cursor, take); });
+        return cursor;
     }
 
     template <class Item, class Take>
@@ -102,11 +122,13 @@ public:
         EntryId id;
         const avro::Type* type;
         MapLayout map{};
+        bool is_carried = false;  ///< Dredge does not know it, and a rewrite copies it.
     };
 
-    EntryLayout(avro::Schema schema, std::string_view path)
-        : schema_(std::move(schema)), entry_steps_(compile_record<EntryId>(schema_.root(), entry_fields, path)) {
-        const avro::Type& file = schema_.root().field_with_id(static_cast<int>(EntryId::file))->type->without_null();
+    EntryLayout(std::string_view schema, std::string_view path)
+        : schema_(schema, path), entry_steps_(compile_record<EntryId>(schema_.root(), entry_fields, path)) {
+        const avro::Type& file =
+            std::ranges::find(entry_steps_, EntryId::file, &Step<EntryId>::id)->type->without_null();
         for (const auto& [id, declared] : compile_record<EntryId>(file, file_fields, path)) {
             FileStep& step = file_steps_.emplace_back(FileStep{id, declared});
             const avro::Type& type = declared->without_null();
@@ -120,6 +142,16 @@ public:
                 throw_bad_layout(path, "a list of numbers holds something else");
             }
         }
+        find_other_fields(file, schema);
+    }
+
+    /// The JSON of the file's fields that are carried, or empty. Throws `unsupported` if some field could not be.
+    [[nodiscard]] const std::string& other_fields(std::string_view path) const {
+        if (!other_fields_) {
+            throw Error(ErrorKind::unsupported, path,
+                        "its entries have a field that Dredge neither knows nor can copy");
+        }
+        return *other_fields_;
     }
 
     [[nodiscard]] const std::vector<Step<EntryId>>& entry_steps() const { return entry_steps_; }
@@ -131,33 +163,60 @@ public:
 
 private:
     static constexpr std::array<KnownField<EntryId>, 5> entry_fields{{
-        {EntryId::status, avro::Kind::int64, true},
-        {EntryId::snapshot_id, avro::Kind::int64},
-        {EntryId::file, avro::Kind::record, true},
-        {EntryId::sequence_number, avro::Kind::int64},
-        {EntryId::file_sequence_number, avro::Kind::int64},
+        {EntryId::status, "status", avro::Kind::int64, true},
+        {EntryId::snapshot_id, "snapshot_id", avro::Kind::int64},
+        {EntryId::file, "data_file", avro::Kind::record, true},
+        {EntryId::sequence_number, "sequence_number", avro::Kind::int64},
+        {EntryId::file_sequence_number, "file_sequence_number", avro::Kind::int64},
     }};
 
-    static constexpr std::array<KnownField<EntryId>, 18> file_fields{{
-        {EntryId::path, avro::Kind::string, true},
-        {EntryId::format, avro::Kind::string, true},
-        {EntryId::partition, avro::Kind::record},
-        {EntryId::records, avro::Kind::int64, true},
-        {EntryId::bytes, avro::Kind::int64, true},
-        {EntryId::column_sizes, avro::Kind::array},
-        {EntryId::value_counts, avro::Kind::array},
-        {EntryId::null_counts, avro::Kind::array},
-        {EntryId::nan_counts, avro::Kind::array},
-        {EntryId::lower_bounds, avro::Kind::array},
-        {EntryId::upper_bounds, avro::Kind::array},
-        {EntryId::split_offsets, avro::Kind::array},
-        {EntryId::content, avro::Kind::int64},
-        {EntryId::equality_ids, avro::Kind::array},
-        {EntryId::first_row_id, avro::Kind::int64},
-        {EntryId::referenced_file, avro::Kind::string},
-        {EntryId::content_offset, avro::Kind::int64},
-        {EntryId::content_bytes, avro::Kind::int64},
+    static constexpr std::array<KnownField<EntryId>, 21> file_fields{{
+        {EntryId::path, "file_path", avro::Kind::string, true},
+        {EntryId::format, "file_format", avro::Kind::string, true},
+        {EntryId::partition, "partition", avro::Kind::record},
+        {EntryId::records, "record_count", avro::Kind::int64, true},
+        {EntryId::bytes, "file_size_in_bytes", avro::Kind::int64, true},
+        {EntryId::column_sizes, "column_sizes", avro::Kind::array},
+        {EntryId::value_counts, "value_counts", avro::Kind::array},
+        {EntryId::null_counts, "null_value_counts", avro::Kind::array},
+        {EntryId::nan_counts, "nan_value_counts", avro::Kind::array},
+        {EntryId::lower_bounds, "lower_bounds", avro::Kind::array},
+        {EntryId::upper_bounds, "upper_bounds", avro::Kind::array},
+        {EntryId::split_offsets, "split_offsets", avro::Kind::array},
+        {EntryId::content, "content", avro::Kind::int64},
+        {EntryId::equality_ids, "equality_ids", avro::Kind::array},
+        {EntryId::first_row_id, "first_row_id", avro::Kind::int64},
+        {EntryId::referenced_file, "referenced_data_file", avro::Kind::string},
+        {EntryId::content_offset, "content_offset", avro::Kind::int64},
+        {EntryId::content_bytes, "content_size_in_bytes", avro::Kind::int64},
+        {EntryId::block_bytes, "block_size_in_bytes", avro::Kind::int64},
+        {EntryId::key_metadata, "key_metadata", avro::Kind::bytes},
+        {EntryId::sort_order_id, "sort_order_id", avro::Kind::int64},
     }};
+
+    void find_other_fields(const avro::Type& file, std::string_view schema) {
+        const auto position = std::ranges::find(entry_steps_, EntryId::file, &Step<EntryId>::id) - entry_steps_.begin();
+        Json document;
+        Json others = Json::array();
+        bool can_carry = std::ranges::count(entry_steps_, EntryId::other, &Step<EntryId>::id) == 0;
+        for (std::size_t i = 0; i < file_steps_.size(); ++i) {
+            const avro::Field& field = file.fields[i];
+            const bool is_retired = field.name == "file_ordinal" || field.name == "sort_columns";
+            if (file_steps_[i].id != EntryId::other || is_retired) {
+                continue;
+            }
+            file_steps_[i].is_carried = true;
+            if (document.is_null()) {
+                document = Json::parse(schema);
+            }
+            const Json::json_pointer place("/fields/" + std::to_string(position) + "/type/fields/" + std::to_string(i));
+            can_carry = can_carry && field.id && document.contains(place);
+            others.push_back(can_carry ? document.at(place) : Json());
+        }
+        if (can_carry) {
+            other_fields_ = others.empty() ? "" : others.dump();
+        }
+    }
 
     static MapLayout compile_map(const avro::Type& item, avro::Kind value_kind, std::string_view path) {
         const avro::Type& pair = item.without_null();
@@ -177,6 +236,7 @@ private:
     std::vector<Step<EntryId>> entry_steps_;
     std::vector<FileStep> file_steps_;
     const avro::Type* partition_ = nullptr;
+    std::optional<std::string> other_fields_;
 };
 
 }  // namespace dredge::iceberg::detail

@@ -65,7 +65,18 @@ struct Entry {
     std::optional<std::int64_t> first_row_id{};
     std::optional<std::int64_t> content_offset{};
     std::optional<std::int64_t> content_bytes{};
+    std::optional<std::int64_t> block_bytes{};
+    std::optional<std::int64_t> sort_order_id{};
+    std::optional<std::string_view> key_metadata{};
 };
+
+inline void count_entry(Manifest& manifest, std::int64_t status, std::int64_t records) {
+    const auto member = status == Entry::added
+                            ? &EntryCounts::added
+                            : (status == Entry::existing ? &EntryCounts::existing : &EntryCounts::deleted);
+    manifest.files.*member = (manifest.files.*member).value_or(0) + 1;
+    manifest.records.*member = wrapping_add((manifest.records.*member).value_or(0), records);
+}
 
 /// Reads the entries of one manifest, without allocating for those that the caller passes over.
 class EntryReader {
@@ -83,10 +94,15 @@ public:
         }
     }
 
-    void read(avro::Cursor& cursor) {
-        entry_ = {};
+    [[gnu::flatten]] void read(avro::Cursor& block) {
+        avro::Cursor cursor = block;
+        // Copying a temporary would wait for its stores.
+        static constexpr Entry no_entry{};
+        static constexpr StatisticsView no_statistics{};
+        entry_ = no_entry;
         arrays_.clear();
-        std::ranges::fill(statistics_, StatisticsView{});
+        other_values_.clear();
+        std::ranges::fill(statistics_, no_statistics);
         for (const auto& [id, declared] : layout_->entry_steps()) {
             const avro::Type& type = cursor.read_branch(*declared);
             if (type.kind == avro::Kind::null) {
@@ -102,13 +118,27 @@ public:
         cursor.require(!entry_.path.empty(), "an entry has no path");
         cursor.require(manifest_->holds_deletes ? entry_.content == 1 || entry_.content == 2 : entry_.content == 0,
                        "an entry's content does not fit its manifest");
+        stored_ = {block.rest().data(), cursor.rest().data()};
+        block = cursor;
         inherit();
     }
 
+    /// These three give the entry as it lies, for a rewrite. The step is null if the entry has no such array.
+    [[nodiscard]] std::string_view stored() const { return stored_; }
+    [[nodiscard]] std::span<const std::string_view> other_values() const { return other_values_; }
+    [[nodiscard]] std::pair<const EntryLayout::FileStep*, std::string_view> array(EntryId id) const {
+        const auto found = std::ranges::find(arrays_, id, [](const auto& stored) { return stored.first->id; });
+        return found == arrays_.end() ? decltype(arrays_)::value_type() : *found;
+    }
+
+    [[nodiscard]] const EntryLayout& layout() const { return *layout_; }
     [[nodiscard]] const Entry& entry() const { return entry_; }
 
     /// Empty if it is not known.
     [[nodiscard]] const std::vector<Value>& partition() const { return partition_; }
+
+    /// It stays the same only while the partition does.
+    [[nodiscard]] std::size_t partition_number() const { return partition_number_; }
 
     /// All unknown for a column that was not wanted.
     [[nodiscard]] const StatisticsView& statistics(std::int32_t column_id) const {
@@ -130,7 +160,9 @@ public:
                          .first_row_id = entry_.first_row_id,
                          .referenced_file = std::string(entry_.referenced_file),
                          .content_offset = entry_.content_offset,
-                         .content_bytes = entry_.content_bytes};
+                         .content_bytes = entry_.content_bytes,
+                         .sort_order_id = std::optional<std::int32_t>(entry_.sort_order_id),
+                         .key_metadata = std::optional<std::string>(entry_.key_metadata)};
         if (file.content == Content::position_deletes && file.format == "puffin") {
             file.content = Content::deletion_vector;
         }
@@ -151,12 +183,19 @@ private:
 
     void read_file(avro::Cursor& cursor) {
         for (const FileStep& step : layout_->file_steps()) {
+            if (step.is_carried) [[unlikely]] {
+                const char* const start = cursor.rest().data();
+                cursor.skip(*step.type);
+                other_values_.emplace_back(start, cursor.rest().data());
+                continue;
+            }
             const avro::Type& type = cursor.read_branch(*step.type);
             if (type.kind == avro::Kind::array && step.id != EntryId::other) {
-                arrays_.emplace_back(&step, cursor.rest());
+                const char* const start = cursor.rest().data();
                 read_array(cursor, step, type);
+                arrays_.emplace_back(&step, std::string_view(start, cursor.rest().data()));
             } else if (step.id == EntryId::partition && partition_reader_) {
-                type.kind == avro::Kind::null ? partition_.clear() : partition_reader_->read(cursor, partition_);
+                read_partition(cursor, type);
             } else if (type.kind != avro::Kind::null) {
                 read_scalar(cursor, step.id, type);
             }
@@ -178,13 +217,18 @@ private:
             case EntryId::first_row_id: entry_.first_row_id = cursor.read_long(); break;
             case EntryId::content_offset: entry_.content_offset = cursor.read_long(); break;
             case EntryId::content_bytes: entry_.content_bytes = cursor.read_long(); break;
+            case EntryId::block_bytes: entry_.block_bytes = cursor.read_long(); break;
+            case EntryId::sort_order_id: entry_.sort_order_id = cursor.read_long(); break;
+            case EntryId::key_metadata: entry_.key_metadata = cursor.read_bytes(); break;
             default: cursor.skip(type);
         }
     }
 
     void read_array(avro::Cursor& cursor, const FileStep& step, const avro::Type& type) {
         switch (step.id) {
-            case EntryId::column_sizes: step.map.read<std::int64_t>(cursor, [](std::int64_t, std::int64_t) {}); break;
+            case EntryId::column_sizes:
+                step.map.search<std::int64_t>(cursor, 0, [](std::int64_t, std::int64_t) { return false; });
+                break;
             case EntryId::value_counts: pick<std::int64_t>(cursor, step.map, &StatisticsView::values); break;
             case EntryId::null_counts: pick<std::int64_t>(cursor, step.map, &StatisticsView::nulls); break;
             case EntryId::nan_counts: pick<std::int64_t>(cursor, step.map, &StatisticsView::nans); break;
@@ -196,11 +240,33 @@ private:
 
     template <class Item, class Member>
     void pick(avro::Cursor& cursor, const MapLayout& map, Member StatisticsView::* member) {
-        map.read<Item>(cursor, [&](std::int64_t column_id, Item item) {
-            if (const std::size_t slot = wanted_->slot_of(column_id); slot != 0) {
+        map.search<Item>(cursor, wanted_->count(), [&](std::int64_t column_id, Item item) {
+            const std::size_t slot = wanted_->slot_of(column_id);
+            if (slot != 0) {
                 statistics_[slot].*member = item;
             }
+            return slot != 0;
         });
+    }
+
+    void read_partition(avro::Cursor& cursor, const avro::Type& type) {
+        if (type.kind == avro::Kind::null) {
+            partition_.clear();
+            stored_partition_.reset();
+        } else if (stored_partition_ && cursor.rest().starts_with(*stored_partition_)) {
+            cursor.read_fixed(stored_partition_->size());
+            return;
+        } else {
+            cursor.read_fixed(decode_partition(cursor));
+        }
+        ++partition_number_;
+    }
+
+    /// Returns its size.
+    [[gnu::noinline]] std::size_t decode_partition(avro::Cursor cursor) {
+        const std::string_view start = cursor.rest();
+        partition_reader_->read(cursor, partition_);
+        return stored_partition_.emplace(start.substr(0, start.size() - cursor.remaining())).size();
     }
 
     void inherit() {
@@ -260,9 +326,12 @@ private:
 
     Entry entry_;
     std::vector<Value> partition_;
+    std::optional<std::string> stored_partition_;
+    std::size_t partition_number_ = 0;
     std::vector<StatisticsView> statistics_;
-    /// Where each array of the entry starts, for `to_file`.
     std::vector<std::pair<const FileStep*, std::string_view>> arrays_;
+    std::vector<std::string_view> other_values_;
+    std::string_view stored_;
 };
 
 }  // namespace dredge::iceberg::detail

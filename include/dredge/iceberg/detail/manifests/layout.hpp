@@ -3,6 +3,7 @@
 #include <dredge/codec/avro.hpp>
 #include <dredge/iceberg/detail/common.hpp>
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -11,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-// Resolving Avro records by field id. A file's schema is compiled once into a list of steps.
+// Resolving Avro records by field id, or else by name. A file's schema is compiled once into a list of steps.
 namespace dredge::iceberg::detail {
 
 inline constexpr std::uint64_t max_manifest_bytes = std::uint64_t{1} << 31U;
@@ -20,6 +21,7 @@ inline constexpr std::uint64_t max_manifest_bytes = std::uint64_t{1} << 31U;
 template <class Id>
 struct KnownField {
     Id id;
+    std::string_view name;  ///< For a writer that gives no ids.
     avro::Kind kind;
     bool is_required = false;
 };
@@ -47,7 +49,8 @@ std::vector<Step<Id>> compile_record(const avro::Type& record, std::span<const K
                                      std::string_view path) {
     std::vector<Step<Id>> steps;
     for (const avro::Field& field : record.fields) {
-        const auto match = std::ranges::find(known, static_cast<Id>(field.id.value_or(-1)), &KnownField<Id>::id);
+        const auto match = field.id ? std::ranges::find(known, static_cast<Id>(*field.id), &KnownField<Id>::id)
+                                    : std::ranges::find(known, field.name, &KnownField<Id>::name);
         const avro::Kind kind = field.type->without_null().kind;
         if (match != known.end() && !reads_as(kind, match->kind) && (kind != avro::Kind::null || match->is_required)) {
             throw_bad_layout(path, "the field " + in_quotes(field.name) + " has the wrong type");
@@ -56,7 +59,7 @@ std::vector<Step<Id>> compile_record(const avro::Type& record, std::span<const K
     }
     for (const KnownField<Id>& field : known) {
         if (field.is_required && std::ranges::count(steps, field.id, &Step<Id>::id) == 0) {
-            throw_bad_layout(path, "it has no field with id " + std::to_string(static_cast<int>(field.id)));
+            throw_bad_layout(path, "it has no field " + in_quotes(field.name));
         }
     }
     return steps;
@@ -67,12 +70,18 @@ template <class Layout>
 class LayoutCache {
 public:
     std::shared_ptr<const Layout> layout_of(const avro::Container& file, std::string_view path) {
-        // In a small table compiling costs more than reading, and the next walk or table mostly has the same schema.
-        thread_local std::pair<std::string, std::shared_ptr<const Layout>> last;
-        if (!last.second || last.first != file.schema_json()) {
-            last = {std::string(file.schema_json()), find_or_compile(file, path)};
+        // In a small table compiling costs more than reading, and the next walk or table mostly has the same few
+        // schemas: one for each writer and spec.
+        constexpr std::size_t most_recent = 8;
+        thread_local std::deque<std::pair<std::string, std::shared_ptr<const Layout>>> recent;
+        for (const auto& [schema, layout] : recent) {
+            if (schema == file.schema_json()) {
+                return layout;
+            }
         }
-        return last.second;
+        recent.emplace_front(file.schema_json(), find_or_compile(file, path));
+        recent.resize(std::min(recent.size(), most_recent));
+        return recent.front().second;
     }
 
 private:
@@ -80,7 +89,7 @@ private:
         const std::scoped_lock lock(mutex_);
         auto found = layouts_.find(file.schema_json());
         if (found == layouts_.end()) {
-            found = layouts_.emplace(file.schema_json(), std::make_shared<Layout>(file.parse_schema(), path)).first;
+            found = layouts_.emplace(file.schema_json(), std::make_shared<Layout>(file.schema_json(), path)).first;
         }
         return found->second;
     }

@@ -12,10 +12,10 @@ namespace dredge::iceberg::detail {
 /// Decodes the records of manifest lists that share one Avro schema.
 class ListLayout {
 public:
-    ListLayout(avro::Schema schema, std::string_view path)
-        : schema_(std::move(schema)), steps_(compile_record<Id>(schema_.root(), manifest_fields, path)) {
-        if (const avro::Field* field = schema_.root().field_with_id(static_cast<int>(Id::partitions))) {
-            if (const avro::Type* items = field->type->without_null().items) {
+    ListLayout(std::string_view schema, std::string_view path)
+        : schema_(schema, path), steps_(compile_record<Id>(schema_.root(), manifest_fields, path)) {
+        if (const auto step = std::ranges::find(steps_, Id::partitions, &Step<Id>::id); step != steps_.end()) {
+            if (const avro::Type* items = step->type->without_null().items) {
                 summary_steps_ = compile_record<Id>(items->without_null(), summary_fields, path);
             }
         }
@@ -36,6 +36,8 @@ public:
                 cursor.read_items([&] { manifest.partitions.push_back(read_summary(cursor, *type.items)); });
             } else if (id == Id::path) {
                 manifest.path = cursor.read_bytes();
+            } else if (id == Id::key_metadata) {
+                manifest.key_metadata = cursor.read_bytes();
             } else {
                 store(id, cursor, manifest);
             }
@@ -64,32 +66,37 @@ private:
         min_sequence_number = 516,
         content = 517,
         has_nan = 518,
+        key_metadata = 519,
         first_row_id = 520,
     };
 
-    static constexpr std::array<KnownField<Id>, 15> manifest_fields{{
-        {Id::path, avro::Kind::string, true},
-        {Id::bytes, avro::Kind::int64, true},
-        {Id::spec_id, avro::Kind::int64, true},
-        {Id::added_snapshot_id, avro::Kind::int64},
-        {Id::added_files, avro::Kind::int64},
-        {Id::existing_files, avro::Kind::int64},
-        {Id::deleted_files, avro::Kind::int64},
-        {Id::partitions, avro::Kind::array},
-        {Id::added_records, avro::Kind::int64},
-        {Id::existing_records, avro::Kind::int64},
-        {Id::deleted_records, avro::Kind::int64},
-        {Id::sequence_number, avro::Kind::int64},
-        {Id::min_sequence_number, avro::Kind::int64},
-        {Id::content, avro::Kind::int64},
-        {Id::first_row_id, avro::Kind::int64},
+    static constexpr std::array<KnownField<Id>, 19> manifest_fields{{
+        {Id::path, "manifest_path", avro::Kind::string, true},
+        {Id::bytes, "manifest_length", avro::Kind::int64, true},
+        {Id::spec_id, "partition_spec_id", avro::Kind::int64, true},
+        {Id::added_snapshot_id, "added_snapshot_id", avro::Kind::int64},
+        {Id::added_files, "added_files_count", avro::Kind::int64},
+        {Id::existing_files, "existing_files_count", avro::Kind::int64},
+        {Id::deleted_files, "deleted_files_count", avro::Kind::int64},
+        {Id::partitions, "partitions", avro::Kind::array},
+        {Id::added_records, "added_rows_count", avro::Kind::int64},
+        {Id::existing_records, "existing_rows_count", avro::Kind::int64},
+        {Id::deleted_records, "deleted_rows_count", avro::Kind::int64},
+        {Id::sequence_number, "sequence_number", avro::Kind::int64},
+        {Id::min_sequence_number, "min_sequence_number", avro::Kind::int64},
+        {Id::content, "content", avro::Kind::int64},
+        {Id::first_row_id, "first_row_id", avro::Kind::int64},
+        {Id::key_metadata, "key_metadata", avro::Kind::bytes},
+        {Id::added_files, "added_data_files_count", avro::Kind::int64},
+        {Id::existing_files, "existing_data_files_count", avro::Kind::int64},
+        {Id::deleted_files, "deleted_data_files_count", avro::Kind::int64},
     }};
 
     static constexpr std::array<KnownField<Id>, 4> summary_fields{{
-        {Id::has_null, avro::Kind::boolean, true},
-        {Id::has_nan, avro::Kind::boolean},
-        {Id::lower, avro::Kind::bytes},
-        {Id::upper, avro::Kind::bytes},
+        {Id::has_null, "contains_null", avro::Kind::boolean, true},
+        {Id::has_nan, "contains_nan", avro::Kind::boolean},
+        {Id::lower, "lower_bound", avro::Kind::bytes},
+        {Id::upper, "upper_bound", avro::Kind::bytes},
     }};
 
     [[gnu::always_inline]] static void store(Id id, avro::Cursor& cursor, Manifest& manifest) {

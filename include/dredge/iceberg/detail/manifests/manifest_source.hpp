@@ -12,6 +12,23 @@
 
 namespace dredge::iceberg::detail {
 
+/// It only records what a snapshot removed.
+inline bool holds_only_removals(const Manifest& manifest) {
+    return manifest.files.live() == 0 && manifest.files.deleted > 0;
+}
+
+/// Its entries' row ids come from the list, and the first commit after an upgrade gives them.
+using ManifestIdentity = std::pair<std::string, std::optional<std::int64_t>>;
+
+inline ManifestIdentity identity_of(const Manifest& manifest) { return {manifest.path, manifest.first_row_id}; }
+
+/// What a manifest was found to hold.
+struct ManifestSize {
+    std::uint64_t bytes = 0;
+    std::int64_t live = 0;
+    std::int64_t deleted = 0;
+};
+
 /// Reads a table's manifest lists and manifests, each in one request, from any number of threads.
 ///
 /// An Avro file that was cut between two blocks still parses. So a manifest is checked against the
@@ -51,24 +68,71 @@ public:
         return bytes.size();
     }
 
-    /// Calls `visit(const EntryReader&)` at each live entry, and returns the size of the manifest.
-    /// Without a `spec`, partitions are skipped.
+    /// Calls `visit(const EntryReader&)` at each live entry. Without a `spec`, partitions are skipped.
     template <class Visit>
-    std::uint64_t read_entries(const Manifest& manifest, const PartitionSpec* spec, const WantedColumns& wanted,
-                               Visit visit) {
-        const std::string path = readable_path(*table_, manifest.path);
-        const std::string bytes = read_file(*fs_, path, max_manifest_bytes);
-        const avro::Container file(bytes, path);
-        const auto layout = entry_layouts_.layout_of(file, path);
-        EntryReader reader(*layout, manifest, spec, wanted);
-        const std::uint64_t entries = file.for_each_record([&](avro::Cursor& cursor) {
-            reader.read(cursor);
-            if (reader.entry().status != Entry::deleted) {
-                visit(std::as_const(reader));
-            }
+    ManifestSize read_entries(const Manifest& manifest, const PartitionSpec* spec, const WantedColumns& wanted,
+                              Visit visit) {
+        return with_manifest(manifest.path, [&](const avro::Container& file, const EntryLayout& layout,
+                                                std::string_view path, std::size_t bytes) {
+            EntryReader reader(layout, manifest, spec, wanted);
+            ManifestSize size{.bytes = bytes};
+            const std::uint64_t entries = file.for_each_record([&](avro::Cursor& cursor) {
+                reader.read(cursor);
+                if (reader.entry().status == Entry::deleted) {
+                    ++size.deleted;
+                } else {
+                    ++size.live;
+                    visit(std::as_const(reader));
+                }
+            });
+            require_entries(manifest, entries, bytes, path);
+            return size;
         });
-        require_entries(manifest, entries, bytes.size(), path);
-        return bytes.size();
+    }
+
+    /// The same for a rewrite, which must neither overlook a file nor take one that readers pass over.
+    template <class Visit>
+    void read_whole(const Manifest& manifest, const WantedColumns& wanted, Visit visit) {
+        const ManifestSize size = read_entries(manifest, &spec_of(manifest), wanted, visit);
+        require_live_entries(manifest, size);
+        if (manifest.files.live() == 0 && size.live != 0) {
+            throw Error(ErrorKind::corrupt, table_->resolve(manifest.path),
+                        "its list says that it has no live file, and it has; readers disagree on such a table");
+        }
+    }
+
+    /// For `manifest_schema`. Throws `unsupported` if a rewrite would lose a field of the manifest.
+    [[nodiscard]] std::string other_fields_of(const Manifest& manifest) {
+        return with_manifest(manifest.path,
+                             [](const avro::Container& /*file*/, const EntryLayout& layout, std::string_view path,
+                                std::size_t /*bytes*/) { return layout.other_fields(path); });
+    }
+
+    /// Fills in what an old list may leave out, and a new one needs.
+    void complete(Manifest& manifest, const Snapshot& listed_by) {
+        manifest.added_snapshot_id = manifest.added_snapshot_id.value_or(listed_by.id);
+        if (manifest.files.live() && manifest.files.deleted && manifest.records.live() && manifest.records.deleted) {
+            return;
+        }
+        with_manifest(manifest.path, [&](const avro::Container& file, const EntryLayout& layout, std::string_view path,
+                                         std::size_t bytes) {
+            const Manifest as_listed = manifest;
+            recount(manifest, file, layout);
+            require_entries(as_listed, static_cast<std::uint64_t>(*manifest.files.live() + *manifest.files.deleted),
+                            bytes, path);
+        });
+    }
+
+    /// For jobs that would lose a file which they overlook. Avro has no checksum, and one flipped bit turns a live
+    /// entry into a deleted one. A list that only counts too many live entries leaves the deleted ones right.
+    void require_live_entries(const Manifest& manifest, const ManifestSize& found) const {
+        const std::int64_t expected = manifest.files.live().value_or(0);
+        if (check_totals_ && found.live < expected && found.deleted > manifest.files.deleted.value_or(0)) {
+            throw Error(
+                ErrorKind::corrupt, table_->resolve(manifest.path),
+                "the manifest has " + std::to_string(found.live) + " of the " + std::to_string(expected) +
+                    " live files that its list records; if the list is what is wrong, use option `ignore_totals`");
+        }
     }
 
     [[nodiscard]] const PartitionSpec& spec_of(const Manifest& manifest) const {
@@ -87,34 +151,47 @@ public:
     }
 
 private:
-    /// What a list would have said of a manifest that a version 1 snapshot names directly.
-    Manifest describe(const std::string& recorded, const Snapshot& snapshot) {
+    /// Calls `use(const avro::Container&, const EntryLayout&, path, bytes)`.
+    template <class Use>
+    std::invoke_result_t<Use&, const avro::Container&, const EntryLayout&, std::string_view, std::size_t> with_manifest(
+        const std::string& recorded, Use use) {
         const std::string path = readable_path(*table_, recorded);
         const std::string bytes = read_file(*fs_, path, max_manifest_bytes);
         const avro::Container file(bytes, path);
-        Manifest manifest{.path = recorded,
-                          .bytes = std::ssize(bytes),
-                          .spec_id = parse_integer<int>(file.metadata("partition-spec-id").value_or("0")).value_or(0),
-                          .added_snapshot_id = snapshot.id};
-        const auto layout = entry_layouts_.layout_of(file, path);
+        return use(file, *entry_layouts_.layout_of(file, path), path, bytes.size());
+    }
+
+    static void recount(Manifest& manifest, const avro::Container& file, const EntryLayout& layout) {
         const WantedColumns none;
-        EntryReader reader(*layout, manifest, nullptr, none);
-        std::array<std::int64_t, 3> by_status{};
+        EntryReader reader(layout, manifest, nullptr, none);
+        manifest.files = manifest.records = {0, 0, 0};
         file.for_each_record([&](avro::Cursor& cursor) {
             reader.read(cursor);
-            ++by_status.at(static_cast<std::size_t>(reader.entry().status));
+            count_entry(manifest, reader.entry().status, reader.entry().records);
         });
-        manifest.files = {by_status[Entry::added], by_status[Entry::existing], by_status[Entry::deleted]};
-        return manifest;
+    }
+
+    /// What a list would have said of a manifest that a version 1 snapshot names directly.
+    Manifest describe(const std::string& recorded, const Snapshot& snapshot) {
+        return with_manifest(recorded, [&](const avro::Container& file, const EntryLayout& layout,
+                                           std::string_view /*path*/, std::size_t bytes) {
+            Manifest manifest{
+                .path = recorded,
+                .bytes = static_cast<std::int64_t>(bytes),
+                .spec_id = parse_integer<int>(file.metadata("partition-spec-id").value_or("0")).value_or(0),
+                .added_snapshot_id = snapshot.id};
+            recount(manifest, file, layout);
+            return manifest;
+        });
     }
 
     static void require_entries(const Manifest& manifest, std::uint64_t entries, std::uint64_t bytes,
                                 std::string_view path) {
-        // Recorded lengths are often wrong, so they count only where the entry counts are missing.
+        // Writers get lengths wrong, and counts too, so either one shows that the file is whole.
         const auto live = manifest.files.live();
         const std::int64_t expected = live ? wrapping_add(*live, manifest.files.deleted.value_or(0)) : manifest.bytes;
         const std::uint64_t found = live ? entries : bytes;
-        if (std::cmp_less(found, expected)) {
+        if (std::cmp_less(found, expected) && std::cmp_not_equal(bytes, manifest.bytes)) {
             throw Error(ErrorKind::corrupt, path,
                         "the manifest is cut short: it has " + std::to_string(found) + " of the " +
                             std::to_string(expected) + (live ? " entries" : " bytes") + " that its list records");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/codec/avro.hpp>
+#include <dredge/iceberg/files.hpp>
 #include <dredge/iceberg/schema.hpp>
 
 #include <optional>
@@ -55,8 +56,10 @@ public:
     PartitionReader(std::span<const avro::Field> stored, const PartitionSpec& spec) : stored_(stored), spec_(&spec) {
         std::vector<bool> is_found(spec.fields.size());
         for (const avro::Field& field : stored) {
-            const auto match = field.id ? std::ranges::find(spec.fields, *field.id, &PartitionField::id)
-                                        : std::ranges::find(spec.fields, field.name, &PartitionField::name);
+            const auto match = std::ranges::find_if(spec.fields, [&](const PartitionField& known) {
+                return field.id ? known.id == field.id
+                                : known.name == field.name || avro_name(known.name) == field.name;
+            });
             positions_.push_back(static_cast<std::size_t>(match - spec.fields.begin()));
             if (match != spec.fields.end()) {
                 is_found[positions_.back()] = true;
@@ -109,6 +112,12 @@ inline void write_partition_key(std::string& key, std::int32_t spec_id, std::spa
             key += *bytes;
         }
     }
+}
+
+inline std::string partition_key_of(const ContentFile& file) {
+    std::string key;
+    write_partition_key(key, file.spec_id, file.partition);
+    return key;
 }
 
 }  // namespace dredge::iceberg::detail

@@ -5,8 +5,10 @@
 #include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/common.hpp>
 
+#include <functional>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,8 +32,17 @@ inline std::optional<std::uint64_t> path_version(std::string_view name) {
     return take_prefix(stem, "v") ? parse_integer<std::uint64_t>(stem) : std::nullopt;
 }
 
-/// The N of a catalog's "NNNNN-uuid".
+/// Its first part may be all digits.
+constexpr bool is_bare_uuid(std::string_view stem) {
+    return stem.size() == 36 && stem[8] == '-' && stem[13] == '-' && stem[18] == '-';
+}
+
+/// The N of a catalog's "NNNNN-uuid", or of "vN-uuid".
 inline std::optional<std::uint64_t> catalog_serial(std::string_view name) {
+    if (is_bare_uuid(metadata_stem(name))) {
+        return std::nullopt;
+    }
+    take_prefix(name, "v");
     const std::string_view digits = take_while(name, is_digit);
     return name.starts_with('-') ? parse_integer<std::uint64_t>(digits) : std::nullopt;
 }
@@ -45,6 +56,7 @@ struct MetadataNames {
     std::vector<std::string> others{};
     /// The stem or the number in the version hint; empty if there is none.
     std::string hint{};
+    std::map<std::string, Time> modified{};
 };
 
 inline MetadataNames list_metadata_names(const AnyFs& fs, std::string_view folder) {
@@ -55,6 +67,7 @@ inline MetadataNames list_metadata_names(const AnyFs& fs, std::string_view folde
         if (entry.kind == FileKind::folder || !is_iceberg_metadata_name(entry.name) || entry.name.starts_with('.')) {
             return true;
         }
+        names.modified.emplace(entry.name, entry.modified);
         if (const auto version = path_version(entry.name)) {
             names.versions[*version].push_back(std::move(entry.name));
         } else if (const auto serial = catalog_serial(entry.name)) {
@@ -76,13 +89,15 @@ inline MetadataNames list_metadata_names(const AnyFs& fs, std::string_view folde
     return names;
 }
 
-/// The files that could be the current one. If there are several, the last updated is taken.
+/// The files that could be the current one, going by their names.
 struct Candidates {
     std::vector<std::string> names{};
     /// Why the choice is a guess; empty if it is not.
     std::string doubt{};
     /// The versions passed on the way up from the hint.
     std::vector<std::string> hint_trail{};
+    /// Where names prove nothing, the other files, the likeliest first.
+    std::vector<std::string> rivals{};
 };
 
 /// Like every path-table writer, it goes up from the hint until a number is missing.
@@ -105,22 +120,30 @@ inline Candidates newest_version(const MetadataNames& names) {
     return found;
 }
 
+/// Hadoop's writers make "<uuid>.metadata.json" on their way to a version, so that says nothing beside versions.
 inline Candidates current_candidates(const MetadataNames& names) {
     Candidates found = names.versions.empty() ? Candidates{} : newest_version(names);
-    const auto add_hinted_or_all = [&](const std::vector<std::string>& equals) {
-        const auto hinted = std::ranges::find(equals, names.hint, metadata_stem);
-        const bool is_hinted = hinted != equals.end();
-        found.names.insert(found.names.end(), is_hinted ? hinted : equals.begin(),
-                           is_hinted ? hinted + 1 : equals.end());
-        found.doubt =
-            "the names of its metadata files show that a catalog owns the table, and only the catalog knows which is "
-            "current; name the table as NAMESPACE.TABLE with option `catalog`";
-    };
-    if (!names.serials.empty()) {
-        add_hinted_or_all(names.serials.rbegin()->second);
-    } else if (names.versions.empty()) {
-        add_hinted_or_all(names.others);
+    if (names.serials.empty() && (!names.versions.empty() || names.others.empty())) {
+        return found;
     }
+    found.doubt =
+        "the names of its metadata files show that a catalog owns the table, and only the catalog knows which is "
+        "current; name the table as NAMESPACE.TABLE with option `catalog`";
+    std::vector<std::string> others = names.others;
+    std::ranges::stable_sort(others, std::greater(), [&](const std::string& name) { return names.modified.at(name); });
+    // The hint settles which of several with the highest number was committed.
+    const std::vector<std::string>& highest = names.serials.empty() ? others : names.serials.rbegin()->second;
+    const auto hinted = std::ranges::find(highest, names.hint, metadata_stem);
+    found.names.push_back(hinted != highest.end() ? *hinted : highest.front());
+    for (const auto& [serial, equals] : names.serials | std::views::reverse) {
+        if (&equals != &highest || hinted == highest.end()) {
+            found.rivals.insert(found.rivals.end(), equals.begin(), equals.end());
+        }
+    }
+    if (!names.serials.empty() || hinted == highest.end()) {
+        found.rivals.insert(found.rivals.end(), others.begin(), others.end());
+    }
+    std::erase(found.rivals, found.names.back());
     return found;
 }
 

@@ -62,9 +62,23 @@ inline void parse_schemas(const Fields& table, Metadata& metadata) {
         Schema& schema = metadata.schemas.emplace_back();
         schema.id = fields.optional_integer<std::int32_t>("schema-id").value_or(0);
         add_struct(fields, {.required = true}, schema.columns);
+        metadata.schema_documents.emplace(schema.id, node.dump());
     }
     metadata.current_schema_id = is_legacy ? metadata.schemas[0].id : table.integer<std::int32_t>("current-schema-id");
     table.expect(metadata.schema(metadata.current_schema_id) != nullptr, "current-schema-id", "among the schemas");
+}
+
+/// A transform of several columns is unknown.
+template <class TransformedField>
+void read_source(const Fields& json, TransformedField& field) {
+    const auto sources = json.list("source-ids");
+    if (sources.size() == 1 && sources[0].is_number_integer()) {
+        field.source_id = sources[0].get<std::int32_t>();
+    } else if (sources.empty()) {
+        field.source_id = json.integer<std::int32_t>("source-id");
+    } else {
+        field.transform.kind = Transform::Kind::unknown;
+    }
 }
 
 inline PartitionSpec parse_spec(const Fields& owner, const char* key, std::int32_t id, const Metadata& metadata) {
@@ -76,14 +90,7 @@ inline PartitionSpec parse_spec(const Fields& owner, const char* key, std::int32
         PartitionField field{.id = json.optional_integer<std::int32_t>("field-id").value_or(by_position),
                              .name = json.text("name"),
                              .transform = parse_transform(json.text("transform"))};
-        const auto sources = json.list("source-ids");
-        if (sources.size() == 1 && sources[0].is_number_integer()) {
-            field.source_id = sources[0].get<std::int32_t>();
-        } else if (sources.empty()) {
-            field.source_id = json.integer<std::int32_t>("source-id");
-        } else {
-            field.transform.kind = Transform::Kind::unknown;
-        }
+        read_source(json, field);
         const Column* source = metadata.column(field.source_id);
         field.type = result_type(field.transform, source != nullptr ? source->type : Type{});
         spec.fields.push_back(std::move(field));
@@ -103,6 +110,22 @@ inline void parse_specs(const Fields& table, Metadata& metadata) {
     table.expect(metadata.spec(metadata.default_spec_id) != nullptr, "default-spec-id", "among the partition specs");
 }
 
+inline void parse_sort_orders(const Fields& table, Metadata& metadata) {
+    for (const Json& node : table.list("sort-orders")) {
+        const Fields order = table.child(node);
+        metadata.sort_orders.push_back({order.integer<std::int32_t>("order-id")});
+        for (const Json& entry : order.list("fields")) {
+            const Fields json = order.child(entry);
+            SortField field{.transform = parse_transform(json.text("transform")),
+                            .is_descending = lower_case(json.text_or("direction")) == "desc",
+                            .has_nulls_last = lower_case(json.text_or("null-order")) == "nulls-last"};
+            read_source(json, field);
+            metadata.sort_orders.back().fields.push_back(std::move(field));
+        }
+    }
+    metadata.default_sort_order_id = table.optional_integer<std::int32_t>("default-sort-order-id").value_or(0);
+}
+
 inline Snapshot parse_snapshot(const Fields& json) {
     Snapshot snapshot{.id = json.integer("snapshot-id"),
                       .parent_id = json.optional_integer("parent-snapshot-id"),
@@ -110,7 +133,9 @@ inline Snapshot parse_snapshot(const Fields& json) {
                       .timestamp = json.time("timestamp-ms"),
                       .schema_id = json.optional_integer<std::int32_t>("schema-id"),
                       .manifest_list = json.text_or("manifest-list"),
-                      .summary = json.properties("summary")};
+                      .summary = json.properties("summary"),
+                      .first_row_id = json.optional_integer("first-row-id"),
+                      .added_rows = json.optional_integer("added-rows")};
     if (snapshot.manifest_list.empty()) {
         json.expect(json.find("manifests") != nullptr, "manifest-list", "in a snapshot");
         for (const Json& path : json.list("manifests")) {
@@ -179,8 +204,10 @@ inline Metadata parse_metadata(const Json& document, std::string_view path) {
     metadata.properties = table.properties("properties");
     metadata.last_sequence_number = table.optional_integer("last-sequence-number").value_or(0);
     metadata.next_row_id = table.optional_integer("next-row-id");
+    metadata.is_encrypted = metadata.properties.contains("encryption.key-id") || !table.list("encryption-keys").empty();
     parse_schemas(table, metadata);
     parse_specs(table, metadata);
+    parse_sort_orders(table, metadata);
     parse_snapshots(table, metadata);
     for (const Json& node : table.list("snapshot-log")) {
         const Fields entry = table.child(node);
@@ -196,7 +223,7 @@ inline Metadata parse_metadata(const Json& document, std::string_view path) {
 
 /// The document in a metadata file, which may be gzipped whatever its name.
 template <ReadableFileSystem Fs>
-Json read_metadata_json(const Fs& fs, std::string_view path) {
+JsonDocument read_metadata_json(const Fs& fs, std::string_view path) {
     const std::string bytes = read_file(fs, path, max_metadata_bytes);
     Decompressor decompressor(path, max_gunzipped_metadata_bytes);
     return parse_json_document(is_gzip(bytes) ? decompressor.gzip(bytes) : bytes, path, "the table metadata");

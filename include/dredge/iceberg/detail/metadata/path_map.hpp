@@ -23,6 +23,12 @@ public:
           prefix_(std::string(without_final_slashes(metadata.location)) + "/"),
           homes_{parse_uri(metadata.location)},
           is_moved_(!same_place(homes_[0], root_uri_)) {
+        if (is_moved_ && was_written_here(metadata)) {
+            is_moved_ = false;
+            is_apart_ = true;
+            prefix_ = root_ + "/";
+            homes_ = {root_uri_};
+        }
         if (!is_moved_) {
             return;
         }
@@ -37,6 +43,7 @@ public:
     }
 
     [[nodiscard]] bool is_moved() const { return is_moved_; }
+    [[nodiscard]] bool is_apart() const { return is_apart_; }
 
     /// The path is a view of `recorded` or of `scratch`.
     [[nodiscard]] PlacedPath locate(std::string_view recorded, std::string& scratch) const {
@@ -70,12 +77,23 @@ public:
     }
 
 private:
+    /// Every manifest list and earlier metadata file is recorded where it lies, so nothing has moved.
+    [[nodiscard]] bool was_written_here(const Metadata& metadata) const {
+        const auto is_here = [&](std::string_view recorded) {
+            return path_below(root_uri_, parse_uri(recorded)).has_value();
+        };
+        return !metadata.snapshots.empty() &&
+               std::ranges::all_of(metadata.snapshots, is_here, &Snapshot::manifest_list) &&
+               std::ranges::all_of(metadata.previous_files, is_here);
+    }
+
     std::string root_;
     Uri root_uri_;
     std::string prefix_;
     /// The folders whose content is now in the table's folder. The first is the recorded location.
     std::vector<Uri> homes_;
     bool is_moved_ = false;
+    bool is_apart_ = false;
 };
 
 }  // namespace dredge::iceberg::detail

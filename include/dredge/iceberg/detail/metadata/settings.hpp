@@ -4,6 +4,7 @@
 #include <dredge/fs/any.hpp>
 #include <dredge/iceberg/detail/reach/owners.hpp>
 #include <dredge/iceberg/table.hpp>
+#include <dredge/table/commit.hpp>
 #include <dredge/table/detail/properties.hpp>
 #include <dredge/table/surroundings.hpp>
 
@@ -18,11 +19,31 @@ inline constexpr const char* delete_old_metadata_key = "write.metadata.delete-af
 /// It lasts as long as the table.
 inline PropertyReader properties_of(const Table& table) { return {table.metadata().properties, table.metadata_file()}; }
 
+inline std::optional<std::uint64_t> positive_property(const Table& table, std::string_view name) {
+    const auto number = properties_of(table).count(name);
+    if (number == 0) {
+        properties_of(table).refuse(name, "it is 0");
+    }
+    return std::optional<std::uint64_t>(number);
+}
+
+/// Of new data files.
+inline std::string format_of(const Table& table) {
+    return properties_of(table).word("write.format.default").value_or("parquet");
+}
+
 /// How many of the oldest entries leave the metadata log when the next commit adds one.
 inline std::size_t log_entries_dropped(const Table& table) {
     const std::int64_t most = properties_of(table).count("write.metadata.previous-versions-max").value_or(100);
     const std::int64_t excess = std::ssize(table.metadata().previous_files) + 1 - std::max<std::int64_t>(most, 1);
     return static_cast<std::size_t>(std::max<std::int64_t>(excess, 0));
+}
+
+inline RetryRules retry_rules_of(const Table& table, RetryRules usual) {
+    const PropertyReader properties = properties_of(table);
+    usual.retries = properties.count("commit.retry.num-retries").value_or(usual.retries);
+    usual.backoff.first = Duration{properties.count("commit.retry.min-wait-ms").value_or(usual.backoff.first.count())};
+    return usual;
 }
 
 inline void require_gc_enabled(const Table& table) {

@@ -25,7 +25,7 @@ inline std::string table_uuid_in(const AnyFs& fs, std::string_view path) {
                 return lower_case(pieces[3]);
             }
         }
-        const Json document = read_metadata_json(fs, path);
+        const JsonDocument document = read_metadata_json(fs, path);
         return lower_case(Fields(document, path).text_or("table-uuid"));
     } catch (const Error& error) {
         if (error.kind() != ErrorKind::corrupt && error.kind() != ErrorKind::not_found) {
@@ -56,10 +56,11 @@ public:
                         "files younger than 24 hours may belong to a write in progress; add option `force` if nothing "
                         "is writing");
         }
-        if (table.is_moved()) {
+        if (table.is_moved() || table.is_apart()) {
             throw Error(ErrorKind::refused, table.root(),
-                        "the table was copied or moved from " + table.metadata().location +
-                            ", so its metadata does not prove which files here are wanted");
+                        (table.is_moved() ? "the table was copied or moved from "
+                                          : "the table has moved to, or keeps its data in, ") +
+                            table.metadata().location + ", so its metadata does not prove which files here are wanted");
         }
         rules_.cutoff = time_before(now, age);
         rules_.too_young = "unreferenced, but newer than " + format_duration(age);

@@ -50,7 +50,7 @@ inline View view_of(const Table& table) {
     return {.root = table.root(),
             .format = RootKind::iceberg,
             .derivation = derivation_of(table),
-            .recorded_root = table.is_moved() ? table.metadata().location : ""};
+            .recorded_root = table.is_moved() || table.is_apart() ? table.metadata().location : ""};
 }
 
 /// Throws `NotOurs` if another system owns or shares the table's folder. Returns notices.

@@ -77,18 +77,16 @@ public:
             const Role role = manifest.holds_deletes ? Role::deletes : Role::data;
             References found;
             // Every reader passes over a manifest that only records removals, so it reaches nothing.
-            if (manifest.files.live() == 0 && manifest.files.deleted > 0) {
+            if (holds_only_removals(manifest)) {
                 found.add(paths, manifest.path, Role::manifest, static_cast<std::uint64_t>(manifest.bytes));
                 return found;
             }
             attempt(missing, [&] {
-                std::int64_t live = 0;
-                const auto bytes = source.read_entries(manifest, nullptr, {}, [&](const EntryReader& reader) {
-                    ++live;
+                const ManifestSize size = source.read_entries(manifest, nullptr, {}, [&](const EntryReader& reader) {
                     found.add(paths, reader.entry().path, role, static_cast<std::uint64_t>(reader.entry().bytes));
                 });
-                require_live_entries(table, manifest, live);
-                found.add(paths, manifest.path, Role::manifest, bytes);
+                source.require_live_entries(manifest, size);
+                found.add(paths, manifest.path, Role::manifest, size.bytes);
             });
             return found;
         };
@@ -110,17 +108,6 @@ private:
             if (error.kind() != ErrorKind::not_found || missing == Missing::is_an_error) {
                 throw;
             }
-        }
-    }
-
-    /// Avro has no checksum, and one flipped bit turns a live entry into a deleted one.
-    void require_live_entries(const Table& table, const Manifest& manifest, std::int64_t found) const {
-        if (const std::int64_t expected = manifest.files.live().value_or(0);
-            options_.check_totals && found < expected) {
-            throw Error(
-                ErrorKind::corrupt, table.resolve(manifest.path),
-                "the manifest has " + std::to_string(found) + " of the " + std::to_string(expected) +
-                    " live files that its list records; if the list is what is wrong, use option `ignore_totals`");
         }
     }
 

@@ -61,7 +61,7 @@ public:
     Reach(const AnyFs& fs, const Table& table, std::span<const std::string> places) {
         for (const WriteFolder& folder : write_folders(table)) {
             // A moved table's properties may still name the folder of the table that it was copied from.
-            if (!folder.is_inside && !folder.holds_metadata && !table.is_moved() &&
+            if (!folder.is_inside && !folder.holds_metadata && !table.is_moved() && !table.is_apart() &&
                 scheme_of(folder.path) == parse_uri(table.root()).scheme) {
                 add(fs, folder.path, places);
             }

@@ -22,7 +22,7 @@ public:
     explicit RestClient(const RestOptions& options)
         : session_(std::make_shared<RestSession>(options)), base_(HttpUrl::parse(options.url)) {
         const std::string query = options.warehouse.empty() ? "" : "?warehouse=" + percent_encode(options.warehouse);
-        const Json reply = session_->get(url_of("/v1/config" + query));
+        const JsonDocument reply = session_->get(url_of("/v1/config" + query));
         const Fields config(reply, options.url);
         settings_ = config.properties("overrides");
         settings_.merge(config.properties("defaults"));
@@ -49,7 +49,8 @@ public:
         }
         const Reply reply =
             session_->post_once(url, CommitRequest(change, base.metadata().format_version).json(), token);
-        if (reply.status == 409 || reply.status == 429) {
+        // A commit to another branch breaks no requirement, but makes a new snapshot's numbers stale.
+        if (reply.status == 409 || reply.status == 429 || (reply.status == 400 && has_later_numbers(name, base))) {
             session_->fail(ErrorKind::conflict, url, reply);
         } else if (reply.may_be_transient()) {
             session_->fail(ErrorKind::unknown_outcome, url, reply);
@@ -61,7 +62,7 @@ public:
     [[nodiscard]] Properties storage_properties(std::string_view name) const {
         const HttpUrl url = table_url(name);
         const std::string where = url.text();
-        const Json reply = session_->get(url);
+        const JsonDocument reply = session_->get(url);
         return vended_properties(settings_, Fields(reply, where));
     }
 
@@ -84,6 +85,10 @@ public:
     }
 
 private:
+    [[nodiscard]] bool has_later_numbers(std::string_view name, const Table& base) const {
+        return load(name).metadata().last_sequence_number > base.metadata().last_sequence_number;
+    }
+
     using Levels = std::vector<std::string>;
 
     [[nodiscard]] HttpUrl url_of(const std::string& path) const { return {base_.origin, base_.path + path}; }
@@ -91,7 +96,7 @@ private:
     /// The token is the one that the catalog wants for requests about this table, if it gives one.
     [[nodiscard]] std::pair<Table, std::string> load_with_token(const HttpUrl& url) const {
         const std::string where = url.text();
-        const Json json = session_->get({url.origin, url.path + "?snapshots=all"});
+        const JsonDocument json = session_->get({url.origin, url.path + "?snapshots=all"});
         const Fields reply(json, where);
         Metadata metadata = parse_metadata(reply.at("metadata"), where);
         std::string root = spelled(parse_uri(metadata.location));
@@ -154,7 +159,7 @@ private:
         const std::string where = url_of(path).text();
         std::set<std::string> tokens;
         for (std::string token; tokens.empty() || !token.empty();) {
-            const Json json = session_->get(url_of(path + "pageSize=1000&pageToken=" + percent_encode(token)));
+            const JsonDocument json = session_->get(url_of(path + "pageSize=1000&pageToken=" + percent_encode(token)));
             const Fields page(json, where);
             for (const Json& item : page.list(key)) {
                 visit(page, item);

@@ -50,10 +50,10 @@ class CommitRequest {
 public:
     CommitRequest(const Commit& commit, int format_version) : format_version_(format_version) {
         for (const Requirement& requirement : commit.requirements) {
-            std::visit([this](const auto& each) { add(each); }, requirement);
+            std::visit([this](const auto& each) { this->add(each); }, requirement);
         }
         for (const Update& update : commit.updates) {
-            std::visit([this](const auto& each) { add(each); }, update);
+            std::visit([this](const auto& each) { this->add(each); }, update);
         }
     }
 
@@ -68,6 +68,27 @@ private:
         requirements_.push_back({{"type", "assert-ref-snapshot-id"},
                                  {"ref", wanted.name},
                                  {"snapshot-id", wanted.snapshot_id ? Json(*wanted.snapshot_id) : Json()}});
+    }
+
+    void add(const RequireCurrentSchema& wanted) {
+        requirements_.push_back({{"type", "assert-current-schema-id"}, {"current-schema-id", wanted.id}});
+    }
+
+    void add(const RequireDefaultSpec& wanted) {
+        requirements_.push_back({{"type", "assert-default-spec-id"}, {"default-spec-id", wanted.id}});
+    }
+
+    void add(const RemoveUnused& update) {
+        if (!update.specs.empty()) {
+            updates_.push_back({{"action", "remove-partition-specs"}, {"spec-ids", update.specs}});
+        }
+        if (!update.schemas.empty()) {
+            updates_.push_back({{"action", "remove-schemas"}, {"schema-ids", update.schemas}});
+        }
+    }
+
+    static void add(const Reinstate& /*update*/) {
+        throw Error(ErrorKind::unsupported, "", "the REST protocol has no safe way to put a snapshot back");
     }
 
     void add(const AddSnapshot& update) {

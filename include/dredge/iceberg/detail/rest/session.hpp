@@ -16,20 +16,6 @@
 // HTTP for the REST catalog: authentication, retries, and keeping secrets out of errors.
 namespace dredge::iceberg::detail {
 
-inline std::string percent_encode(std::string_view text) {
-    constexpr std::string_view digits = "0123456789ABCDEF";
-    std::string encoded;
-    for (const char letter : text) {
-        const auto byte = static_cast<unsigned char>(letter);
-        if (is_letter(letter) || is_digit(letter) || letter == '-' || letter == '_' || letter == '.' || letter == '~') {
-            encoded += letter;
-        } else {
-            encoded += {'%', digits[byte >> 4U], digits[byte & 0xFU]};
-        }
-    }
-    return encoded;
-}
-
 constexpr bool is_visible_ascii(std::string_view text) {
     return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter < '\x7f'; });
 }
@@ -84,7 +70,7 @@ public:
     }
 
     /// Retries what may pass, and throws on any reply but a success.
-    Json get(const HttpUrl& url) {
+    JsonDocument get(const HttpUrl& url) {
         const Reply reply = with_retries([&] { return authorized(url, nullptr); });
         if (!reply.ok()) {
             fail(reply.status == 404 ? ErrorKind::not_found : ErrorKind::io, url, reply);

@@ -28,14 +28,16 @@ public:
     explicit DeleteIndex(const Metadata& metadata) : metadata_(&metadata) {}
 
     /// `file` has its statistics. The columns that `deletes_for` will need are added to `wanted`.
-    void add(ContentFile file, WantedColumns& wanted) {
-        Delete entry{std::make_shared<const ContentFile>(std::move(file))};
-        const ContentFile& added = *entry.file;
+    Shared add(ContentFile file, WantedColumns& wanted) {
+        Shared shared = std::make_shared<const ContentFile>(std::move(file));
+        Delete entry{shared};
+        const ContentFile& added = *shared;
         if (added.content == Content::deletion_vector) {
             if (added.referenced_file.empty() || !vectors_.emplace(added.referenced_file, entry.file).second) {
                 throw Error(ErrorKind::corrupt, added.path,
                             "a deletion vector has no data file, or shares it with another");
             }
+            by_path_[path_key(added.referenced_file)].push_back(std::move(entry));
         } else if (added.content == Content::equality_deletes) {
             entry.keys = keys_of(added, wanted);
             const bool is_global = !metadata_->spec(added.spec_id)->is_partitioned();
@@ -45,6 +47,7 @@ public:
         } else {
             by_partition_[partition_key(added)].push_back(std::move(entry));
         }
+        return shared;
     }
 
     /// `reader` stands at `data`'s entry.
@@ -76,6 +79,19 @@ public:
         return found;
     }
 
+    /// The one data file that a position delete file is about, or nothing.
+    static std::string_view only_target(const ContentFile& file) {
+        const StatisticsView paths = statistics_of(file, file_path_column);
+        if (!file.referenced_file.empty()) {
+            return file.referenced_file;
+        }
+        return paths.lower && paths.lower == paths.upper ? *paths.lower : "";
+    }
+
+    /// Some writers add a scheme and host that the manifests lack. Readers match the rows themselves,
+    /// so one delete file too many is harmless.
+    static std::string path_key(std::string_view path) { return parse_uri(path).path; }
+
 private:
     struct Key {
         const Column* column;
@@ -94,20 +110,6 @@ private:
         const auto found = groups.find(key);
         return found == groups.end() ? none : found->second;
     }
-
-    /// The one data file that a position delete file is about, or nothing.
-    static std::string_view only_target(const ContentFile& file) {
-        constexpr std::int32_t file_path_column = 2147483546;
-        const StatisticsView paths = statistics_of(file, file_path_column);
-        if (!file.referenced_file.empty()) {
-            return file.referenced_file;
-        }
-        return paths.lower && paths.lower == paths.upper ? *paths.lower : "";
-    }
-
-    /// Some writers add a scheme and host that the manifests lack. Readers match the rows themselves,
-    /// so one delete file too many is harmless.
-    static std::string path_key(std::string_view path) { return parse_uri(path).path; }
 
     [[nodiscard]] std::string partition_key(const ContentFile& file) const {
         const PartitionSpec& spec = *metadata_->spec(file.spec_id);

@@ -36,13 +36,7 @@ public:
     }
 
     [[nodiscard]] bool keeps_partition(std::span<const Value> partition, const PartitionSpec& spec) const {
-        return may_match_where(partitions_.at(spec.id), [&](const Predicate& test) {
-            const auto position = static_cast<std::size_t>(test.subject);
-            // Java sorts a null partition below every value, and plans are to equal Java's.
-            const bool is_upper_limit = test.op == Op::less || test.op == Op::at_most;
-            const bool is_usable = !partition.empty() && !(is_upper_limit && is_null(partition[position]));
-            return is_usable ? extent_of(partition[position], spec.fields[position]) : Extent{};
-        });
+        return may_match_partition(partitions_.at(spec.id), partition, spec);
     }
 
     [[nodiscard]] bool keeps_statistics(const EntryReader& reader) const {

@@ -3,6 +3,7 @@
 #include <dredge/core/detail/in_order.hpp>
 #include <dredge/iceberg/detail/manifests/manifest_source.hpp>
 #include <dredge/iceberg/detail/scan/pruner.hpp>
+#include <dredge/iceberg/detail/scan/residual.hpp>
 #include <dredge/iceberg/scan/types.hpp>
 
 #include <algorithm>
@@ -10,6 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -42,15 +45,17 @@ public:
         if (!data_manifests_.empty()) {
             index_deletes();
         }
-        report_.manifests_read += data_manifests_.size();
         parallel_in_order(
             data_manifests_.size(), pace_, [&](std::size_t i) { return read_data(data_manifests_[i]); },
             [&](std::size_t, Outcome outcome) {
                 tally(outcome);
                 for (ScanTask& task : outcome.tasks) {
-                    visit(std::move(task));
+                    if (!is_stopped()) {
+                        visit(std::move(task));
+                    }
                 }
             });
+        report_.is_stopped = is_stopped();
         finish_counts();
         return std::move(report_);
     }
@@ -65,7 +70,19 @@ private:
         std::array<std::uint64_t, 4> files{};
         std::array<std::uint64_t, 4> bytes{};
         PartitionStages partitions{};
+        bool is_read = false;
     };
+
+    /// What holds for all of a manifest's neighbouring entries that share a partition.
+    struct PartitionRun {
+        std::optional<std::size_t> number{};
+        std::string key{};
+        bool is_kept = false;
+        Reached* furthest = nullptr;
+        std::shared_ptr<const Filter> residual{};
+    };
+
+    [[nodiscard]] bool is_stopped() const { return options_->stop.stop_requested(); }
 
     ScanCounts& counts_at(std::size_t stage) {
         return *std::array{&report_.skipped_by_summary, &report_.skipped_by_partition, &report_.skipped_by_statistics,
@@ -118,24 +135,45 @@ private:
     Outcome read_data(const Manifest& manifest) {
         const PartitionSpec& spec = source_.spec_of(manifest);
         const bool is_needed = pruner_.keeps_manifest(manifest, spec);
-        Outcome outcome;
-        std::string key;
+        Outcome outcome{.is_read = !is_stopped()};
+        if (!outcome.is_read) {
+            return outcome;
+        }
+        PartitionRun run;
         source_.read_entries(manifest, &spec, wanted_, [&](const EntryReader& reader) {
+            if (run.number != reader.partition_number()) {
+                write_partition_key(run.key, spec.id, reader.partition());
+                run.number = reader.partition_number();
+                run.is_kept = is_needed && pruner_.keeps_partition(reader.partition(), spec);
+                run.furthest = &outcome.partitions[std::hash<std::string>{}(run.key)];
+                run.residual = nullptr;
+            }
             Reached reached = is_needed ? partition : summary;
-            if (is_needed && pruner_.keeps_partition(reader.partition(), spec)) {
+            if (run.is_kept) {
                 reached = pruner_.keeps_statistics(reader) ? kept : statistics;
             }
             ++outcome.files.at(reached);
             outcome.bytes.at(reached) += static_cast<std::uint64_t>(reader.entry().bytes);
-            write_partition_key(key, spec.id, reader.partition());
-            advance(outcome.partitions, std::hash<std::string>{}(key), reached);
+            *run.furthest = std::max(*run.furthest, reached);
             if (reached == kept) {
                 ScanTask& task =
                     outcome.tasks.emplace_back(ScanTask{source_.to_file(reader, options_->with_statistics)});
                 task.deletes = deletes_.deletes_for(task.file, reader);
+                task.residual = run.residual = run.residual ? run.residual : residual_for(reader.partition(), spec);
             }
         });
         return outcome;
+    }
+
+    std::shared_ptr<const Filter> residual_for(std::span<const Value> values, const PartitionSpec& spec) {
+        const std::scoped_lock lock(residuals_mutex_);
+        const Residuals& residuals =
+            residuals_.try_emplace(spec.id, options_->filter.expression(), *chosen_.schema, spec).first->second;
+        const auto [known, is_new] = known_residuals_.try_emplace(residuals.judge(values));
+        if (is_new) {
+            known->second = std::make_shared<const Filter>(residuals.residual(known->first));
+        }
+        return known->second;
     }
 
     static void advance(PartitionStages& partitions, std::size_t key, Reached reached) {
@@ -144,6 +182,10 @@ private:
     }
 
     void tally(const Outcome& outcome) {
+        if (!outcome.is_read) {
+            return;
+        }
+        ++report_.manifests_read;
         std::size_t furthest = summary;
         for (std::size_t stage = summary; stage <= kept; ++stage) {
             ScanCounts& counts = counts_at(stage);
@@ -185,6 +227,9 @@ private:
     std::vector<Manifest> data_manifests_;
     std::vector<Manifest> delete_manifests_;
     PartitionStages partitions_;
+    std::mutex residuals_mutex_;
+    std::map<std::int32_t, Residuals> residuals_;
+    std::map<Residuals::Verdicts, std::shared_ptr<const Filter>> known_residuals_;
     bool has_deletes_ = false;
     bool has_unread_files_ = false;
     ScanReport report_;

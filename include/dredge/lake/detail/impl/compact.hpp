@@ -1,11 +1,10 @@
 #pragma once
 
 #include <dredge/core/detail/linkage.hpp>
-#include <dredge/core/size.hpp>
 #include <dredge/delta/compact.hpp>
 #include <dredge/delta/restore.hpp>
+#include <dredge/lake/detail/jobs/rewrites.hpp>
 #include <dredge/lake/jobs/compact.hpp>
-#include <dredge/rewrite/json.hpp>
 
 #include <cstdint>
 #include <string>
@@ -15,48 +14,6 @@
 namespace dredge::lake {
 
 namespace detail {
-
-inline delta::CompactOptions compact_options(const CompactDelta::Options& options, const JobContext& context) {
-    const std::int64_t min_files = options.min_files.value_or(context.in_sweep ? 5 : 2);
-    if (min_files < 1) {
-        throw Error(ErrorKind::invalid_argument, "", "option `min_files` must be at least 1");
-    }
-    if (options.where && trim(*options.where).empty()) {
-        throw Error(ErrorKind::invalid_argument, "", "option `where` is empty");
-    }
-    return {.target_size = options.target_size,
-            .min_files = static_cast<std::size_t>(min_files),
-            .where = options.where.value_or(""),
-            .purge = options.purge,
-            .sort_by = options.sort_by,
-            .zorder_by = options.zorder_by,
-            .max_rewrite = options.max_rewrite,
-            .only_files = options.only_files};
-}
-
-inline Change rewrite_change(rewrite::Report report) {
-    const auto files = [](std::uint64_t count, std::uint64_t bytes) {
-        return counted(count, "file") + " (" + format_bytes(bytes) + ")";
-    };
-    Change change{.is_needed = !report.groups.empty(), .version = report.version, .fields = as_json(report)};
-    if (report.groups.empty()) {
-        change.summary = report.applied && !(report.ok() && report.conflicts.empty()) ? "Nothing was committed."
-                                                                                      : "There is nothing to compact.";
-    } else {
-        change.summary = (report.applied ? "Rewrote " : "Would rewrite ") + files(report.files_in, report.bytes_in) +
-                         (report.applied ? " as " : " as about ") + files(report.files_out, report.bytes_out) +
-                         (report.rows_purged == 0 ? "" : ", without " + counted(report.rows_purged, "deleted row")) +
-                         (report.applied ? ", in version " + std::to_string(report.version.value_or(0)) : "") + ".";
-    }
-    change.fields.erase("held");
-    change.notices = std::move(report.notices);
-    change.held = std::move(report.held);
-    change.cancelled = report.cancelled;
-    for (const Error& error : report.errors) {
-        change.failed.push_back({error.path(), error.message()});
-    }
-    return change;
-}
 
 inline std::int64_t version_to_restore(const RestoreDelta::Options& options, const delta::Table& table) {
     if (!options.to) {
@@ -100,23 +57,16 @@ DREDGE_INLINE Change CompactDelta::plan(const JobContext& context) const {
     const delta::CompactOptions wanted = detail::compact_options(options, context);
     const rewrite::Report report =
         delta::preview(table, delta::plan_compaction(table, wanted), {options.conditional_writers, options.no_writers});
-    std::vector<std::string> inputs;
-    for (const rewrite::GroupReport& group : report.groups) {
-        inputs.insert(inputs.end(), group.inputs.begin(), group.inputs.end());
-    }
-    Change change = detail::rewrite_change(report);
-    change.approval = {{"only_files", std::move(inputs)}, {"min_files", wanted.min_files}};
+    Change change = detail::rewrite_change(report, "version");
+    change.approval = detail::approval_of(report, wanted.min_files);
     return change;
 }
 
 DREDGE_INLINE Change CompactDelta::run(const JobRun& run) const {
-    rewrite::RunOptions how{.clock = run.clock, .progress = run.how.progress};
-    how.write.verify = !options.no_verify;
-    how.write.memory_bytes = options.memory.value_or(how.write.memory_bytes);
-    how.write.spill_folder = options.spill_folder.value_or("");
-    how.write.threads = run.threads;
     return detail::rewrite_change(delta::compact(run.table.as_delta(), detail::compact_options(options, run),
-                                                 {options.conditional_writers, options.no_writers, run.how.stop}, how));
+                                                 {options.conditional_writers, options.no_writers, run.how.stop},
+                                                 detail::run_options(options, run)),
+                                  "version");
 }
 
 DREDGE_INLINE Change RestoreDelta::plan(const JobContext& context) const {

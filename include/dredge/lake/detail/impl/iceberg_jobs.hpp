@@ -2,7 +2,9 @@
 
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/iceberg/expire.hpp>
+#include <dredge/iceberg/expire/reinstate.hpp>
 #include <dredge/iceberg/orphans.hpp>
+#include <dredge/lake/detail/trash/trash_fs.hpp>
 #include <dredge/lake/jobs/iceberg.hpp>
 
 namespace dredge::lake {
@@ -14,7 +16,8 @@ inline iceberg::ExpiryOptions expiry_options(const Expire::Options& options, con
             .keep_last = options.keep_last,
             .snapshot_ids = options.snapshot_ids,
             .read = {.threads = context.threads, .check_totals = !options.ignore_totals},
-            .surroundings = context.surroundings};
+            .surroundings = context.surroundings,
+            .drop_unused = options.drop_unused};
 }
 
 inline iceberg::OrphanOptions orphan_options(const Orphans::Options& options, const JobContext& context) {
@@ -23,6 +26,21 @@ inline iceberg::OrphanOptions orphan_options(const Orphans::Options& options, co
             .read = {.threads = context.threads, .check_totals = !options.ignore_totals},
             .unknown_files = options.unknown_files,
             .surroundings = context.surroundings};
+}
+
+/// The metadata file itself may be gone by the time of an undo.
+inline void record_earlier_metadata(const iceberg::TableHandle& table, const JobRun& run) {
+    const Plan& plan = *run.how.approved;
+    Json journal = start_journal(run.clock.now());
+    journal.update(
+        {{"metadata_file", table.state().metadata_file()}, {"snapshot_ids", Json::array()}, {"refs", plan.refs_lost}});
+    for (const std::int64_t id : plan.versions_lost) {
+        journal["snapshot_ids"].push_back(std::to_string(id));
+    }
+    if (table.catalog().writes_metadata()) {
+        journal["earlier_metadata"] = iceberg::read_metadata_text(table.fs(), table.state().metadata_file());
+    }
+    write_journal(table.fs(), plan.root, run.trash_run, journal);
 }
 
 /// These cleaners plan as they run, so the trash's journal is of the approved plan, which holds all that they can take.
@@ -43,6 +61,9 @@ inline iceberg::TableHandle table_to_clean(const JobRun& run) {
     require_approval_for(state.root(), state.metadata().uuid, *run.how.approved);
     if (run.trash_run.empty()) {
         return table;
+    }
+    if (!run.how.approved->versions_lost.empty() || run.how.approved->changes_metadata) {
+        record_earlier_metadata(table, run);
     }
     Plan journalled = *run.how.approved;
     journalled.base.metadata_file = state.metadata_file();

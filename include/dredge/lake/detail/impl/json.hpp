@@ -265,6 +265,12 @@ DREDGE_INLINE JsonValue as_json(std::string_view run, std::span<const UndoReceip
         if (!table.metadata_file.empty()) {
             json["metadata_file"] = table.metadata_file;
         }
+        json.update({{"snapshots_restored", JsonValue::array()},
+                     {"refs_restored", table.refs_restored},
+                     {"steps", table.steps}});
+        for (const std::int64_t id : table.snapshots_restored) {
+            json["snapshots_restored"].push_back(std::to_string(id));
+        }
     }
     return {{"run", run}, {"bytes", bytes}, {"tables", std::move(tables)}};
 }

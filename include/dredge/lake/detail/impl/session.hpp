@@ -9,6 +9,7 @@
 #include <dredge/lake/sweep.hpp>
 #include <dredge/table/outputs.hpp>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -149,6 +150,31 @@ DREDGE_INLINE std::vector<std::string> Session::table_paths(const std::string& r
         }
     }
     return paths;
+}
+
+DREDGE_INLINE std::vector<UndoReceipt> Session::undo(const std::string& root, std::string_view run,
+                                                     UndoOptions options) const {
+    options.threads = options_.threads;
+    options.clock = options_.clock;
+    if (options_.catalog && root.find('/') == std::string::npos && root.find('.') != std::string::npos &&
+        !root.starts_with('.')) {
+        const iceberg::TableHandle table = open_iceberg(root);
+        options.open_iceberg = [&](const std::string& /*path*/) { return table.newest(); };
+        return lake::undo(table.fs(), std::vector{table.state().root()}, run, options);
+    }
+    std::map<std::string, std::string> catalog_names;
+    for (const Table& found : options_.catalog ? find({.root = root}).tables : std::vector<Table>()) {
+        if (found.in_catalog) {
+            catalog_names.emplace(found.path, found.name);
+        }
+    }
+    SessionOptions by_path = options_;
+    by_path.catalog.reset();
+    options.open_iceberg = [&](const std::string& path) {
+        const auto named = catalog_names.find(path);
+        return named != catalog_names.end() ? open_iceberg(named->second) : Session(by_path).open_iceberg(path);
+    };
+    return lake::undo(options_.stores.open(root).fs, table_paths(root), run, options);
 }
 
 DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name, const JobRequest& request) const {

@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/lake/detail/trash/layout.hpp>
+#include <dredge/lake/detail/trash/snapshots.hpp>
 #include <dredge/lake/undo.hpp>
 
 #include <algorithm>
@@ -64,12 +65,12 @@ private:
                 restore(stage);
             }
         }
+        if (!contents_.metadata_file.empty() && receipt_.failed.empty()) {
+            require_not_stopped();
+            SnapshotUndo(fs_, contents_, *options_, receipt_).run();
+        }
         if (is_stopped()) {
             return;
-        }
-        if (!receipt_.metadata_file.empty() && !fs_.stat(receipt_.metadata_file)) {
-            receipt_.failed.push_back({"", "the expired snapshots cannot be read: " +
-                                               std::exchange(receipt_.metadata_file, "") + " has since been deleted"});
         }
         if (receipt_.held.empty() && receipt_.failed.empty()) {
             discard(contents_.table, contents_.journals);

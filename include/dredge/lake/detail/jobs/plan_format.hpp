@@ -26,6 +26,7 @@ inline Json job_to_json(const JobPlan& job) {
     json["bytes"] = job.plan.bytes();
     json["versions_lost"] = option_json(job.plan.versions_lost);
     json["refs_lost"] = job.plan.refs_lost;
+    json["changes_metadata"] = job.plan.changes_metadata;
     Json& files = json["files"] = Json::array();
     for (const Stage& stage : job.plan.stages) {
         for (const PlannedFile& file : stage) {
@@ -65,6 +66,7 @@ inline JobPlan job_from_json(const Json& json, const Json& table, std::span<cons
     job.plan.base.table_id = json.value("table_id", "");
     job.plan.versions_lost = OptionCodec<std::vector<std::int64_t>>::read(json.at("versions_lost"));
     job.plan.refs_lost = json.value("refs_lost", job.plan.refs_lost);
+    job.plan.changes_metadata = json.value("changes_metadata", false);
     job.plan.needs_guard = true;  // It approves a new plan, and is not itself to be applied.
     Stage& files = job.plan.stages.emplace_back();
     for (const Json& file : json.at("files").get_ref<const Json::array_t&>()) {

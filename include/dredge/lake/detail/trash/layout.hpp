@@ -66,7 +66,11 @@ struct RunContents {
     std::string run;
     std::optional<Time> time{};  ///< Absent if no journal is left.
     std::optional<Duration> retention{};
+    /// Of an Iceberg expiry: the state before it, and what it removed.
     std::string metadata_file{};
+    std::string earlier_metadata{};
+    std::vector<std::int64_t> snapshot_ids{};
+    std::vector<std::string> refs{};
     std::map<std::string, Time> commit_times{};
     std::vector<TrashPlace> places{};
     Stage files{};     ///< By their old paths as a plan spells them, in order.
@@ -103,6 +107,11 @@ inline void read_journal(const AnyFs& fs, const std::string& path, RunContents& 
         const auto length_of = [](const Json& milliseconds) { return Duration{milliseconds.get<std::int64_t>()}; };
         contents.time = std::max(contents.time.value_or(Time::min()), Time{length_of(journal.at("time_ms"))});
         contents.metadata_file = journal.value("metadata_file", contents.metadata_file);
+        contents.earlier_metadata = journal.value("earlier_metadata", contents.earlier_metadata);
+        contents.refs = journal.value("refs", contents.refs);
+        for (const Json& id : journal.value("snapshot_ids", Json::array())) {
+            contents.snapshot_ids.push_back(parse_integer<std::int64_t>(id.get<std::string>()).value_or(-1));
+        }
         if (journal.contains("retention_ms")) {
             contents.retention = std::max(contents.retention.value_or(Duration{}), length_of(journal["retention_ms"]));
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/detail/stored_json.hpp>
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/rewrite/json.hpp>
 
@@ -8,6 +9,11 @@
 #include <utility>
 
 namespace dredge::rewrite {
+namespace detail {
+
+inline constexpr dredge::detail::StoredFormat group_result_format{"dredge-group-result", 1};
+
+}  // namespace detail
 
 DREDGE_INLINE JsonValue as_json(const Report& report) {
     JsonValue groups = JsonValue::array();
@@ -67,6 +73,32 @@ DREDGE_INLINE JsonValue as_json(const GroupResult& result) {
             {"outputs", std::move(outputs)}};
 }
 
+DREDGE_INLINE JsonValue as_json(const CompactOptions& options, const Packing& packing) {
+    JsonValue groups = JsonValue::array();
+    for (const Group& group : packing.groups) {
+        groups.push_back(as_json(group));
+    }
+    return {{"target_size", options.target_size.value_or(0)},
+            {"min_files", options.min_files},
+            {"where", options.where},
+            {"purge", options.purge},
+            {"sort_by", options.sort_by},
+            {"zorder_by", options.zorder_by},
+            {"groups", std::move(groups)}};
+}
+
+DREDGE_INLINE void read_json(const JsonValue& json, CompactOptions& options, Packing& packing) {
+    json.at("target_size").get_to(options.target_size.emplace());
+    options.min_files = json.value("min_files", options.min_files);
+    json.at("where").get_to(options.where);
+    json.at("purge").get_to(options.purge);
+    json.at("sort_by").get_to(options.sort_by);
+    json.at("zorder_by").get_to(options.zorder_by);
+    for (const JsonValue& group : json.at("groups").get_ref<const JsonValue::array_t&>()) {
+        packing.groups.push_back(group_from_json(group));
+    }
+}
+
 DREDGE_INLINE Group group_from_json(const JsonValue& json) {
     Group group{.reason = json.at("reason").get<std::string>()};
     for (const JsonValue& entry : json.at("inputs").get_ref<const JsonValue::array_t&>()) {
@@ -92,6 +124,16 @@ DREDGE_INLINE GroupResult result_from_json(const JsonValue& json) {
                                   entry.at("rows").get<std::uint64_t>(), entry.at("record").get<std::string>()});
     }
     return result;
+}
+
+DREDGE_INLINE std::string format_group_result(const GroupResult& result) {
+    JsonValue document = detail::group_result_format.start();
+    document.update(as_json(result));
+    return dredge::detail::stored_text(document);
+}
+
+DREDGE_INLINE GroupResult parse_group_result(std::string_view text, std::string_view path) {
+    return detail::group_result_format.parse(text, path, result_from_json);
 }
 
 }  // namespace dredge::rewrite

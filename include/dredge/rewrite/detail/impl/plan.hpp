@@ -37,9 +37,9 @@ private:
 
     [[nodiscard]] bool needs_purge(const Input& file) const {
         if (rules_->purge) {
-            return file.deleted_rows != 0 || file.has_dropped_column;
+            return file.deleted_rows != 0 || file.has_dropped_column || file.is_burdened;
         }
-        return file.deleted_rows > file.rows.value_or(0) / 20;
+        return file.deleted_rows > file.rows.value_or(0) / 20 || file.is_burdened;
     }
 
     void pack(std::vector<Input> files) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/detail/meaning/parquet_types.hpp>
 #include <dredge/codec/detail/parquet_file.hpp>
 #include <dredge/codec/detail/pipeline.hpp>
 #include <dredge/core/detail/linkage.hpp>
@@ -32,9 +33,15 @@ public:
           inputs_(std::move(inputs)),
           layout_(table_, nullptr, Layout::Names::as_shown),
           matches_(layout_) {
-        std::shared_ptr<arrow::Schema> all;
-        check(parquet::arrow::FromParquetSchema(&layout_.schema(), &all), table_.root, ErrorKind::unsupported);
-        schema_ = arrow::schema(arrow::FieldVector(all->fields().begin(), all->fields().begin() + shown_));
+        parquet::arrow::SchemaManifest all;
+        check(parquet::arrow::SchemaManifest::Make(&layout_.schema(), nullptr, parquet::ArrowReaderProperties(), &all),
+              table_.root, ErrorKind::unsupported);
+        arrow::FieldVector fields;
+        for (const parquet::arrow::SchemaField& field :
+             std::span(all.schema_fields).first(static_cast<std::size_t>(shown_))) {
+            fields.push_back(noted_field(field, layout_.schema(), nullptr));
+        }
+        schema_ = arrow::schema(std::move(fields));
     }
 
     [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }

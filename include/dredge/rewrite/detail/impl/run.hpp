@@ -29,15 +29,6 @@ inline GroupReport report_on(const Group& group) {
     return report;
 }
 
-inline void add_group(Report& report, GroupReport group) {
-    report.files_in += group.inputs.size();
-    report.files_out += group.files_out;
-    report.bytes_in += group.bytes_in;
-    report.bytes_out += group.bytes_out;
-    report.rows_purged += group.rows_purged;
-    report.groups.push_back(std::move(group));
-}
-
 class GroupRunner {
 public:
     GroupRunner(const Packing& packing, const Steps& steps, const RunOptions& options)
@@ -56,11 +47,12 @@ public:
         const std::size_t at_once =
             options_->sorts ? 1
                             : std::clamp<std::uint64_t>(write_.memory_bytes / group_memory_bytes, 1, most_at_once());
+        write_.side_by_side = std::clamp<std::size_t>(groups_.size(), 1, at_once);
         const Executor executor = Executor::current(write_.threads);
         const std::vector<std::size_t> order = smallest_first();
         executor.for_each(Work::waiting, order.size(), [&](std::size_t i) { write(order[i]); }, at_once);
         const std::scoped_lock lock(mutex_);
-        commit_waiting();
+        commit_waiting(true);
         advance(total_bytes_);
         return std::move(report_);
     }
@@ -95,6 +87,7 @@ private:
             contain(error, "", [&] { result = steps_->write(group, write_); });
         }
         const std::scoped_lock lock(mutex_);
+        ++settled_;
         if (error) {
             hold_group(group, *error);
             if (error->kind() != ErrorKind::cancelled) {
@@ -107,7 +100,7 @@ private:
         waiting_inputs_ += groups_[group].inputs.size();
         waiting_.push_back(std::move(result));
         if (now - oldest_ >= options_->commit_after || waiting_inputs_ >= options_->commit_inputs) {
-            commit_waiting();
+            commit_waiting(settled_ == groups_.size());
         }
     }
 
@@ -120,10 +113,10 @@ private:
              groups_[group].bytes(), groups_[group].inputs.size());
     }
 
-    void commit_waiting() {
+    void commit_waiting(bool is_last) {
         std::vector<GroupResult> results = std::exchange(waiting_, {});
         waiting_inputs_ = 0;
-        if (results.empty()) {
+        if (std::exchange(has_made_last_call_, is_last)) {
             return;
         }
         std::ranges::sort(results, {}, &GroupResult::group);
@@ -132,13 +125,25 @@ private:
         if (is_over_ || is_stopped()) {
             error = Error(ErrorKind::cancelled, "", "");
         } else {
-            contain(error, "", [&] { landing = steps_->commit(results); });
+            contain(error, "", [&] { landing = commit(results, is_last); });
         }
         error ? give_up(results, *error) : record(results, std::move(landing));
     }
 
+    /// Only an `Error` tells how far it got. Memory, for one, can run out after the commit has landed.
+    [[nodiscard]] Landing commit(std::span<const GroupResult> results, bool is_last) const {
+        try {
+            return steps_->commit(results, is_last);
+        } catch (const Error&) {
+            throw;
+        } catch (const std::exception& thrown) {
+            throw Error(ErrorKind::unknown_outcome, "", std::string("a commit was cut short: ") + thrown.what());
+        }
+    }
+
     void give_up(std::span<const GroupResult> results, const Error& error) {
         is_over_ = true;
+        report_.cancelled = report_.cancelled || (error.kind() == ErrorKind::cancelled && is_stopped());
         if (error.kind() != ErrorKind::cancelled) {
             report_.errors.push_back(error);
         }
@@ -163,9 +168,10 @@ private:
                 ++group.files_out;
                 group.bytes_out += output.bytes;
             }
-            add_group(report_, std::move(group));
+            report_.add_group(std::move(group));
         }
         report_.add({.conflicts = std::move(landing.conflicts),
+                     .errors = std::move(landing.errors),
                      .version = landing.version,
                      .notices = std::move(landing.notices)});
     }
@@ -188,6 +194,8 @@ private:
     Report report_{.applied = true};
     std::vector<GroupResult> waiting_;
     std::size_t waiting_inputs_ = 0;
+    std::size_t settled_ = 0;
+    bool has_made_last_call_ = false;
     Time oldest_{};
 
     std::mutex progress_mutex_;
@@ -196,6 +204,15 @@ private:
 };
 
 }  // namespace detail
+
+DREDGE_INLINE void Report::add_group(GroupReport group) {
+    files_in += group.inputs.size();
+    files_out += group.files_out;
+    bytes_in += group.bytes_in;
+    bytes_out += group.bytes_out;
+    rows_purged += group.rows_purged;
+    groups.push_back(std::move(group));
+}
 
 DREDGE_INLINE void Report::add(Report later) {
     const auto append = [](auto& list, auto& more) { std::ranges::move(more, std::back_inserter(list)); };
@@ -213,6 +230,31 @@ DREDGE_INLINE void Report::add(Report later) {
     version = later.version ? later.version : version;
 }
 
+DREDGE_INLINE void require_results_of(const Packing& packing, std::span<const GroupResult> results,
+                                      std::string_view table) {
+    std::vector<bool> is_given(packing.groups.size());
+    for (const GroupResult& result : results) {
+        if (result.group >= is_given.size() || is_given[result.group]) {
+            throw Error(ErrorKind::invalid_argument, table, "the results must be of the plan's groups, one for each");
+        }
+        is_given[result.group] = true;
+        const Group& group = packing.groups[result.group];
+        std::uint64_t surplus = result.rows_purged;
+        for (const Output& output : result.outputs) {
+            surplus += output.rows;
+        }
+        for (const Input& input : group.inputs) {
+            surplus -= input.rows.value_or(0);
+        }
+        const bool is_counted =
+            std::ranges::all_of(group.inputs, [](const Input& input) { return input.rows.has_value(); });
+        if (result.inputs != fingerprint_of(group) || (is_counted && surplus != 0)) {
+            throw Error(ErrorKind::invalid_argument, table,
+                        "the result for group " + std::to_string(result.group) + " is not of that group's rows");
+        }
+    }
+}
+
 DREDGE_INLINE Report preview(const Packing& packing, std::uint64_t target_bytes) {
     Report report{.held = packing.held};
     for (const Group& group : packing.groups) {
@@ -220,7 +262,7 @@ DREDGE_INLINE Report preview(const Packing& packing, std::uint64_t target_bytes)
         estimate.bytes_out = group.live_bytes();
         estimate.files_out = (estimate.bytes_out + target_bytes - 1) / target_bytes;
         estimate.rows_purged = group.deleted_rows();
-        detail::add_group(report, std::move(estimate));
+        report.add_group(std::move(estimate));
     }
     return report;
 }

@@ -7,6 +7,7 @@
 #include <dredge/rewrite/write.hpp>
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,7 +21,7 @@ namespace detail {
 inline std::uint64_t write_kind(const Task& task, std::span<const Input> inputs, std::optional<Calendar> calendar,
                                 std::string kind) {
     Pass pass(task, inputs, std::move(calendar), std::move(kind));
-    task.recipe.order_by.empty() ? Joiner(pass).run() : Sorter(pass).run();
+    task.recipe.order.keys.empty() ? Joiner(pass).run() : Sorter(pass).run();
     return pass.rows_purged();
 }
 
@@ -73,11 +74,14 @@ DREDGE_INLINE std::string fingerprint_of(const Group& group) {
 
 DREDGE_INLINE void discard(const AnyFs& fs, const std::string& root, std::span<const Output> outputs) {
     const detail::StopScope finishing = detail::StopScope::finishing();
-    std::vector<std::string_view> paths(outputs.size());
-    std::ranges::transform(outputs, paths.begin(),
-                           [](const Output& output) -> std::string_view { return output.path; });
-    if (!paths.empty()) {
-        detail::attempt([&] { static_cast<void>(fs.remove(root, paths)); });
+    std::map<std::string_view, std::vector<std::string_view>> by_folder;
+    for (const Output& output : outputs) {
+        const bool is_outside = TableFiles::is_whole(output.path);
+        by_folder[is_outside ? detail::parent_path(output.path) : root].push_back(
+            is_outside ? detail::base_name(output.path) : output.path);
+    }
+    for (const auto& paths : by_folder) {
+        detail::attempt([&] { static_cast<void>(fs.remove(paths.first, paths.second)); });
     }
 }
 
@@ -88,6 +92,33 @@ DREDGE_INLINE bool has_dropped_column(const TableFiles& table, const Input& inpu
         return std::ranges::any_of(detail::Matcher(layout, schema).run().unmatched,
                                    [&](const std::string& name) { return std::ranges::count(ignored, name) == 0; });
     });
+}
+
+DREDGE_INLINE void find_dropped_columns(const TableFiles& table, std::span<Input> inputs,
+                                        std::span<const std::string> ignored, std::size_t threads) {
+    detail::parallel_requests(table.fs, table.root, inputs.size(), threads, [&](std::size_t i) {
+        try {
+            inputs[i].has_dropped_column = has_dropped_column(table, inputs[i], ignored);
+        } catch (const Error& error) {
+            if (error.kind() == ErrorKind::io || error.kind() == ErrorKind::cancelled) {
+                throw;
+            }
+            inputs[i].has_dropped_column = true;
+        }
+    });
+}
+
+DREDGE_INLINE void drop_unstorable(std::vector<sql::Field>& fields, std::string_view table) {
+    for (sql::Field& field : fields) {
+        const std::size_t parts = field.children.size();
+        drop_unstorable(field.children, table);
+        if (field.children.size() != parts && (field.shape != sql::Shape::record || field.children.empty())) {
+            throw Error(ErrorKind::unsupported, table,
+                        "the parts of " + detail::in_quotes(field.name) + " are of no type that Parquet has");
+        }
+        field.shape = field.shape == sql::Shape::record && field.children.empty() ? sql::Shape::nothing : field.shape;
+    }
+    std::erase_if(fields, [](const sql::Field& field) { return field.shape == sql::Shape::nothing; });
 }
 
 }  // namespace dredge::rewrite

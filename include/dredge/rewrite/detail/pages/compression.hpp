@@ -6,30 +6,62 @@
 #include <parquet/types.h>
 #include <snappy.h>
 #include <sys/uio.h>
+#include <zstd.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <map>
 #include <memory>
+#include <new>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace dredge::rewrite::detail {
 
 using Codec = parquet::Compression::type;
 
+inline Codec codec_named(const std::string& name) {
+    const std::map<std::string, Codec> known{{"none", Codec::UNCOMPRESSED}, {"uncompressed", Codec::UNCOMPRESSED},
+                                             {"snappy", Codec::SNAPPY},     {"gzip", Codec::GZIP},
+                                             {"brotli", Codec::BROTLI},     {"zstd", Codec::ZSTD},
+                                             {"lz4", Codec::LZ4_HADOOP},    {"lz4_raw", Codec::LZ4}};
+    const auto found = known.find(lower_case(name));
+    if (found == known.end()) {
+        throw Error(ErrorKind::unsupported, "", "Dredge cannot write the codec " + in_quotes(name));
+    }
+    return found->second;
+}
+
 /// Making one costs more than a small page does, so each thread keeps its own.
-inline arrow::util::Codec& codec_for(Codec codec) {
-    thread_local std::map<Codec, std::unique_ptr<arrow::util::Codec>> codecs;
-    std::unique_ptr<arrow::util::Codec>& known = codecs[codec];
-    return known ? *known : *(known = parquet::GetCodec(codec));
+inline arrow::util::Codec& codec_for(Codec codec, std::optional<int> level = std::nullopt) {
+    thread_local std::map<std::pair<Codec, std::optional<int>>, std::unique_ptr<arrow::util::Codec>> codecs;
+    std::unique_ptr<arrow::util::Codec>& known = codecs[{codec, level}];
+    if (!known) {
+        const bool has_level = level && arrow::util::Codec::SupportsCompressionLevel(codec);
+        known = has_level ? parquet::GetCodec(codec, *level) : parquet::GetCodec(codec);
+    }
+    return *known;
+}
+
+/// Arrow makes a new context for each page.
+template <auto make, auto release>
+auto* zstd_context() {
+    thread_local const std::unique_ptr<std::remove_pointer_t<decltype(make())>, decltype(release)> context(make(),
+                                                                                                           release);
+    return context ? context.get() : throw std::bad_alloc();
 }
 
 /// Returns whether it filled the room exactly.
 inline bool decompress_into(const Room& room, Codec codec, std::string_view stored) {
     const std::string_view plain = room.bytes.view;
+    if (codec == Codec::ZSTD) {
+        return ZSTD_decompressDCtx(zstd_context<ZSTD_createDCtx, ZSTD_freeDCtx>(), room.start, plain.size(),
+                                   stored.data(), stored.size()) == plain.size();
+    }
     if (codec != Codec::SNAPPY) {
         const auto found =
             codec_for(codec).Decompress(std::ssize(stored), data_of(stored), std::ssize(plain), room.data());
@@ -53,14 +85,25 @@ inline Bytes decompressed(Codec codec, const Bytes& stored, std::size_t plain_by
     return std::move(plain.bytes);
 }
 
-inline Bytes compressed(Codec codec, std::string_view plain) {
+inline std::int64_t pack_zstd(const Room& room, std::string_view plain, int level) {
+    const std::size_t size = ZSTD_compressCCtx(zstd_context<ZSTD_createCCtx, ZSTD_freeCCtx>(), room.start,
+                                               room.bytes.view.size(), plain.data(), plain.size(), level);
+    if (ZSTD_isError(size) != 0) {
+        throw Error(ErrorKind::io, "", std::string("zstd cannot compress a page: ") + ZSTD_getErrorName(size));
+    }
+    return static_cast<std::int64_t>(size);
+}
+
+inline Bytes compressed(Codec codec, std::string_view plain, std::optional<int> level = std::nullopt) {
     if (codec == Codec::UNCOMPRESSED) {
         return Bytes::of(std::string(plain));
     }
-    arrow::util::Codec& packer = codec_for(codec);
+    arrow::util::Codec& packer = codec_for(codec, level);
     const std::int64_t most = packer.MaxCompressedLen(std::ssize(plain), data_of(plain));
     const Room room(static_cast<std::size_t>(most));
-    const std::int64_t size = unwrap(packer.Compress(std::ssize(plain), data_of(plain), most, room.data()), "");
+    const std::int64_t size = codec == Codec::ZSTD
+                                  ? pack_zstd(room, plain, packer.compression_level())
+                                  : unwrap(packer.Compress(std::ssize(plain), data_of(plain), most, room.data()), "");
     // Pages wait for their row group, and the room is for the worst case.
     return Bytes::of(std::string(room.start, static_cast<std::size_t>(size)));
 }

@@ -124,6 +124,17 @@ inline void add_values(Values& to, const Slots& from, const SlotRange& range) {
 template <class Keeps>
 Slots chosen_slots(const Slots& from, const LeafForm& form, Keeps keeps) {
     Slots kept{.values = from.values, .is_coded = true};
+    if (from.definitions.empty() && from.repetitions.empty()) {
+        // Without a branch, which scattered deletes would make hard to predict.
+        kept.indices.resize(from.count);
+        std::size_t count = 0;
+        for (std::size_t slot = 0; slot < from.count; ++slot) {
+            kept.indices[count] = static_cast<std::uint32_t>(from.index_of(slot));
+            count += keeps(slot) ? 1 : 0;
+        }
+        kept.indices.resize(kept.count = count);
+        return kept;
+    }
     kept.indices.reserve(from.value_count());
     for (std::size_t slot = 0, nth = 0; slot < from.count; ++slot) {
         const bool has_value = from.definition(slot, form) == form.top_definition;

@@ -24,6 +24,7 @@ public:
           form_(source_->layout().leaves()[leaf].form),
           match_(&source_->match().leaves[leaf]),
           fill_(source_->fill_of(leaf)),
+          filler_(fill_ == nullptr ? source_->filler_of(leaf) : nullptr),
           decoder_(match_->form, chunk().codec) {
         if (match_->column && (fill_ == nullptr || fill_->kind != Fill::Kind::always)) {
             pages_ = source_->file().pages(chunk().place, window_bytes);
@@ -115,10 +116,22 @@ private:
         slots.count = count;
         slots.definitions.assign(count, fill_ != nullptr ? std::int16_t{0} : mapped(0));
         slots.repetitions.resize(form_.repeats() ? count : 0);
+        return with_filler(std::move(slots));
+    }
+
+    [[nodiscard]] Slots with_filler(Slots slots) const {
+        if (filler_ != nullptr) {
+            add_value(*slots.values, form_, *filler_);
+            slots.is_coded = true;
+            slots.indices.resize(static_cast<std::size_t>(std::ranges::count(slots.definitions, form_.top_definition)));
+        }
         return slots;
     }
 
     [[nodiscard]] std::int16_t mapped(std::int16_t level) const {
+        if (filler_ != nullptr && level >= match_->fillable_from) {
+            return form_.top_definition;
+        }
         const std::int16_t ours = match_->map.levels[static_cast<std::size_t>(level)];
         if (ours == LevelMap::forbidden) {
             refuse_null();
@@ -143,7 +156,7 @@ private:
         }
         slots.count = slots.definitions.size();
         slots.repetitions.resize(form_.repeats() ? slots.count : 0);
-        return slots;
+        return with_filler(std::move(slots));
     }
 
     Slots converted(Slots slots) {
@@ -188,10 +201,14 @@ private:
         if (part_->is_dropped.empty()) {
             return slots;
         }
+        const std::vector<bool>& is_dropped = part_->is_dropped;
+        if (!form_.repeats()) {
+            return chosen_slots(slots, form_, [&](std::size_t slot) { return !is_dropped[first_row + slot]; });
+        }
         std::uint64_t started = first_row;
         return chosen_slots(slots, form_, [&](std::size_t slot) {
             started += slots.starts_row(slot) ? 1 : 0;
-            return !part_->is_dropped[started - 1];
+            return !is_dropped[started - 1];
         });
     }
 
@@ -227,6 +244,7 @@ private:
     LeafForm form_;
     const LeafMatch* match_;
     const Fill* fill_;
+    const sql::Value* filler_;
     std::optional<PageReader> pages_;
     PageDecoder decoder_;
     std::optional<Page> dictionary_;

@@ -57,7 +57,12 @@ public:
         if (layout_->table().amend) {
             amendments_ = layout_->table().amend(input);
         }
-        if (!amendments_.deleted.lies_below(rows_)) {
+        for (Fill& fill : amendments_.fills) {
+            if (fill.kind == Fill::Kind::where_absent && !match_->has_ids && !fill.stored_name.empty()) {
+                fill.kind = Fill::Kind::always;
+            }
+        }
+        if (!amendments_.deleted.lies_below(rows_) && !layout_->table().forgives_stray_deletes) {
             fail("the table deletes a row that lies past its end");
         }
     }
@@ -67,6 +72,7 @@ public:
     [[nodiscard]] const StoredFile& file() const { return file_; }
     [[nodiscard]] const Match& match() const { return *match_; }
     [[nodiscard]] const std::vector<SourceGroup>& groups() const { return groups_; }
+    [[nodiscard]] std::uint64_t rows() const { return rows_; }
     [[nodiscard]] const RowSet& deleted() const { return amendments_.deleted; }
 
     /// Null if the leaf has none.
@@ -76,14 +82,28 @@ public:
         }
         const auto found =
             std::ranges::find(amendments_.fills, layout_->field_of(leaf)->stored_name, &Fill::stored_name);
-        return found == amendments_.fills.end() ? nullptr : &*found;
+        return found == amendments_.fills.end() || found->kind == Fill::Kind::where_absent ? nullptr : &*found;
+    }
+
+    /// What the leaf holds wherever its parent is there, if the file lacks it. Null for a null.
+    [[nodiscard]] const sql::Value* filler_of(std::size_t leaf) const {
+        const sql::Field* field = layout_->field_of(leaf);
+        if (!match_->leaves[leaf].fillable_from || field == nullptr) {
+            return nullptr;
+        }
+        const auto fill = std::ranges::find_if(amendments_.fills, [&](const Fill& each) {
+            return each.kind == Fill::Kind::where_absent && each.id == field->id;
+        });
+        const sql::Value* usual = field->initial_default ? &*field->initial_default : nullptr;
+        const sql::Value* value = fill != amendments_.fills.end() ? &fill->value : usual;
+        return value == nullptr || sql::detail::is_null(*value) ? nullptr : value;
     }
 
     /// Null unless the leaf holds dates or instants that a calendar bears on.
     [[nodiscard]] const Calendar* calendar_of(std::size_t leaf) const {
         const LeafMatch& found = match_->leaves[leaf];
         const sql::Field* field = layout_->field_of(leaf);
-        if (!found.conversion || field == nullptr || fill_of(leaf) != nullptr) {
+        if (!layout_->table().heeds_calendars || !found.conversion || field == nullptr || fill_of(leaf) != nullptr) {
             return nullptr;
         }
         const bool is_int96 = found.form.type == parquet::Type::INT96;

@@ -15,7 +15,7 @@ constexpr Int128 power_of_ten(int exponent) { return exponent <= 0 ? 1 : 10 * po
 
 /// What a Parquet type means, as far as converting it needs.
 struct StoredType {
-    enum class Family : std::uint8_t { other, nothing, text, real, integer, decimal, date, instant };
+    enum class Family : std::uint8_t { other, nothing, text, real, integer, decimal, date, instant, time };
 
     Family family = Family::other;
     LeafForm form{};
@@ -36,10 +36,11 @@ struct StoredType {
             most = power_of_ten(column.type_precision()) - 1;
             least = -most;
         } else if (logical.is_timestamp()) {
-            using Unit = parquet::LogicalType::TimeUnit;
-            const auto unit = static_cast<const parquet::TimestampLogicalType&>(logical).time_unit();
             family = Family::instant;
-            scale = unit == Unit::MILLIS ? 3 : (unit == Unit::MICROS ? 6 : 9);
+            scale = digits_of(static_cast<const parquet::TimestampLogicalType&>(logical).time_unit());
+        } else if (logical.is_time()) {
+            family = Family::time;
+            scale = digits_of(static_cast<const parquet::TimeLogicalType&>(logical).time_unit());
         } else if (form.type == parquet::Type::INT96) {
             family = Family::instant;
             scale = 6;
@@ -51,12 +52,19 @@ struct StoredType {
             family = logical.is_date() ? Family::date : Family::integer;
         } else if (form.type == parquet::Type::FLOAT || form.type == parquet::Type::DOUBLE) {
             family = Family::real;
+        } else if (logical.is_geometry() || logical.is_geography()) {
+            family = Family::text;
         } else if (!is_integer && column.sort_order() == parquet::SortOrder::UNSIGNED) {
             family = form.type == parquet::Type::BOOLEAN ? Family::other : Family::text;
         }
     }
 
 private:
+    static int digits_of(parquet::LogicalType::TimeUnit::unit unit) {
+        using Unit = parquet::LogicalType::TimeUnit;
+        return unit == Unit::MILLIS ? 3 : (unit == Unit::MICROS ? 6 : 9);
+    }
+
     void set_range(int bits, bool is_signed) {
         most = (Int128{1} << (is_signed ? bits - 1 : bits)) - 1;
         least = is_signed ? -most - 1 : 0;
@@ -119,7 +127,9 @@ private:
         const Family from = from_.family;
         switch (from == Family::nothing ? from : to_.family) {
             case Family::nothing: return from == Family::nothing;
-            case Family::text: return from == Family::text && to_.form.width == Values::varying;
+            case Family::text:
+                return from == Family::text &&
+                       (to_.form.width == Values::varying || to_.form.width == from_.form.width);
             case Family::real:
                 return to_.form.width == 8 && from_.form.width == 4 &&
                        (from == Family::real || from == Family::integer);
@@ -127,6 +137,7 @@ private:
             case Family::decimal: return from == Family::integer || from == Family::decimal;
             case Family::date: return from == Family::integer && from_.form.width == 4;
             case Family::instant: return from == Family::instant || from == Family::date;
+            case Family::time: return from == Family::time;
             default: return false;
         }
     }

@@ -72,7 +72,15 @@ public:
     }
 
     [[nodiscard]] std::optional<NodeView> find_in(const NodeView& record, const sql::Field& field) const {
-        return record.field(field.stored_name, table_->matches_ids ? field.id : std::nullopt);
+        if (!table_->matches_ids || !table_->has_aliases || record.is_in_file_with_ids()) {
+            return record.field(field.stored_name, table_->matches_ids ? field.id : std::nullopt);
+        }
+        for (const NodeView& child : record.children()) {
+            if (std::ranges::count(field.aliases, child.node().name()) != 0) {
+                return child;
+            }
+        }
+        return std::nullopt;
     }
 
 private:
@@ -89,7 +97,8 @@ private:
     }
 
     NodePtr node_for(const sql::Field& field, const std::string& name, Example example, bool is_key = false) {
-        const bool is_required = is_key || (field.required && example && !example->node().is_optional());
+        const bool was_required = example && !example->node().is_optional();
+        const bool is_required = is_key || (field.required && (was_required || table_->stores_strictly));
         const auto repetition = is_required ? parquet::Repetition::REQUIRED : parquet::Repetition::OPTIONAL;
         const int id = names_ == Names::stored ? field.id.value_or(-1) : -1;
         if (example && example->shape() != (field.shape == sql::Shape::variant ? sql::Shape::record : field.shape)) {
@@ -115,15 +124,20 @@ private:
                 node =
                     group({GroupNode::Make("key_value", repeated, {part(0, "key"), part(1, "value")})}, Logical::Map());
                 break;
-            case sql::Shape::variant:
-                node = group(variant_parts(example), example ? annotation_of(example->node()) : nullptr);
-                break;
+            case sql::Shape::variant: node = group(variant_parts(example), variant_annotation(example)); break;
         }
         fields_[node.get()] = &field;
         return node;
     }
 
-    static parquet::schema::NodeVector variant_parts(const Example& example) {
+    [[nodiscard]] std::shared_ptr<const Logical> variant_annotation(const Example& example) const {
+        if (table_->stores_strictly) {
+            return Logical::Variant();
+        }
+        return example ? annotation_of(example->node()) : nullptr;
+    }
+
+    [[nodiscard]] parquet::schema::NodeVector variant_parts(const Example& example) const {
         parquet::schema::NodeVector parts;
         if (example && !example->shredding().empty()) {
             for (const NodeView& child : example->children()) {
@@ -134,6 +148,9 @@ private:
         for (const char* name : {"value", "metadata"}) {
             parts.push_back(parquet::schema::PrimitiveNode::Make(name, parquet::Repetition::REQUIRED, Logical::None(),
                                                                  parquet::Type::BYTE_ARRAY));
+        }
+        if (table_->stores_strictly) {
+            std::ranges::reverse(parts);
         }
         return parts;
     }
@@ -175,10 +192,17 @@ private:
             case float32: return make(Physical::FLOAT, Logical::None());
             case float64: return make(Physical::DOUBLE, Logical::None());
             case date: return make(Physical::INT32, Logical::Date());
+            case time: return make(Physical::INT64, Logical::Time(false, Logical::TimeUnit::MICROS));
             case timestamp:
             case timestamptz:
                 return make(Physical::INT64,
                             Logical::Timestamp(field.type.kind == timestamptz, Logical::TimeUnit::MICROS));
+            case timestamp_ns:
+            case timestamptz_ns:
+                return make(Physical::INT64,
+                            Logical::Timestamp(field.type.kind == timestamptz_ns, Logical::TimeUnit::NANOS));
+            case uuid: return make(Physical::FIXED_LEN_BYTE_ARRAY, Logical::UUID(), sql::detail::uuid_bytes);
+            case fixed: return make(Physical::FIXED_LEN_BYTE_ARRAY, Logical::None(), digits);
             case string: return make(Physical::BYTE_ARRAY, Logical::String());
             case binary: return make(Physical::BYTE_ARRAY, Logical::None());
             case decimal:

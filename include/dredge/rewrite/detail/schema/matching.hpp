@@ -51,6 +51,8 @@ struct LeafMatch {
     LeafForm form{};  ///< Of that column.
     LevelMap map{};
     std::optional<Conversion> conversion{};  ///< Nothing if the file lacks the leaf.
+    /// If it lacks the leaf but not its parent: the file's level from which the leaf could be given a value.
+    std::optional<std::int16_t> fillable_from{};
 
     /// Its pages mean the same in the layout.
     [[nodiscard]] bool is_identity() const { return conversion && conversion->is_identity() && map.is_identity(); }
@@ -63,6 +65,7 @@ struct Match {
     bool is_shredded_otherwise = false;
     /// The file's columns that the table lacks: top-level ones by name, and nested ones as an empty name.
     std::set<std::string> unmatched{};
+    bool has_ids = false;
 };
 
 class Matcher {
@@ -71,8 +74,8 @@ public:
 
     Match run() && {
         const NodeView root(*file_->group_node());
-        const auto has_id = [](const NodeView& child) { return child.node().field_id() >= 0; };
-        if (layout_->table().matches_ids && std::ranges::none_of(root.children(), has_id)) {
+        result_.has_ids = root.is_in_file_with_ids();
+        if (layout_->table().matches_ids && !result_.has_ids && !layout_->table().has_aliases) {
             throw Error(ErrorKind::unsupported, "", "the table finds its columns by id, and this file has no ids");
         }
         match_record(NodeView(*layout_->schema().group_node()), root, {});
@@ -126,13 +129,12 @@ private:
                 continue;
             }
             lacking.push_back(child.node().name());
-            LevelMap absent = map;
-            absent.levels.back() = child.node().is_optional() ? map.levels.back() : LevelMap::forbidden;
-            add_absent(child, source, absent);
+            add_lacking(child, source, map);
         }
         for (const NodeView& child : source.children()) {
             if (!used.contains(&child.node())) {
                 require_unlike(child.node().name(), lacking);
+                require_id(child.node(), lacking);
                 result_.unmatched.insert(source.node().parent() == nullptr ? child.node().name() : "");
             }
         }
@@ -152,6 +154,35 @@ private:
                     ErrorKind::unsupported, "",
                     "its column " + in_quotes(stray) + " may be the table's " + in_quotes(name) + " in another case");
             }
+        }
+    }
+
+    /// Engines disagree on whether such a column is the table's.
+    void require_id(const Node& stray, const std::vector<std::string>& lacking) const {
+        if (layout_->table().matches_ids && result_.has_ids && stray.field_id() < 0 &&
+            std::ranges::count(lacking, stray.name()) != 0) {
+            throw Error(ErrorKind::unsupported, "",
+                        "its column " + in_quotes(stray.path()->ToDotString()) + " has no id, though others have");
+        }
+    }
+
+    /// `map` leads to the record that lacks `target`.
+    void add_lacking(const NodeView& target, const NodeView& parent, LevelMap map) {
+        const sql::Field* field = layout_->field_of(target.node());
+        if (field == nullptr || !field->initial_default || field->shape == sql::Shape::primitive) {
+            map.levels.back() = target.node().is_optional() ? map.levels.back() : LevelMap::forbidden;
+            add_absent(target, parent, map);
+            if (target.shape() == sql::Shape::primitive) {
+                result_.leaves.back().fillable_from = static_cast<std::int16_t>(map.levels.size() - 1);
+            }
+            return;
+        }
+        if (!sql::detail::is_null(*field->initial_default)) {
+            throw Error(ErrorKind::unsupported, "", "it lacks " + in_quotes(field->name) + ", whose default is nested");
+        }
+        map = map.entering(false, target.node().is_optional());
+        for (const NodeView& child : target.children()) {
+            add_lacking(child, parent, map);
         }
     }
 

@@ -6,6 +6,7 @@
 #include <parquet/schema.h>
 
 #include <optional>
+#include <ranges>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -72,6 +73,16 @@ public:
             }
         }
         return found;
+    }
+
+    [[nodiscard]] bool is_in_file_with_ids() const {
+        const Node* root = node_;
+        while (root->parent() != nullptr) {
+            root = root->parent();
+        }
+        const auto& columns = static_cast<const GroupNode&>(*root);
+        return std::ranges::any_of(std::views::iota(0, columns.field_count()),
+                                   [&](int i) { return columns.field(i)->field_id() >= 0; });
     }
 
     /// Of a variant: how it is shredded. Empty if it is not.

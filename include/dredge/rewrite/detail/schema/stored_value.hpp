@@ -25,6 +25,9 @@ inline void add_integer(Values& values, const LeafForm& form, Int128 number) {
 /// `value` is not null, and is of the leaf's type.
 inline void add_value(Values& values, const LeafForm& form, const sql::Value& value) {
     if (const auto* text = std::get_if<std::string>(&value)) {
+        if (form.width != Values::varying && text->size() != form.width) {
+            throw_damaged("the table gives a column of fixed length a value of another");
+        }
         values.add(*text);
     } else if (const auto* real = std::get_if<double>(&value)) {
         values.add(form.type == parquet::Type::FLOAT ? bytes_in(static_cast<float>(*real)) : bytes_in(*real));

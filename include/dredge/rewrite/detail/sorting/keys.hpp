@@ -1,6 +1,8 @@
 #pragma once
 
+#include <dredge/rewrite/detail/schema/stored_value.hpp>
 #include <dredge/rewrite/detail/sorting/records.hpp>
+#include <dredge/rewrite/order.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -54,6 +56,17 @@ inline void append_key(std::string& key, std::string_view stored, Ranking rankin
     }
 }
 
+inline void append_value_key(std::string& key, const sql::Value& value) {
+    if (const auto* number = std::get_if<std::int64_t>(&value)) {
+        append_key(key, bytes_in(*number), Ranking::int64);
+    } else if (const auto* decimal = std::get_if<sql::Decimal>(&value)) {
+        append_key(key, bytes_in(static_cast<std::int64_t>(decimal->unscaled >> 64U)), Ranking::int64);
+        append_big_endian(key, static_cast<std::uint64_t>(decimal->unscaled), sizeof(std::uint64_t));
+    } else {
+        append_key(key, std::get<std::string>(value), Ranking::bytes);
+    }
+}
+
 /// Steps through the rows of a leaf that does not repeat.
 class KeyCursor {
 public:
@@ -64,6 +77,21 @@ public:
             append_key(key, slots_->values->at(slots_->index_of(nth_++)), leaf_->ranking);
         } else {
             append_null_key(key);
+        }
+    }
+
+    /// The same under any direction, place of nulls and transform.
+    void append_next(std::string& key, const SortKey& how, const sql::Type& type) {
+        const std::size_t start = key.size();
+        if (slots_->definition(slot_++, leaf_->form) != leaf_->form.top_definition) {
+            key += how.has_nulls_last ? '\2' : '\0';
+            return;
+        }
+        const std::string_view stored = slots_->values->at(slots_->index_of(nth_++));
+        how.transform ? append_value_key(key, how.transform(value_of(stored, leaf_->form, type)))
+                      : append_key(key, stored, leaf_->ranking);
+        for (std::size_t i = start + 1; how.is_descending && i < key.size(); ++i) {
+            key[i] = static_cast<char>(~key[i]);
         }
     }
 

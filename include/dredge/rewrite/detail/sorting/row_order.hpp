@@ -15,20 +15,19 @@ namespace dredge::rewrite::detail {
 class RowOrder {
 public:
     /// To interleave, it first reads the columns once to learn their ranks.
-    explicit RowOrder(const Pass& pass) : layout_(&pass.layout()) {
-        const Recipe& recipe = pass.task().recipe;
-        for (const std::vector<std::string>& path : recipe.order_by) {
-            const Placement& place = layout_->placement_of(path);
+    explicit RowOrder(const Pass& pass) : layout_(&pass.layout()), order_(&pass.task().recipe.order) {
+        for (const SortKey& key : order_->keys) {
+            const Placement& place = layout_->placement_of(key.stored_path);
             if (place.field->shape != sql::Shape::primitive) {
                 throw Error(ErrorKind::invalid_argument, "",
                             "rows cannot be ordered by " + in_quotes(place.field->name));
             }
             leaves_.push_back(place.leaf);
         }
-        if (recipe.interleaves && leaves_.size() > most_interleaved_columns) {
+        if (order_->interleaves && leaves_.size() > most_interleaved_columns) {
             throw Error(ErrorKind::invalid_argument, "", "at most 16 columns can be interleaved");
         }
-        if (recipe.interleaves && leaves_.size() > 1) {
+        if (order_->interleaves && leaves_.size() > 1) {
             learn_ranks(pass);
         }
     }
@@ -46,7 +45,9 @@ public:
         for (std::size_t row = 0; row < batch.rows; ++row) {
             key_.clear();
             if (ranks_.empty()) {
-                std::ranges::for_each(cursors, [&](KeyCursor& cursor) { cursor.append_next(key_); });
+                for (std::size_t i = 0; i < cursors.size(); ++i) {
+                    cursors[i].append_next(key_, order_->keys[i], layout_->field_of(leaves_[i])->type);
+                }
             } else {
                 append_big_endian(key_, places[row], sizeof places[row]);
             }
@@ -102,6 +103,7 @@ private:
     }
 
     const Layout* layout_;
+    const Order* order_;
     std::vector<std::size_t> leaves_;
     std::vector<Ranks> ranks_;
     Values keys_{Values::varying};

@@ -3,6 +3,7 @@
 #include <dredge/rewrite/detail/reading/row_cursor.hpp>
 #include <dredge/rewrite/detail/sorting/record_sorter.hpp>
 #include <dredge/rewrite/detail/sorting/row_order.hpp>
+#include <dredge/rewrite/detail/writing/row_group.hpp>
 #include <dredge/rewrite/detail/writing/transfer.hpp>
 
 #include <algorithm>
@@ -42,7 +43,9 @@ public:
         for (std::uint64_t left = files; left != 0; --left) {
             const std::uint64_t rows = rows_ / left;
             for (const std::uint64_t end = rows_ - rows; rows_ != end;) {
-                write_row_group(std::min(rows_ - end, Pass::most_group_rows));
+                rows_ -=
+                    encode_row_group(*pass_, settings_, std::min(rows_ - end, Pass::most_group_rows),
+                                     [&](std::uint64_t most) -> const RowBatch& { return take_sorted_rows(most); });
             }
             pass_->end_file();
             pass_->report_progress(read_bytes_ / 2 / files);
@@ -73,7 +76,9 @@ private:
 
     void read_part(const Part& part) {
         constexpr std::size_t block_bytes = std::size_t{256} << 10U;
-        settings_.resize(leaves_.size(), pass_->settings());
+        while (settings_.size() < leaves_.size()) {
+            settings_.push_back(pass_->settings(settings_.size()));
+        }
         std::deque<RowCursor> cursors;
         for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
             cursors.emplace_back(part, leaf, pass_->group_bytes() / leaves_.size());
@@ -97,34 +102,9 @@ private:
         return pass_->task().options.verify ? digest_of_rows(batch_, leaves_) : 0;
     }
 
-    void write_row_group(std::uint64_t most_rows) {
-        const std::size_t threads = pass_->task().options.threads;
-        std::vector<HeldChunk> held(leaves_.size());
-        std::deque<ChunkEncoder> encoders;
-        for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
-            encoders.emplace_back(leaves_[leaf], settings_[leaf], held[leaf].sink());
-        }
-        std::uint64_t rows = 0;
-        for (std::uint64_t bytes = 0; rows < most_rows && bytes < pass_->group_bytes(); rows += batch_.rows) {
-            take_sorted_rows(most_rows - rows);
-            parallel_for(leaves_.size(), threads, [&](std::size_t leaf) { encoders[leaf].add(batch_.leaves[leaf]); });
-            bytes = 0;
-            for (const ChunkEncoder& encoder : encoders) {
-                bytes += encoder.bytes();
-            }
-        }
-        std::vector<ChunkSource> chunks;
-        for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
-            chunks.push_back(held[leaf].source(std::move(encoders[leaf]).finish()));
-        }
-        pass_->series().add_row_group(rows, chunks);
-        rows_ -= rows;
-    }
-
-    void take_sorted_rows(std::uint64_t most_rows) {
-        require_not_stopped();
+    const RowBatch& take_sorted_rows(std::uint64_t most_rows) {
         batch_.restart(0);
-        for (std::uint64_t bytes = 0; batch_.rows < most_rows && bytes < pass_->group_bytes() / 8;) {
+        for (std::uint64_t bytes = 0; batch_.rows < most_rows && bytes <= pass_->encoded_group_bytes() / 8;) {
             const std::span<const Record> records = records_.next(most_rows - batch_.rows);
             if (records.empty()) {
                 throw Error(ErrorKind::corrupt, pass_->task().table.root, "the sort has lost rows");
@@ -135,6 +115,7 @@ private:
             read_records(records, leaves_, batch_);
         }
         digest_ -= digest_of_batch();
+        return batch_;
     }
 
     Pass* pass_;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <dredge/rewrite/detail/pages/slots.hpp>
+#include <dredge/rewrite/recipe.hpp>
 
 #include <parquet/bloom_filter.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -37,12 +39,13 @@ public:
         });
     }
 
-    [[nodiscard]] std::shared_ptr<parquet::BlockSplitBloomFilter> finish() && {
-        constexpr double false_share = 0.01;
+    [[nodiscard]] std::shared_ptr<parquet::BlockSplitBloomFilter> finish(const ColumnTuning& tuning) && {
+        using Filter = parquet::BlockSplitBloomFilter;
         std::ranges::sort(hashes_);
         hashes_.erase(std::ranges::unique(hashes_).begin(), hashes_.end());
         const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(hashes_.size(), UINT32_MAX));
-        filter_->Init(parquet::BlockSplitBloomFilter::OptimalNumOfBytes(count, false_share));
+        filter_->Init(static_cast<std::uint32_t>(std::min<std::uint64_t>(
+            Filter::OptimalNumOfBytes(count, tuning.bloom_false_share), std::bit_floor(tuning.most_bloom_bytes))));
         for (const std::uint64_t hash : hashes_) {
             filter_->InsertHash(hash);
         }

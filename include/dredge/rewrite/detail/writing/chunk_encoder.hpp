@@ -20,8 +20,21 @@ struct ChunkSettings {
     Codec codec = Codec::SNAPPY;
     bool tries_dictionary = true;
     bool has_page_index = false;
-    bool has_bloom_filter = false;
+    ColumnTuning column{};
+    bool inherits_bloom_filter = true;
     bool has_digest = true;
+    std::optional<int> compression_level{};
+    /// Small enough for a page index to skip by.
+    std::size_t page_slots = 20'000;
+    std::size_t page_bytes = std::size_t{1} << 20U;
+    std::size_t dictionary_bytes = std::size_t{1} << 20U;
+
+    /// Pages that other writers made are taken to be of the usual sizes.
+    [[nodiscard]] bool may_copy_pages() const {
+        const ChunkSettings usual;
+        return page_slots == usual.page_slots && page_bytes == usual.page_bytes &&
+               dictionary_bytes == usual.dictionary_bytes;
+    }
 };
 
 /// Writes one column chunk, of slots that it encodes and of pages that it copies, in any mix.
@@ -35,7 +48,7 @@ public:
             pending_.values = dictionary_.emplace(leaf.form.width).entries();
             pending_.is_coded = true;
         }
-        if (settings.has_bloom_filter && !is_boolean) {
+        if (settings.column.has_bloom_filter && !is_boolean) {
             bloom_.emplace();
         }
     }
@@ -44,13 +57,15 @@ public:
         if (settings_.has_digest) {
             digest_.add(slots, leaf_.form);
         }
-        const bool fits_a_page = slots.count <= page_slots && slots.values->plain().size() <= page_bytes;
+        const bool fits_a_page =
+            slots.count <= settings_.page_slots && slots.values->plain().size() <= settings_.page_bytes;
         if (!dictionary_ && settings_.codec == Codec::SNAPPY && fits_a_page && SnappySplicer::takes(slots)) {
             splice(slots);
             return;
         }
         const std::size_t value_bytes = 1 + (slots.values->plain().size() / (slots.values->size() + 1));
-        const std::size_t step = std::clamp<std::size_t>(page_bytes / 8 / value_bytes, 1, 2048);
+        const std::size_t step = std::clamp<std::size_t>(settings_.page_bytes / 8 / value_bytes, 1,
+                                                         std::min<std::size_t>(settings_.page_slots, 2048));
         for (SlotRange range; range.end() < slots.count;) {
             if (slots.starts_row(range.end())) {
                 end_page_if_full();
@@ -104,16 +119,12 @@ public:
         return {.pages = pages_.take_records(),
                 .summary = std::move(summary_),
                 .digest = digest_.result(),
-                .has_page_index = settings_.has_page_index,
-                .bloom_filter = bloom_ ? std::move(*bloom_).finish() : nullptr};
+                .has_page_index = settings_.has_page_index && settings_.column.has_statistics,
+                .has_statistics = settings_.column.has_statistics,
+                .bloom_filter = bloom_ ? std::move(*bloom_).finish(settings_.column) : nullptr};
     }
 
 private:
-    /// Small enough for a page index to skip by.
-    static constexpr std::size_t page_slots = 20'000;
-    static constexpr std::size_t page_bytes = std::size_t{1} << 20U;
-    static constexpr std::size_t dictionary_bytes = std::size_t{1} << 20U;
-
     void splice(const Slots& slots) {
         if (slots.starts_row(0)) {
             end_page_if_full();
@@ -125,12 +136,14 @@ private:
     }
 
     void end_page_if_full() {
-        const bool is_full = pending_.values->plain().size() >= (dictionary_ ? dictionary_bytes : page_bytes);
-        if (!is_full && pending_.count < page_slots) {
+        const bool is_full =
+            pending_.values->plain().size() >= (dictionary_ ? settings_.dictionary_bytes : settings_.page_bytes);
+        if (!is_full && pending_.count < settings_.page_slots) {
             return;
         }
         // So few repeats in a first page mean more distinct values than a dictionary could hold.
-        const bool is_telling = !pages_.needs_dictionary() && (is_full || pending_.indices.size() > page_slots / 2);
+        const bool is_telling =
+            !pages_.needs_dictionary() && (is_full || pending_.indices.size() > settings_.page_slots / 2);
         const bool is_futile = is_telling && pending_.values->size() * 100 > pending_.indices.size() * 95;
         if (dictionary_ && (is_full || is_futile)) {
             end_dictionary(!is_futile);
@@ -198,7 +211,7 @@ private:
     }
 
     [[nodiscard]] Page packed(const PageHeader& header, std::string_view plain) const {
-        return page_of(header, plain.size(), compressed(settings_.codec, plain));
+        return page_of(header, plain.size(), compressed(settings_.codec, plain, settings_.compression_level));
     }
 
     void add_page(const Page& page, const Slots& slots, bool is_copied) {

@@ -32,6 +32,7 @@ struct ChunkRecord {
     Summary summary{};
     std::uint64_t digest = 0;  ///< Of the slots that were encoded anew, as they were read.
     bool has_page_index = false;
+    bool has_statistics = true;
     std::shared_ptr<parquet::BlockSplitBloomFilter> bloom_filter{};
     std::uint64_t offset = 0;  ///< In the file.
 };

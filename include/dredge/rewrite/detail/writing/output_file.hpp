@@ -139,7 +139,9 @@ private:
         }
         slot.column_index.Finish();
         slot.offset_index.Finish(0);
-        slot.metadata.SetStatistics(statistics_of(chunk.summary, column));
+        if (chunk.has_statistics) {
+            slot.metadata.SetStatistics(statistics_of(chunk.summary, column));
+        }
         const bool has_dictionary = !dictionaries.empty();
         slot.metadata.Finish(static_cast<std::int64_t>(chunk.summary.slots), has_dictionary ? start : 0, -1, first_data,
                              end - start, plain_bytes, has_dictionary,

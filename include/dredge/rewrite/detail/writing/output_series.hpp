@@ -37,12 +37,17 @@ inline std::vector<ColumnFigures> figures_of(const OutputFile& file) {
         }
         const Leaf& leaf = file.layout().leaves()[place.leaf];
         Summary all;
+        std::uint64_t bytes = 0;
         for (const GroupRecord& group : file.groups()) {
             all.add(group.chunks[place.leaf].summary, leaf.ranking);
+            std::ranges::for_each(group.chunks[place.leaf].pages,
+                                  [&](const PageRecord& page) { bytes += page.bytes(); });
         }
         ColumnFigures& column =
             columns.emplace_back(ColumnFigures{place.stored_path, place.field->type, all.null_rows});
+        column.id = place.field->id;
         if (shape == sql::Shape::primitive) {
+            column.bytes = bytes;
             column.nulls = all.nulls;
             column.nans = all.nans;
             column.lower = all.bounds ? value_of(all.bounds->lower, leaf.form, column.type) : sql::Value{};
@@ -65,7 +70,7 @@ public:
     void add_row_group(std::uint64_t rows, std::span<const ChunkSource> chunks) {
         if (!open_) {
             const std::string name = arrow::util::Codec::GetCodecAsString(codec_);
-            const Output& output = task_.outputs.emplace_back(Output{.path = task_.recipe.new_path(name)});
+            const Output& output = task_.outputs.emplace_back(Output{.path = task_.recipe.new_path(name, kind_)});
             open_ = std::make_unique<Open>(task_.table.fs, task_.table.whole_path(output.path), *layout_, codec_);
         }
         open_->guarded([&] { open_->file.add_row_group(rows, chunks); });
@@ -84,8 +89,11 @@ public:
         Output& output = task_.outputs.back();
         output.bytes = tail.offset + tail.bytes;
         if (task_.recipe.record_of) {
-            output.record =
-                task_.recipe.record_of({output.path, output.bytes, output.rows, kind_, figures_of(ending->file)});
+            WrittenFile written{output.path, output.bytes, output.rows, kind_, figures_of(ending->file)};
+            for (const GroupRecord& group : ending->file.groups()) {
+                written.row_group_offsets.push_back(group.chunks.front().offset);
+            }
+            output.record = task_.recipe.record_of(written);
         }
     }
 

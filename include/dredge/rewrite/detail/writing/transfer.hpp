@@ -17,7 +17,7 @@ namespace dredge::rewrite::detail {
 inline ChunkSettings settings_for(std::span<const Part> parts, std::size_t leaf, ChunkSettings settings) {
     for (const Part& part : parts) {
         const std::vector<SourceChunk>& chunks = part.group->chunks;
-        settings.has_bloom_filter = settings.has_bloom_filter || chunks[leaf].has_bloom_filter;
+        settings.column.has_bloom_filter |= settings.inherits_bloom_filter && chunks[leaf].has_bloom_filter;
         settings.has_page_index = settings.has_page_index || std::ranges::any_of(chunks, &SourceChunk::has_page_index);
     }
     return settings;
@@ -44,7 +44,8 @@ public:
             prefetch_after(i);
             LeafReader reader(parts_[i], index_);
             const SourceChunk& chunk = reader.chunk();
-            if (chunk.is_worth_copying() && chunk.codec == settings_.codec && reader.changes_nothing()) {
+            if (chunk.is_worth_copying() && chunk.codec == settings_.codec && settings_.may_copy_pages() &&
+                reader.changes_nothing()) {
                 add_pages(reader);
                 continue;
             }
@@ -71,7 +72,7 @@ private:
     }
 
     void add_pages(LeafReader& reader) {
-        const Vouched* vouched = settings_.has_bloom_filter ? nullptr : reader.chunk().vouched.get();
+        const Vouched* vouched = settings_.column.has_bloom_filter ? nullptr : reader.chunk().vouched.get();
         if (parts_.size() > 1 && reader.chunk().has_dictionary &&
             has_v1_form({.kind = PageKind::data_v2}, leaf_.form, settings_.codec)) {
             reader.prefer_dictionary_as_page();

@@ -103,8 +103,27 @@ inline std::optional<Converted> to_boolean(const std::string& text) {
     return Converted{std::int64_t{text == "1" || text == "true" ? 1 : 0}};
 }
 
+/// For a constant that came from a `Value`.
+inline std::optional<Converted> to_stored(const Constant& constant, const Type& type) {
+    if (constant.kind == Constant::Kind::stored) {
+        const auto value = type.kind >= TypeKind::string ? decode_value(type, constant.text) : std::nullopt;
+        return value ? std::optional{Converted{*value}} : std::nullopt;
+    }
+    if (constant.kind == Constant::Kind::unscaled) {
+        return type.kind == TypeKind::decimal ? to_exact_number(constant.text, {TypeKind::decimal}) : std::nullopt;
+    }
+    const bool is_temporal = type.kind >= TypeKind::date && type.kind <= TypeKind::timestamptz_ns;
+    if (type.kind == TypeKind::boolean) {
+        return to_boolean(constant.text);
+    }
+    return is_temporal || is_integer(type.kind) ? to_exact_number(constant.text, type) : std::nullopt;
+}
+
 inline std::optional<Converted> try_convert(const Constant& constant, const Type& type) {
     using Kind = Constant::Kind;
+    if (constant.is_value()) {
+        return to_stored(constant, type);
+    }
     const auto is_text_or = [&](Kind kind) { return constant.kind == Kind::text || constant.kind == kind; };
     const std::string_view text = trim(constant.text);
     switch (type.kind) {
@@ -161,6 +180,19 @@ inline Converted convert(const Constant& constant, const Column& column) {
                            shown + " does not fit " + described(column) + "; " + advice_for(column.type.kind));
     }
     return std::move(*converted);
+}
+
+/// The same test, with constants that SQL can spell.
+inline Expression with_spelt_constants(Expression test, const Column& column) {
+    const bool is_binary = column.type.kind == TypeKind::fixed || column.type.kind == TypeKind::binary;
+    for (Constant& constant : test.constants) {
+        if (constant.is_value()) {
+            constant = is_binary
+                           ? Constant{Constant::Kind::bytes, constant.text}
+                           : Constant{Constant::Kind::text, format_value(column.type, convert(constant, column).value)};
+        }
+    }
+    return test;
 }
 
 }  // namespace dredge::sql::detail

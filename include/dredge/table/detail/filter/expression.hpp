@@ -63,11 +63,16 @@ struct Name {
 
 struct Constant {
     /// `temporal` is text after DATE, TIME or TIMESTAMP. A boolean's text is "0" or "1".
-    enum class Kind : std::uint8_t { boolean, number, text, temporal, bytes };
+    /// The last three come from a `Value`, and are in the column's own unit.
+    enum class Kind : std::uint8_t { boolean, number, text, temporal, bytes, ticks, unscaled, stored };
 
     Kind kind = Kind::text;
     std::string text{};
     TextPlace place{};
+
+    [[nodiscard]] bool is_value() const {
+        return kind == Kind::ticks || kind == Kind::unscaled || kind == Kind::stored;
+    }
 };
 
 struct Expression {
@@ -77,6 +82,8 @@ struct Expression {
     std::vector<Name> names{};
     std::vector<Constant> constants{};
     std::vector<Expression> children{};
+    /// Of an opaque part: the SQL of the comparison that it comes from.
+    std::string source{};
 };
 
 /// A chain of one operator stays flat, so a long one never recurses deeply.
@@ -96,6 +103,9 @@ inline Expression negate(Expression expression) {
         expression.node = expression.node == Node::all ? Node::any : Node::all;
     }
     expression.op = opposite(expression.op);
+    if (!expression.source.empty()) {
+        expression.source = "NOT (" + expression.source + ")";
+    }
     for (Expression& child : expression.children) {
         child = negate(std::move(child));
     }

@@ -41,6 +41,7 @@ private:
         std::vector<Name> names;
         Constant constant;
         Expression expression;
+        std::string source;  ///< Of a computed value.
     };
 
     Term parse_or() { return parse_chain("or", Node::any, &SqlParser::parse_and); }
@@ -60,9 +61,28 @@ private:
         if (++depth_ > max_depth) {
             throw Error(ErrorKind::limit_exceeded, "", "the filter is nested more than 100 deep");
         }
+        const TextPlace start = token_.place;
         Term term = accept("not") ? Term(negate(condition(parse_not()))) : parse_comparison();
         --depth_;
+        const auto source =
+            trim(std::string_view(*start.text).substr(start.offset, token_.place.offset - start.offset));
+        term.source = term.kind == Term::Kind::computed ? closed_line(source) : "";
+        label_opaque_parts(term.expression, source);
         return term;
+    }
+
+    /// A comment at its end must not swallow what follows it.
+    static std::string closed_line(std::string_view source) {
+        return std::string(source) + (source.find("--") == std::string_view::npos ? "" : "\n");
+    }
+
+    static void label_opaque_parts(Expression& expression, std::string_view source) {
+        if (expression.node == Node::opaque && expression.source.empty()) {
+            expression.source = closed_line(source);
+        }
+        for (Expression& child : expression.children) {
+            label_opaque_parts(child, source);
+        }
     }
 
     Term parse_comparison() {
@@ -274,7 +294,9 @@ private:
         }
         if (term.kind != Term::Kind::constant) {
             const TextPlace place = term.names.empty() ? TextPlace{} : term.names[0].place;
-            return test(Op::in, term, {Term(Constant{Constant::Kind::boolean, "1", place})});
+            Expression is_true = test(Op::in, term, {Term(Constant{Constant::Kind::boolean, "1", place})});
+            is_true.source = std::move(term.source);
+            return is_true;
         }
         if (term.constant.kind != Constant::Kind::boolean) {
             throw_filter_error(term.constant.place, in_quotes(term.constant.text) + " is not a condition");

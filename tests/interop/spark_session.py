@@ -1,4 +1,4 @@
-"""Starts Spark with Delta, on loopback only."""
+"""Starts Spark with Delta and Iceberg, on loopback only."""
 
 import os
 import subprocess
@@ -9,30 +9,37 @@ from pyspark.sql import SparkSession
 
 from engines import BUILD
 
-DELTA_RELEASE = "3.3.2"
+ARTIFACTS = [
+    "io.delta:delta-spark_2.12:3.3.2",
+    "io.delta:delta-storage:3.3.2",
+    "org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.10.1",
+]
 
 
-def delta_jars() -> list[Path]:
-    folder = BUILD / "java" / "delta-spark"
-    jars = []
-    for name in ("delta-spark_2.12", "delta-storage"):
-        jars.append(folder / f"{name}-{DELTA_RELEASE}.jar")
-        if not jars[-1].exists():
-            goal = ["dependency:copy", f"-Dartifact=io.delta:{name}:{DELTA_RELEASE}", f"-DoutputDirectory={folder}"]
-            subprocess.run(["mvn", "--batch-mode", "--quiet", *goal], check=True)
-    return jars
+def jar_of(artifact: str) -> Path:
+    _, name, release = artifact.split(":")
+    jar = BUILD / "java" / "spark" / f"{name}-{release}.jar"
+    if not jar.exists():
+        goal = ["dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={jar.parent}"]
+        subprocess.run(["mvn", "--batch-mode", "--quiet", *goal], check=True)
+    return jar
 
 
 def start_spark(scratch: Path, for_speed: bool = False) -> SparkSession:
     """Unless it is `for_speed`, the JVM is set to start quickly, and never gets fast."""
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     settings = {
-        "spark.driver.extraClassPath": ":".join(map(str, delta_jars())),
+        "spark.driver.extraClassPath": ":".join(str(jar_of(artifact)) for artifact in ARTIFACTS),
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
         "spark.driver.host": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
-        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension,"
+        "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+        "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
+        "spark.sql.catalog.lake.type": "hadoop",
+        "spark.sql.catalog.lake.warehouse": str(scratch / "lake"),
+        "spark.sql.catalog.lake.cache-enabled": "false",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
         "spark.sql.shuffle.partitions": "1",

@@ -1,0 +1,2 @@
+#include <dredge/iceberg/detail/impl/compact.hpp>
+#include <dredge/iceberg/detail/impl/read.hpp>
