@@ -1,26 +1,17 @@
 #pragma once
 
+#include <dredge/iceberg/expire/reinstatement.hpp>
 #include <dredge/iceberg/table_handle.hpp>
 
-#include <cstdint>
 #include <stop_token>
 #include <string>
 #include <string_view>
-#include <vector>
 
 // Undoes the commit of an expiry, once its files are back.
 namespace dredge::iceberg {
 
 /// The JSON of a metadata file, which may be gzipped.
 [[nodiscard]] std::string read_metadata_text(const AnyFs& fs, std::string_view path);
-
-struct Reinstatement {
-    std::vector<std::int64_t> snapshot_ids{};  ///< Those that the table now has again, whoever put them back.
-    std::vector<std::string> refs{};
-    /// A sentence for each snapshot that could not be put back.
-    std::vector<std::string> failures{};
-    std::vector<std::string> notices{};
-};
 
 /// Puts snapshots and refs back as `wanted.earlier_metadata` has them, with their statistics, specs, schemas and
 /// history. Every later commit stays, no existing ref moves, and no counter goes down. A snapshot that lacks a file

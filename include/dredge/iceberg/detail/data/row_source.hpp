@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/iceberg/detail/data/delete_resolver.hpp>
-#include <dredge/iceberg/scan/rows.hpp>
+#include <dredge/iceberg/scan/row_options.hpp>
 
 #include <algorithm>
 #include <deque>

@@ -4,7 +4,8 @@
 #include <dredge/iceberg/detail/metadata/settings.hpp>
 #include <dredge/iceberg/detail/reach/snapshot_walk.hpp>
 #include <dredge/iceberg/detail/writing/schemas.hpp>
-#include <dredge/iceberg/expire/reinstate.hpp>
+#include <dredge/iceberg/expire/reinstatement.hpp>
+#include <dredge/iceberg/table_handle.hpp>
 #include <dredge/table/commit.hpp>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/in_order.hpp>
-#include <dredge/iceberg/compact/manifests.hpp>
+#include <dredge/iceberg/compact/manifest_types.hpp>
 #include <dredge/iceberg/detail/writing/batches.hpp>
 #include <dredge/iceberg/detail/writing/manifest_series.hpp>
 #include <dredge/iceberg/detail/writing/replacement.hpp>
