@@ -19,6 +19,8 @@ from engines import dredge, duckdb_connection, run_dredge
 from test_delta_compact import require_true_footer
 from test_iceberg_cleanup import FILES
 
+CORPUS_REFUSALS = {"v2_bigquery": "another system exported it", "v1_write_data_path": "may be the original's"}
+
 
 def compact(table, *flags, status=0):
     return dredge("iceberg", "compact", table, "--apply", *flags, status=status)
@@ -138,8 +140,8 @@ def test_every_corpus_table_is_compacted_or_refused_by_name(corpus, unpack_corpu
         table = folder / facts["table_dir"]
         before = read(table)
         assert before.num_rows == facts["live_rows"], name
-        if name == "v2_bigquery":
-            assert "another system" in compact(table, status=3)["error"]["message"]
+        if name in CORPUS_REFUSALS:
+            assert CORPUS_REFUSALS[name] in compact(table, status=3)["error"]["message"]
             continue
         if dredge("iceberg", "inspect", table)["guess"]:
             assert "--catalog" in compact(table, status=3)["error"]["message"], name

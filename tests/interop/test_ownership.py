@@ -21,7 +21,7 @@ from mixed_lake import (
     write_iceberg,
 )
 from s3_proxy import s3_proxy
-from test_iceberg_cleanup import FILES, SECRET, java, rest_url  # noqa: F401
+from test_iceberg_cleanup import FILES, SECRET
 
 DENIED = (403, [], b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>")
 
@@ -108,14 +108,16 @@ def test_data_in_a_named_place_is_trashed_undone_and_freed(tmp_path):
     assert iceberg_rows(open_iceberg(table)).items() <= rows_before.items()
     dredge("undo", table, receipt["run"])
     assert stored(data) == before
+    assert iceberg_rows(open_iceberg(table)) == rows_before
 
-    dredge("iceberg", "orphans", table, "--lake", tmp_path, "--trash", "--apply")
+    for job in ("expire", "orphans"):
+        dredge("iceberg", job, table, "--lake", tmp_path, "--trash", "--apply")
     assert "--data-location" in dredge("trash", "empty", table, "--apply")["held"][0]["reason"]
     dredge("trash", "empty", table, *named, "--apply")
     assert set(stored(data)) == set(before) - set(taken)
 
 
-def test_catalog_tables_that_share_a_data_folder_on_s3(java, rest_url, s3_folder, monkeypatch):  # noqa: F811
+def test_catalog_tables_that_share_a_data_folder_on_s3(java, rest_url, s3_folder, monkeypatch):
     catalog = RestCatalog("rest", uri=rest_url, credential=f"dredge:{SECRET}")
     properties = ICEBERG_RETENTION | {"write.data.path": f"{s3_folder}/data"}
     for name in "ab":

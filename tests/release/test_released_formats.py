@@ -62,7 +62,14 @@ def test_the_trash_lists_and_is_undone_byte_for_byte(release):
 
     receipt = dredge("undo", LAKE, facts["run"])
 
-    assert digests(LAKE) == untouched | facts["files"]
+    # One commit puts the expired snapshots back.
+    commit = {
+        path: digests(LAKE)[path] for path in ("events/metadata/v3.metadata.json", "events/metadata/version-hint.text")
+    }
+    assert digests(LAKE) == untouched | facts["files"] | commit
+    assert {each["snapshot_id"] for each in dredge("iceberg", "inspect", LAKE / "events")["snapshots"]} == set(
+        facts["iceberg_rows"]
+    )
     assert {path: int((LAKE / path).stat().st_mtime) for path in facts["files"]} == facts["modified"]
     assert dredge("trash", "ls", LAKE)["runs"] == []
     assert [len(deltalake_rows(LAKE / "orders", version)) for version in range(5)] == [2, 4, 6, 2, 4]

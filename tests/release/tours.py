@@ -11,7 +11,7 @@ import tarfile
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from engines import CORPUS, DREDGE
+from engines import CORPUS, DREDGE, dredge
 from old_tables import make_old_delta, make_old_iceberg
 from servers import property_server, read_only_catalog
 
@@ -85,6 +85,8 @@ def lake_with_trash(fields, folder):
     (folder / "aside").rename(orders / "day=monday")
     fields.run("undo", root, run, "--reset-commit-times")
 
+    # The recorded release left the snapshots expired.
+    dredge("iceberg", "expire", events, "--trash", "--apply")
     fields.run("apply --trash", folder / "plan.json")
     fields.run("trash empty --apply", root)
 
