@@ -68,6 +68,19 @@ TEST_CASE("merged manifests are in the order of their partitions, with whole bou
     CHECK(merge_manifests(lake, options).groups.empty());
 }
 
+TEST_CASE("the manifests of a very wide table are merged") {
+    const Lake lake({.columns = {{std::string(50'000, 'c'), "string"}}});
+    for (const std::string name : {"a", "b"}) {
+        lake.writer.append({"data/" + name});
+    }
+    REQUIRE(merge_manifests(lake).groups.size() == 1);
+    lake.writer.append({"data/c"});
+    const auto before = live_entries(lake);
+    const ManifestReport report = merge_manifests(lake);
+    REQUIRE(report.groups.size() == 1);
+    CHECK((report.groups[0].bytes_in > 50'000 && live_entries(lake) == before));
+}
+
 TEST_CASE("a merge of manifests keeps an append, and does not bring back a file that was removed") {
     const Lake lake;
     lake.writer.append({"data/a", "data/b"});

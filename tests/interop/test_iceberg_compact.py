@@ -193,6 +193,15 @@ def test_undo_gives_steps_where_the_catalog_builds_the_metadata(java, catalog):
     assert any("register_table" in step and location in step for step in undone["steps"])
 
 
+def test_undo_takes_a_folder_with_a_dot_in_its_name_for_a_folder(java, catalog, tmp_path, monkeypatch):
+    table = tmp_path / "my.lake" / "table"
+    java("random_history", table, seed=1, count=8, **FILES)
+    expiry = dredge("iceberg", "expire", table, "--older-than", "0s", "--trash", "--apply")
+    monkeypatch.chdir(tmp_path)
+    (undone,) = dredge("undo", "my.lake", expiry["run"], *catalog)["tables"]
+    assert undone["snapshots_restored"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_undo_puts_back_what_java_read_before(java, tmp_path, seed):
     table = tmp_path / "table"

@@ -12,7 +12,7 @@ using testing::Operation;
 struct Compaction {
     RowTable table;
     delta::CompactOptions options{};
-    delta::CommitOptions commit{};
+    CommitOptions commit{};
     rewrite::RunOptions how{.write = {.threads = 1}, .clock = AnyClock(table.clock)};
     testing::FaultScript script{};
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <dredge/testing/iceberg_catalog.hpp>
-
 #include "rewrite/iceberg/row_table.hpp"
-#include "simulation/world.hpp"
+#include "simulation/fickle_catalog.hpp"
 
 #include <algorithm>
 #include <map>
@@ -61,18 +59,9 @@ public:
 
     void clean(const FaultScript& script) override {
         const AnyFs fs = world_->fs(script);
-        bool was_upset = false;
-        const testing::MockCatalog catalog(fs, [&](int /*number*/) {
-            const auto fault = static_cast<testing::CommitFault>(world_->chance(20) ? 1 + world_->below(5) : 0);
-            if (fault != testing::CommitFault::none) {
-                was_upset = true;
-                world_->note("a catalog misbehaves", std::to_string(static_cast<int>(fault)));
-            }
-            return fault;
-        });
         const std::size_t roll = world_->below(10);
         is_rewriting_ = roll < 6;
-        try {
+        with_fickle_catalog(*world_, fs, 20, [&](const auto& catalog) {
             const iceberg::TableHandle table = iceberg::load_table(fs, catalog, table_.root);
             if (roll < 5) {
                 audit(compact(table));
@@ -81,11 +70,7 @@ public:
             } else {
                 roll < 9 ? expire(table) : remove_orphans(table);
             }
-        } catch (const Error&) {
-            if (!was_upset) {
-                throw;
-            }
-        }
+        });
     }
 
     /// A snapshot's metadata never changes, so once its rows were right it only has to keep its files.
@@ -243,7 +228,7 @@ private:
 
     iceberg::CompactionReport compact(const iceberg::TableHandle& table, const iceberg::CompactOptions& options) {
         world_->note("iceberg compact");
-        return iceberg::compact(table, options,
+        return iceberg::compact(table, options, {},
                                 {.write = {.threads = 1},
                                  .commit_inputs = world_->one_of<std::size_t>({1, 1000}),
                                  .clock = AnyClock(world_->cleaner_clock)},

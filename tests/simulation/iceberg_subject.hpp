@@ -1,10 +1,10 @@
 #pragma once
 
 #include <dredge/iceberg.hpp>
-#include <dredge/testing/iceberg_catalog.hpp>
 #include <dredge/testing/iceberg_table.hpp>
 
 #include "simulation/data_files.hpp"
+#include "simulation/fickle_catalog.hpp"
 
 namespace dredge::simulation {
 
@@ -35,22 +35,9 @@ public:
 
     void clean(const FaultScript& script) override {
         const AnyFs fs = world_->fs(script);
-        bool was_upset = false;
-        const testing::MockCatalog catalog(fs, [&](int /*number*/) {
-            const auto fault = static_cast<testing::CommitFault>(world_->chance(30) ? 1 + world_->below(5) : 0);
-            if (fault != testing::CommitFault::none) {
-                was_upset = true;
-                world_->note("a catalog misbehaves", std::to_string(static_cast<int>(fault)));
-            }
-            return fault;
-        });
-        try {
+        with_fickle_catalog(*world_, fs, 30, [&](const auto& catalog) {
             world_->chance(65) ? expire(fs, catalog) : remove_orphans(fs, catalog);
-        } catch (const Error&) {
-            if (!was_upset) {
-                throw;
-            }
-        }
+        });
     }
 
     /// The last writer had not synced the hint.

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <dredge/delta/commit_options.hpp>
 #include <dredge/delta/compaction_plan.hpp>
 #include <dredge/delta/table.hpp>
 #include <dredge/rewrite/json.hpp>
 #include <dredge/rewrite/run.hpp>
+#include <dredge/table/commit_options.hpp>
 
 #include <cstddef>
 #include <span>

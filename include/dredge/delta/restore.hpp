@@ -1,7 +1,7 @@
 #pragma once
 
-#include <dredge/delta/commit_options.hpp>
 #include <dredge/delta/table.hpp>
+#include <dredge/table/commit_options.hpp>
 
 #include <cstdint>
 #include <string>

@@ -3,6 +3,7 @@
 #include <dredge/iceberg/compact/plan.hpp>
 #include <dredge/iceberg/table_handle.hpp>
 #include <dredge/rewrite/json.hpp>
+#include <dredge/table/commit_options.hpp>
 
 #include <cstdint>
 #include <span>
@@ -20,7 +21,9 @@ namespace dredge::iceberg {
 /// deletes, or after a rollback. One with an input that cannot be read is held, and the others commit. It throws only
 /// if it has committed no group: `unsupported` or `refused` for a table that it must leave alone, `conflict`, and
 /// `unknown_outcome`, after which the new files stay for a search for orphans to judge.
-CompactionReport compact(const TableHandle& table, const CompactOptions& options = {},
+///
+/// Without a word on the writers, a path table on a store that has blind ones gets one commit a run.
+CompactionReport compact(const TableHandle& table, const CompactOptions& options = {}, const CommitOptions& commit = {},
                          const rewrite::RunOptions& run = {}, const ReadOptions& read = {});
 
 /// The three steps of one round of `compact`.

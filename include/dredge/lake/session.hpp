@@ -48,7 +48,8 @@ public:
     [[nodiscard]] std::vector<std::string> table_paths(const std::string& root) const;
 
     /// `lake::undo` on the tables under `root`, through the session's catalog where that has the table.
-    /// With a catalog, `root` may be a NAMESPACE.TABLE, which is then reached with the credentials that it vends.
+    /// With a catalog, a `root` that has no slash and is no folder is a NAMESPACE.TABLE, which is reached with the
+    /// credentials that the catalog vends.
     [[nodiscard]] std::vector<UndoReceipt> undo(const std::string& root, std::string_view run,
                                                 UndoOptions options = {}) const;
 

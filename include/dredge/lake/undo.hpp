@@ -19,6 +19,7 @@ namespace dredge::lake {
 inline void respell(UndoReceipt& receipt, const Spelling& spelling) {
     spelling.apply_to(receipt.held);
     spelling.apply_to(receipt.failed);
+    spelling.apply_to(receipt.notices);
 }
 
 }  // namespace dredge::lake

@@ -95,9 +95,6 @@ struct RunOptions {
     AnyClock clock{};
     /// Told the bytes that are done and their total, one call at a time.
     std::function<void(std::size_t, std::size_t)> progress{};
-    /// The caller's word that no other writer runs, or that each creates a commit only if it is absent. Without it, an
-    /// Iceberg path table on a store that has blind writers gets one commit a run.
-    bool trusts_writers = false;
 };
 
 /// Writes the groups side by side, and commits them as it goes. A group that cannot be written is held, and the others

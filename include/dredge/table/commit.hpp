@@ -46,7 +46,7 @@ concept Transaction = requires(T& transaction, const typename T::State& state) {
     { transaction.has_landed(state, state) } -> std::same_as<bool>;
 };
 
-struct CommitOptions {
+struct RetryOptions {
     std::string table{};  ///< For messages.
     AnyClock clock{};     ///< Sleeps between tries.
     std::stop_token stop{};
@@ -58,7 +58,7 @@ struct CommitOptions {
 /// Throws `conflict` once the retries are used up, `cancelled` if it is stopped before a try, and `unknown_outcome`
 /// if no reload shows the change and no reply rules it out. A change whose fate is unknown is never sent again.
 template <Transaction T>
-typename T::State commit_with_retries(T& transaction, typename T::State base, const CommitOptions& options);
+typename T::State commit_with_retries(T& transaction, typename T::State base, const RetryOptions& options);
 
 /// The result of a `send` that reports by exceptions: `conflict`, or `unknown_outcome` and `io`. Others pass through.
 template <class Send>
@@ -100,7 +100,7 @@ CommitResult send_and_reload(T& transaction, const typename T::State& base) {
 }  // namespace detail
 
 template <Transaction T>
-typename T::State commit_with_retries(T& transaction, typename T::State base, const CommitOptions& options) {
+typename T::State commit_with_retries(T& transaction, typename T::State base, const RetryOptions& options) {
     for (std::int64_t attempt = 0;; ++attempt) {
         const bool has_change = transaction.prepare(base, attempt);
         const RetryRules rules = transaction.retry_rules(base);

@@ -72,7 +72,7 @@ TEST_CASE("upserts leave one row for each key, when the keys do not fit in memor
     }
     const IcebergRows::Rows before = table.rows();
     CHECK(ids_read(table, {.memory_bytes = 1 << 20}).size() == 30'000);
-    CHECK(compact(table.open(), {}, {.write = {.memory_bytes = 1 << 20}}).rows_purged == 60'000);
+    CHECK(compact(table.open(), {}, {}, {.write = {.memory_bytes = 1 << 20}}).rows_purged == 60'000);
     CHECK((table.rows() == before && table.files().size() == 1));
 }
 

@@ -40,7 +40,7 @@ TEST_CASE("memory that runs out after a commit has landed deletes nothing") {
         return testing::Fault::none;
     });
     const CompactionReport report =
-        compact(table.open(AnyFs(testing::FaultyFs(table.memory, script))), {}, {.write = {.threads = 1}});
+        compact(table.open(AnyFs(testing::FaultyFs(table.memory, script))), {}, {}, {.write = {.threads = 1}});
     CHECK(report.errors.at(0).kind() == ErrorKind::unknown_outcome);
     CHECK((table.ids() == Ids{1, 2, 3, 4} && table.files().size() == 1));
 }

@@ -19,7 +19,7 @@ using testing::CommitFault;
 using Json = nlohmann::json;
 
 inline CompactionReport compacted(const IcebergRows& table, const CompactOptions& options = {}) {
-    return compact(table.open(), options, {.clock = AnyClock(table.clock)});
+    return compact(table.open(), options, {}, {.clock = AnyClock(table.clock)});
 }
 
 /// `act` runs just before the first try at a commit, and says what befalls it.
@@ -35,7 +35,7 @@ inline CompactionReport compacted_against(const IcebergRows& table, const std::f
         writer();
         return CommitFault::none;
     };
-    return compact(racing(table, act), options, {.clock = AnyClock(table.clock)});
+    return compact(racing(table, act), options, {}, {.clock = AnyClock(table.clock)});
 }
 
 /// The rows, with their lineage, are the same afterwards, and a second run finds nothing to do.

@@ -12,7 +12,7 @@
 // unless a session's list has them.
 namespace dredge::lake {
 
-/// `delta::compact`. The options are those of `delta::CompactOptions`, `delta::CommitOptions` and
+/// `delta::compact`. The options are those of `delta::CompactOptions`, `CommitOptions` and
 /// `rewrite::WriteOptions`. `min_files` is 2 by default, or 5 in a sweep.
 struct CompactDelta {
     static constexpr std::string_view name = "compact";

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <dredge/delta/commit_options.hpp>
 #include <dredge/delta/detail/log/log.hpp>
 #include <dredge/delta/detail/log/pending_commits.hpp>
 #include <dredge/fs/detail/uri.hpp>
+#include <dredge/table/commit_options.hpp>
 
 #include <algorithm>
 #include <cstddef>

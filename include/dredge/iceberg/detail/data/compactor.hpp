@@ -3,6 +3,7 @@
 #include <dredge/iceberg/detail/data/group_committer.hpp>
 #include <dredge/iceberg/detail/data/planner.hpp>
 #include <dredge/rewrite/rounds.hpp>
+#include <dredge/table/commit_options.hpp>
 
 #include <memory>
 #include <span>
@@ -15,8 +16,13 @@ namespace dredge::iceberg::detail {
 /// Runs rounds of the three steps.
 class Compactor {
 public:
-    Compactor(TableHandle table, CompactOptions options, rewrite::RunOptions run, const ReadOptions& read)
-        : table_(std::move(table)), options_(std::move(options)), run_(std::move(run)), read_(read) {
+    Compactor(TableHandle table, CompactOptions options, CommitOptions commit, rewrite::RunOptions run,
+              const ReadOptions& read)
+        : table_(std::move(table)),
+          options_(std::move(options)),
+          commit_(std::move(commit)),
+          run_(std::move(run)),
+          read_(read) {
         read_.threads = read.threads != 0 ? read.threads : run_.write.threads;
         if (commits_once()) {
             run_.commit_after = Duration::max();
@@ -42,7 +48,8 @@ private:
     /// A writer that looks and then writes may overwrite a commit, which loses nothing. A second one on top of that
     /// would hide the writer's own.
     [[nodiscard]] bool commits_once() const {
-        return !run_.trusts_writers && table_.catalog().writes_metadata() && has_blind_writers(table_.state().root());
+        return !commit_.conditional_writers && !commit_.no_writers && table_.catalog().writes_metadata() &&
+               has_blind_writers(table_.state().root());
     }
 
     std::shared_ptr<RoundState> plan_on(const TableHandle& now, const rewrite::RoundRequest& request) {
@@ -72,13 +79,14 @@ private:
             return std::ranges::any_of(manifests, lacks_ids) ? std::optional(Replacement{std::move(manifests)})
                                                              : std::nullopt;
         };
-        ReplaceTransaction(table_, run_.clock, build).run(run_.write.stop);
+        ReplaceTransaction(table_, run_.clock, build).run(commit_.stop);
     }
 
     rewrite::Round plan_round(const rewrite::RoundRequest& request) {
         auto state = plan_on(request.is_first ? table_ : table_.newest(), request);
         if (!commits_once() && lacks_row_ids(*state)) {
             give_row_ids();
+            // A plan records its inputs' ids.
             state = plan_on(table_.newest(), request);
         }
         const rewrite::Steps steps{
@@ -105,7 +113,14 @@ private:
 
     rewrite::Landing commit(const RoundState& state, std::span<const rewrite::GroupResult> results, bool is_last) {
         GroupCommit commit(state.plan, state.rules, results, is_last, targets_, read_);
-        CompactionLanding landing = commit.run(table_, run_.clock, run_.write.stop, is_in_doubt_);
+        CompactionLanding landing;
+        try {
+            landing = commit.run(table_, run_.clock, commit_.stop);
+        } catch (...) {
+            is_in_doubt_ = commit.is_in_doubt();
+            throw;
+        }
+        is_in_doubt_ = commit.is_in_doubt();
         counts_.delete_files_removed += landing.delete_files_removed;
         counts_.delete_files_added += landing.delete_files_added;
         own_deletes_.insert(commit.new_deletes().begin(), commit.new_deletes().end());
@@ -114,12 +129,13 @@ private:
 
     TableHandle table_;
     CompactOptions options_;
+    CommitOptions commit_;
     rewrite::RunOptions run_;
     ReadOptions read_;
     PositionTargets targets_;
     std::unordered_set<std::string> own_deletes_;
     DeleteCounts counts_;
-    bool is_in_doubt_ = false;
+    bool is_in_doubt_ = false;  ///< Of the last commit. No output is offered to two.
 };
 
 }  // namespace dredge::iceberg::detail

@@ -58,24 +58,20 @@ public:
     GroupCommit& operator=(const GroupCommit&) = delete;
     ~GroupCommit() = default;
 
-    /// Whatever happens, `is_in_doubt` then says whether outputs that it did not report as committed may be.
-    CompactionLanding run(const TableHandle& table, const AnyClock& clock, const std::stop_token& stop,
-                          bool& is_in_doubt) {
+    CompactionLanding run(const TableHandle& table, const AnyClock& clock, const std::stop_token& stop) {
         if (results_.empty() && plan_->deletes_removed.empty()) {
             return {};
         }
-        ReplaceTransaction transaction(table, clock,
-                                       [this](const TableHandle& base, NewFiles& files) { return build(base, files); });
-        try {
-            const std::optional<std::int64_t> committed = transaction.run(stop);
-            landing_.version = committed ? committed : landing_.version;
-        } catch (...) {
-            is_in_doubt = is_in_doubt || transaction.is_in_doubt();
-            throw;
+        transaction_.emplace(table, clock,
+                             [this](const TableHandle& base, NewFiles& files) { return build(base, files); });
+        if (const std::optional<std::int64_t> committed = transaction_->run(stop)) {
+            landing_.version = committed;
         }
-        is_in_doubt = is_in_doubt || transaction.is_in_doubt();
         return std::move(landing_);
     }
+
+    /// However `run` ended: whether outputs that it did not report as committed may be.
+    [[nodiscard]] bool is_in_doubt() const { return transaction_ && transaction_->is_in_doubt(); }
 
     /// The delete files that the last try added.
     [[nodiscard]] const std::vector<std::string>& new_deletes() const { return new_deletes_; }
@@ -243,6 +239,7 @@ private:
     std::map<std::set<EntryKey>, std::vector<ContentFile>> merges_;
     CompactionLanding landing_;
     std::vector<std::string> new_deletes_;
+    std::optional<ReplaceTransaction> transaction_;
 };
 
 }  // namespace dredge::iceberg::detail

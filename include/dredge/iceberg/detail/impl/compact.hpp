@@ -16,8 +16,9 @@ inline constexpr StoredFormat compaction_format{"dredge-iceberg-compaction", 1};
 }  // namespace detail
 
 DREDGE_INLINE CompactionReport compact(const TableHandle& table, const CompactOptions& options,
-                                       const rewrite::RunOptions& run, const ReadOptions& read) {
-    return detail::Compactor(table, options, run, read).run();
+                                       const CommitOptions& commit, const rewrite::RunOptions& run,
+                                       const ReadOptions& read) {
+    return detail::Compactor(table, options, commit, run, read).run();
 }
 
 DREDGE_INLINE CompactionPlan plan_compaction(const TableHandle& table, const CompactOptions& options,
@@ -38,10 +39,9 @@ DREDGE_INLINE CompactionLanding commit_compaction(const TableHandle& table, cons
     const detail::StopScope heeding(stop);
     const detail::FileRules rules(table.fs(), plan);
     detail::PositionTargets targets;
-    bool is_in_doubt = false;
-    CompactionLanding landing =
-        detail::GroupCommit(plan, rules, results, false, targets, read).run(table, clock, stop, is_in_doubt);
-    if (is_in_doubt && !landing.conflicts.empty()) {
+    detail::GroupCommit commit(plan, rules, results, false, targets, read);
+    CompactionLanding landing = commit.run(table, clock, stop);
+    if (commit.is_in_doubt() && !landing.conflicts.empty()) {
         throw Error(ErrorKind::unknown_outcome, plan.table,
                     "the table's history no longer shows whether an earlier try landed; keep the new files");
     }

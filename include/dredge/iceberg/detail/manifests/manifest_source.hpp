@@ -103,9 +103,20 @@ public:
 
     /// For `manifest_schema`. Throws `unsupported` if a rewrite would lose a field of the manifest.
     [[nodiscard]] std::string other_fields_of(const Manifest& manifest) {
-        return with_manifest(manifest.path,
-                             [](const avro::Container& /*file*/, const EntryLayout& layout, std::string_view path,
-                                std::size_t /*bytes*/) { return layout.other_fields(path); });
+        constexpr std::uint64_t usual_header_bytes = 32U << 10U;
+        const std::string path = readable_path(*table_, manifest.path);
+        const auto fields_in = [&](std::string_view start) {
+            return entry_layouts_.layout_of(avro::Container(start, path), path)->other_fields(path);
+        };
+        try {
+            return fields_in(fs_->read(path, {.length = usual_header_bytes}));
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::corrupt) {
+                throw;
+            }
+        }
+        // The header holds the table's schema, which has no bound.
+        return fields_in(read_file(*fs_, path, max_manifest_bytes));
     }
 
     /// Fills in what an old list may leave out, and a new one needs.

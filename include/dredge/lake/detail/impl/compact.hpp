@@ -56,24 +56,23 @@ DREDGE_INLINE Change CompactDelta::plan(const JobContext& context) const {
     const delta::Table& table = context.table.as_delta();
     const delta::CompactOptions wanted = detail::compact_options(options, context);
     const rewrite::Report report =
-        delta::preview(table, delta::plan_compaction(table, wanted), {options.conditional_writers, options.no_writers});
+        delta::preview(table, delta::plan_compaction(table, wanted), detail::commit_options(options));
     Change change = detail::rewrite_change(report, "version");
     change.approval = detail::approval_of(report, wanted.min_files);
     return change;
 }
 
 DREDGE_INLINE Change CompactDelta::run(const JobRun& run) const {
-    return detail::rewrite_change(delta::compact(run.table.as_delta(), detail::compact_options(options, run),
-                                                 {options.conditional_writers, options.no_writers, run.how.stop},
-                                                 detail::run_options(options, run)),
-                                  "version");
+    return detail::rewrite_change(
+        delta::compact(run.table.as_delta(), detail::compact_options(options, run),
+                       detail::commit_options(options, run.how.stop), detail::run_options(options, run)),
+        "version");
 }
 
 DREDGE_INLINE Change RestoreDelta::plan(const JobContext& context) const {
     const delta::Table& table = context.table.as_delta();
     const std::int64_t to = detail::version_to_restore(options, table);
-    Change change = detail::restore_change(
-        delta::plan_restore(table, to, {options.conditional_writers, options.no_writers}), to, false);
+    Change change = detail::restore_change(delta::plan_restore(table, to, detail::commit_options(options)), to, false);
     change.approval = {{"from", table.version()}};
     return change;
 }
@@ -81,9 +80,8 @@ DREDGE_INLINE Change RestoreDelta::plan(const JobContext& context) const {
 DREDGE_INLINE Change RestoreDelta::run(const JobRun& run) const {
     const delta::Table& table = run.table.as_delta();
     const std::int64_t to = detail::version_to_restore(options, table);
-    return detail::restore_change(
-        delta::restore(table, run.clock, to, {options.conditional_writers, options.no_writers, run.how.stop}), to,
-        true);
+    return detail::restore_change(delta::restore(table, run.clock, to, detail::commit_options(options, run.how.stop)),
+                                  to, true);
 }
 
 }  // namespace dredge::lake

@@ -74,9 +74,9 @@ DREDGE_INLINE Change CompactIceberg::plan(const JobContext& context) const {
 }
 
 DREDGE_INLINE Change CompactIceberg::run(const JobRun& run) const {
-    return detail::compaction_change(iceberg::compact(run.table.as_iceberg(), detail::compact_options(options, run),
-                                                      detail::run_options(options, run),
-                                                      {run.threads, !options.ignore_totals}));
+    return detail::compaction_change(iceberg::compact(
+        run.table.as_iceberg(), detail::compact_options(options, run), detail::commit_options(options, run.how.stop),
+        detail::run_options(options, run), {run.threads, !options.ignore_totals}));
 }
 
 DREDGE_INLINE Change CompactManifests::plan(const JobContext& context) const {

@@ -12,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -156,25 +157,27 @@ DREDGE_INLINE std::vector<UndoReceipt> Session::undo(const std::string& root, st
                                                      UndoOptions options) const {
     options.threads = options_.threads;
     options.clock = options_.clock;
-    if (options_.catalog && root.find('/') == std::string::npos && root.find('.') != std::string::npos &&
-        !root.starts_with('.')) {
+    if (options_.catalog && root.find('/') == std::string::npos && !is_local_folder(root)) {
         const iceberg::TableHandle table = open_iceberg(root);
         options.open_iceberg = [&](const std::string& /*path*/) { return table.newest(); };
         return lake::undo(table.fs(), std::vector{table.state().root()}, run, options);
     }
+    std::set<std::string> paths;
     std::map<std::string, std::string> catalog_names;
-    for (const Table& found : options_.catalog ? find({.root = root}).tables : std::vector<Table>()) {
+    for (const Table& found : find({.root = root}).tables) {
+        paths.insert(found.path);
         if (found.in_catalog) {
             catalog_names.emplace(found.path, found.name);
         }
     }
+    paths.erase("");  // A table that its catalog could not load.
     SessionOptions by_path = options_;
     by_path.catalog.reset();
     options.open_iceberg = [&](const std::string& path) {
         const auto named = catalog_names.find(path);
         return named != catalog_names.end() ? open_iceberg(named->second) : Session(by_path).open_iceberg(path);
     };
-    return lake::undo(options_.stores.open(root).fs, table_paths(root), run, options);
+    return lake::undo(options_.stores.open(root).fs, std::vector(paths.begin(), paths.end()), run, options);
 }
 
 DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name, const JobRequest& request) const {

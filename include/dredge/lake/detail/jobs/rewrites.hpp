@@ -4,7 +4,9 @@
 #include <dredge/lake/detail/common.hpp>
 #include <dredge/lake/jobs/job.hpp>
 #include <dredge/rewrite/json.hpp>
+#include <dredge/table/commit_options.hpp>
 
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,13 +40,17 @@ rewrite::CompactOptions compact_options(const Options& options, const JobContext
 template <class Options>
 rewrite::RunOptions run_options(const Options& options, const JobRun& run) {
     rewrite::RunOptions how{.clock = run.clock, .progress = run.how.progress};
-    how.trusts_writers = options.conditional_writers || options.no_writers;
     how.write.verify = !options.no_verify;
     how.write.memory_bytes = options.memory.value_or(how.write.memory_bytes);
     how.write.spill_folder = options.spill_folder.value_or("");
     how.write.threads = run.threads;
     how.write.stop = run.how.stop;
     return how;
+}
+
+template <class Options>
+CommitOptions commit_options(const Options& options, std::stop_token stop = {}) {
+    return {options.conditional_writers, options.no_writers, std::move(stop)};
 }
 
 /// Binds a later run to the files that a preview showed, and to `more`.

@@ -2,10 +2,10 @@
 
 #include <stop_token>
 
-namespace dredge::delta {
+namespace dredge {
 
 /// On some stores, Spark's default writer looks for a commit and then writes its own regardless, so it can overwrite
-/// Dredge's. There Dredge commits only if the table's recent writers are known not to, or on one of these words.
+/// Dredge's. Each format takes its own care there, which either of these words lifts.
 struct CommitOptions {
     /// Every writer of this table creates a commit only if it is absent.
     bool conditional_writers = false;
@@ -14,4 +14,4 @@ struct CommitOptions {
     std::stop_token stop{};
 };
 
-}  // namespace dredge::delta
+}  // namespace dredge
