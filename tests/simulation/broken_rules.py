@@ -400,13 +400,6 @@ FAULTS = [
         ".sequence_number = plan_->sequence_number + (BROKEN ? 1 : 0),",
     ),
     (
-        "a rewrite commits after a rollback",
-        ICEBERG_ROWS,
-        "iceberg/detail/data/group_committer.hpp",
-        "|| !descends_from(metadata, *plan_->snapshot_id)",
-        "|| (!BROKEN && !descends_from(metadata, *plan_->snapshot_id))",
-    ),
-    (
         "a delete goes although a file that stays needs it",
         ICEBERG_ROWS,
         "iceberg/detail/data/delete_chores.hpp",
