@@ -27,6 +27,8 @@ dependencies:
   - azure-identity-cpp
   - azure-storage-files-datalake-cpp
   - libsqlite
+  - libpq
+  - libthrift
   - isa-l
   - xxhash
   - rocksdb

@@ -21,11 +21,12 @@ unpackaged = {
   'parquet-24': ['parquet/index_location.h', [], []],
   'snappy': ['snappy.h', ['snappy'], []],
   'httplib': ['httplib.h', ['ssl', 'crypto'], ['-DCPPHTTPLIB_OPENSSL_SUPPORT']],
-  'aws-sdk': ['aws/s3/S3Client.h', ['aws-cpp-sdk-s3', 'aws-cpp-sdk-core', 'aws-crt-cpp'], ['-DDREDGE_WITH_S3']],
+  'aws-sdk': ['aws/s3/S3Client.h', ['aws-cpp-sdk-s3', 'aws-cpp-sdk-core', 'aws-crt-cpp'], []],
+  'libpq': ['libpq-fe.h', ['pq'], []],
+  'thrift': ['thrift/protocol/TBinaryProtocol.h', ['thrift'], []],
   'azure-sdk': ['azure/storage/files/datalake.hpp',
                 ['azure-storage-files-datalake', 'azure-storage-blobs', 'azure-storage-common', 'azure-identity', 'azure-core'],
-                ['-DDREDGE_WITH_AZURE']],
-  'gcs-flag': ['httplib.h', [], ['-DDREDGE_WITH_GCS']],
+                []],
 }
 
 # Each component comes after those that it needs.
@@ -35,7 +36,7 @@ needs_of = {
   'json': ['core', 'nlohmann_json'],
   's3': ['core', 'aws-sdk'],
   'azure': ['core', 'azure-sdk'],
-  'gcs': ['json', 'httplib', 'gcs-flag'],
+  'gcs': ['json', 'httplib'],
   'merge': ['core', 'hana'],
   'columnar': ['merge', 'arrow', 'arrow-compute', 'parquet'],
   'delta': ['json', 'arrow', 'parquet', 'simdjson', 'boost-unordered'],
@@ -44,6 +45,10 @@ needs_of = {
   'iceberg': avro_needs + ['boost-unordered'],
   'iceberg_rewrite': ['iceberg', 'rewrite'],
   'iceberg_rest': ['iceberg', 'httplib'],
+  'iceberg_sqlite': ['iceberg', 'sqlite3'],
+  'iceberg_postgres': ['iceberg', 'libpq'],
+  'iceberg_aws': ['iceberg', 'aws-sdk'],
+  'iceberg_hive': ['iceberg', 'thrift'],
   'hudi': ['columnar'] + avro_needs,
   'tier': ['core', 'sqlite3', 'libisal', 'libxxhash'],
   'tier_json': ['tier', 'json'],
@@ -52,6 +57,9 @@ needs_of = {
   'lake': ['delta', 'iceberg', 'hudi'],
   'lake_rewrite': ['lake', 'delta_rewrite', 'iceberg_rewrite'],
 }
+
+# Each of these, and of the stores, tells the headers that it is there.
+catalogs = ['iceberg_rest', 'iceberg_sqlite', 'iceberg_postgres', 'iceberg_aws', 'iceberg_hive']
 
 # With components named, only they and what they need are looked for, and a missing one is an error.
 named = get_option('components')
@@ -107,7 +115,8 @@ foreach name, needs : needs_of
     summary(name, 'left out: needs ' + ', '.join(missing), section: 'Components')
     continue
   endif
-  component = declare_dependency(include_directories: 'include', dependencies: links)
+  flags = name in ['s3', 'azure', 'gcs'] + catalogs ? ['-DDREDGE_WITH_' + name.split('_')[-1].to_upper()] : []
+  component = declare_dependency(include_directories: 'include', dependencies: links, compile_args: flags)
   available += {name: component}
   components += {name: component}
   set_variable('dredge_' + name + '_dep', component)

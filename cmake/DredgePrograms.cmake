@@ -10,6 +10,10 @@ endif()
 # GCC otherwise spends a twentieth of its time collecting garbage. The size is in KiB.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1500000>)
 
+# The catalogs' clients that were found.
+set(dredge_catalogs ${dredge_components})
+list(FILTER dredge_catalogs INCLUDE REGEX "^iceberg_(rest|sqlite|postgres|aws|hive)$")
+
 set(dredge_has_everything FALSE)
 if(NOT dredge_left_out AND NOT DREDGE_COMPONENTS)
   set(dredge_has_everything TRUE)

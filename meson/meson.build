@@ -41,6 +41,8 @@ foreach name, parts : {
   'iceberg_rewrite': ['lake_rewrite', ['rewrite/iceberg']],
   'iceberg': ['iceberg', ['iceberg', 'codec']],
   'iceberg_rest': ['iceberg_rest', ['iceberg/rest']],
+  'iceberg_sqlite': ['iceberg_sqlite', ['iceberg/sqlite']],
+  'iceberg_hive': ['iceberg_hive', ['iceberg/hive']],
   'hudi': ['hudi', ['hudi']],
   'tier': ['tier', ['tier']],
   'properties': ['properties_server', ['properties']],
@@ -109,9 +111,9 @@ if has_command
   folders = [root / 'tools/dredge']
   stand_ins = []
   command_links = [links['json'], stores, fmt]
-  foreach folder, name : {'lake': 'lake', 'iceberg_rest': 'iceberg_rest', 'lake_rewrite': 'lake_rewrite',
-                          'tier': 'tier_json', 'properties_server': 'properties_server'}
-    if folder in ['iceberg_rest', 'lake_rewrite'] and 'lake' not in links
+  foreach folder, name : {'lake': 'lake', 'lake_rewrite': 'lake_rewrite', 'tier': 'tier_json',
+                          'properties_server': 'properties_server'}
+    if folder == 'lake_rewrite' and 'lake' not in links
       continue
     elif name in links
       folders += root / 'tools/dredge' / folder
@@ -120,6 +122,12 @@ if has_command
       stand_ins += root / 'tools/dredge/absent' / folder + '.cpp'
     endif
   endforeach
+  if 'lake' in links
+    folders += root / 'tools/dredge/catalogs'
+    foreach name : catalogs
+      command_links += links.get(name, [])
+    endforeach
+  endif
   listing = run_command(list_sources, folders, check: true).stdout().strip()
   executable('dredge', listing.split('\n'), stand_ins, cpp_args: warnings, override_options: one_unit,
              include_directories: include_directories('../tools/dredge'), dependencies: command_links, install: true)

@@ -93,6 +93,13 @@ use_java() {
     export JAVA_HOME=$cache/java/lib/jvm PATH=$cache/java/bin:$PATH
 }
 
+# Sets DREDGE_POSTGRES to the folder of PostgreSQL's programs, if there is a conda client to install them.
+use_postgres() {
+    [[ -n $conda_client ]] || return 0
+    conda_environment "$cache/servers" "$root/scripts/servers-environment.yml"
+    export DREDGE_POSTGRES=$cache/servers/bin
+}
+
 # Puts Azurite and fake-gcs-server on PATH, if there is a conda client to install what they need.
 use_emulators() {
     [[ -n $conda_client ]] || return 0

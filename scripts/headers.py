@@ -11,13 +11,13 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from commands import passes
-from layout import includes_in, texts
+from layout import CLIENTS, includes_in, texts
 
 WORK = Path("build/headers").resolve()
 PREFIX = Path(os.environ["CMAKE_PREFIX_PATH"])
 HEADERS = texts("include/*.hpp")
-STORES = ["-DDREDGE_WITH_S3", "-DDREDGE_WITH_AZURE", "-DDREDGE_WITH_GCS"]
-FLAGS = ["-std=c++20", "-Iinclude", "-DCPPHTTPLIB_OPENSSL_SUPPORT", *STORES]
+CLIENT_FLAGS = [f"-DDREDGE_WITH_{client}" for client in CLIENTS]
+FLAGS = ["-std=c++20", "-Iinclude", "-DCPPHTTPLIB_OPENSSL_SUPPORT", *CLIENT_FLAGS]
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Werror"]
 LIBRARIES = f"-isystem{PREFIX}/include"
 LESS_COLLECTING = "--param=ggc-min-heapsize=1500000"
@@ -43,6 +43,8 @@ LIBRARY_FILES = {
     "httplib": ["httplib.h"],
     "openssl": ["openssl"],
     "sqlite": ["sqlite3.h"],
+    "libpq": ["libpq*", "postgres_ext.h", "pg_config*.h"],
+    "thrift": ["thrift"],
     "isal": ["isa-l"],
     "xxhash": ["xxhash.h"],
     "rocksdb": ["rocksdb"],
@@ -57,6 +59,10 @@ COMPONENT_HEADERS = {
     "gcs": ["fs/gcs.hpp"],
     "json": ["table/json.hpp", "lake/open_trash.hpp"],
     "iceberg_rest": ["iceberg/rest_catalog.hpp"],
+    "iceberg_sqlite": ["iceberg/catalogs/sqlite.hpp"],
+    "iceberg_postgres": ["iceberg/catalogs/postgres.hpp"],
+    "iceberg_aws": ["iceberg/catalogs/glue.hpp", "iceberg/catalogs/aws_rest.hpp"],
+    "iceberg_hive": ["iceberg/catalogs/hive.hpp"],
     "tier_json": ["tier/json.hpp"],
     "properties_server": ["properties/client.hpp", "properties/json.hpp", "properties/server.hpp"],
     "rewrite": ["rewrite*", "codec/row_set.hpp", "codec/deletion_vector.hpp"],
@@ -100,7 +106,7 @@ def needs_only_its_libraries(component: str) -> bool:
             (in_sight / path.name).symlink_to(path)
     public = [header for header in HEADERS if "/detail/" not in header and component_of(header) == component]
     unit = unit_of(component, public)
-    flags = [flag for flag in FLAGS if flag not in STORES]
+    flags = [flag for flag in FLAGS if flag not in CLIENT_FLAGS]
     return passes(*CLANG, *flags, f"-isystem{in_sight}", "-E", unit, "-o", os.devnull, what=component)
 
 

@@ -22,8 +22,15 @@ MAY_INCLUDE = {
     "testing": SHARED | SYSTEMS,
 }
 MOST_HEADERS_IN_A_FOLDER = 24
-# RestCatalog::s3_options was released.
-MAY_NAME_S3 = ("include/dredge/fs", "include/dredge/iceberg/rest_catalog.hpp")
+# RestCatalog::s3_options was released, and S3 Tables is a catalog.
+MAY_NAME_S3 = (
+    "include/dredge/fs",
+    "include/dredge/iceberg/rest_catalog.hpp",
+    "include/dredge/iceberg/catalogs/aws_rest.hpp",
+    "include/dredge/iceberg/detail/impl/aws_rest.hpp",
+)
+# The stores and catalogs whose components define DREDGE_WITH_<name>.
+CLIENTS = ["S3", "AZURE", "GCS", "REST", "SQLITE", "POSTGRES", "AWS", "HIVE"]
 
 
 def sources(*patterns: str) -> list[str]:

@@ -3,7 +3,7 @@
 from fnmatch import fnmatch
 from pathlib import Path
 
-from layout import sources
+from layout import CLIENTS, sources
 
 FLAGS = [
     *("-std=c++20", "-Iinclude", "-Itests", "-Itools/dredge", "-DNDEBUG", "-DDREDGE_SEPARATE_COMPILATION"),
@@ -27,7 +27,7 @@ UNITS = {
 
 
 def text_of(name: str, members: list[str]) -> str:
-    lines = [] if name == "without_s3" else [f"#define DREDGE_WITH_{store}" for store in ("S3", "AZURE", "GCS")]
+    lines = [] if name == "without_s3" else [f"#define DREDGE_WITH_{client}" for client in CLIENTS]
     for number, source in enumerate(members):
         lines += [f"#define main main_{number}  // NOLINT", f'#include "{Path(source).resolve()}"', "#undef main"]
     return "\n".join(lines) + "\n"

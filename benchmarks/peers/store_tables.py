@@ -52,7 +52,12 @@ def write_delta(table: Path, commits: int, files: int, partitions: int, overwrit
 
 
 def write_iceberg(table: Path, location: str, commits: int, files: int, partitions: int) -> None:
-    """A path table in which each snapshot replaces all files, and only the last is retained."""
+    keep_as_path_table(table, write_iceberg_snapshots(table, location, commits, files, partitions))
+    age(table, 20)
+
+
+def write_iceberg_snapshots(table: Path, location: str, commits: int, files: int, partitions: int) -> Any:
+    """A table with one orphan, in which each snapshot replaces all files, and only the last is retained."""
     is_remote = location.startswith("s3:")
     mirror = mirror_properties(BUCKET_FOLDER / table.relative_to(BUCKET_FOLDER).parts[0]) if is_remote else {}
     catalog = SqlCatalog("benchmark", uri="sqlite:///:memory:", **mirror)
@@ -75,9 +80,8 @@ def write_iceberg(table: Path, location: str, commits: int, files: int, partitio
             with transaction.update_snapshot().fast_append() as append:
                 for i, path in enumerate(paths):
                     append.append_data_file(data_file(f"{location}/{path}", i % partitions))
-    keep_as_path_table(table, written)
     put_placeholders(table, ["data/orphan.parquet"])
-    age(table, 20)
+    return written
 
 
 def data_file(path: str, partition: int) -> DataFile:

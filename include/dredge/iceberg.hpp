@@ -1,9 +1,10 @@
 #pragma once
 
 // Apache Iceberg: metadata, scan planning, snapshot expiry, orphan removal and manifest compaction.
-// The REST catalog needs an HTTP library, so include <dredge/iceberg/rest_catalog.hpp> by name.
+// Each catalog's client needs a library of its own, so include those by name.
 #include <dredge/iceberg/any_catalog.hpp>
 #include <dredge/iceberg/catalog.hpp>
+#include <dredge/iceberg/catalogs/pointer_catalog.hpp>
 #include <dredge/iceberg/commit.hpp>
 #include <dredge/iceberg/compact/manifests.hpp>
 #include <dredge/iceberg/expire.hpp>

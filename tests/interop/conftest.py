@@ -84,14 +84,18 @@ def java():
 
 
 @pytest.fixture(scope="session")
-def rest_url(java, tmp_path_factory):
+def jdbc_file(tmp_path_factory):
+    """The SQLite database behind the REST catalog."""
+    return tmp_path_factory.mktemp("rest") / "catalog.db"
+
+
+@pytest.fixture(scope="session")
+def rest_url(java, jdbc_file):
     """A REST catalog whose tables are on MinIO."""
     if "DREDGE_TEST_S3" not in os.environ:
         skip_without("MinIO")
     warehouse = f"{os.environ['DREDGE_TEST_S3']}/{uuid.uuid4().hex}"
-    return java(
-        "serve", warehouse=warehouse, secret=SECRET, database=str(tmp_path_factory.mktemp("rest") / "catalog.db")
-    )
+    return java("serve", warehouse=warehouse, secret=SECRET, database=str(jdbc_file))
 
 
 @pytest.fixture
@@ -108,3 +112,74 @@ def catalog(rest_url, s3, monkeypatch):
     monkeypatch.setenv("DREDGE_CATALOG_CREDENTIAL", f"dredge:{SECRET}")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     return ["--catalog", rest_url]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from catalog_servers import running_postgres
+
+    if "DREDGE_POSTGRES" not in os.environ:
+        skip_without("PostgreSQL")
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def moto():
+    from catalog_servers import running_moto
+
+    with running_moto() as port:
+        yield port
+
+
+def require_java_catalogs():
+    if not os.environ.get("DREDGE_TEST_JAVA_CATALOGS"):
+        pytest.skip("runs in ./dev catalogs")
+
+
+@pytest.fixture(scope="session")
+def metastore(request):
+    from catalog_servers import running_metastore
+
+    require_java_catalogs()
+    with running_metastore(request.getfixturevalue("postgres")) as port:
+        yield port
+
+
+@pytest.fixture
+def sqlite_catalog(tmp_path):
+    from real_catalogs import on_sqlite
+
+    return on_sqlite(tmp_path)
+
+
+@pytest.fixture
+def postgres_catalog(postgres, s3_folder):
+    from real_catalogs import on_postgres
+
+    return on_postgres(postgres, s3_folder)
+
+
+@pytest.fixture
+def glue_catalog(moto, s3_folder):
+    from real_catalogs import on_glue
+
+    with on_glue(moto, s3_folder) as served:
+        yield served
+
+
+@pytest.fixture
+def hive_catalog(metastore, tmp_path):
+    from real_catalogs import on_hive
+
+    with on_hive(metastore, tmp_path) as served:
+        yield served
+
+
+@pytest.fixture
+def rest_catalog(tmp_path):
+    from real_catalogs import on_rest_fixture
+
+    require_java_catalogs()
+    with on_rest_fixture(tmp_path) as served:
+        yield served

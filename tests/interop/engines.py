@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DREDGE_BUILD", ROOT / "build"))
 CORPUS = Path(os.environ.get("DREDGE_CORPUS", ROOT.parent / "shared" / "corpus"))
 DREDGE = BUILD / "bin" / "dredge"
+JAVA = ROOT / "tests" / "interop" / "java"
 
 
 def run_dredge(*arguments: object, status: int = 0) -> subprocess.CompletedProcess[str]:
@@ -26,17 +27,21 @@ def dredge(*arguments: object, status: int = 0) -> Any:
     return json.loads(run_dredge(*arguments, "--json", status=status).stdout)
 
 
-@functools.cache
-def java_command(project: str) -> list[str]:
-    """Builds tests/interop/java/<project> if it has changed. Append a class name to the result."""
-    source = ROOT / "tests" / "interop" / "java" / project
-    output = BUILD / "java" / project
-    output.mkdir(parents=True, exist_ok=True)
-    listing, stamp = output / "classpath.txt", output / "compiled"
-    pom, sources = source / "pom.xml", sorted(source.glob("*.java"))
+def java_libraries(project: str) -> Path:
+    """Fetches what tests/interop/java/<project> depends on, if that has changed. The file holds their class path."""
+    pom, listing = JAVA / project / "pom.xml", BUILD / "java" / project / "classpath.txt"
+    listing.parent.mkdir(parents=True, exist_ok=True)
     if not listing.exists() or listing.stat().st_mtime < pom.stat().st_mtime:
         goal = ["dependency:build-classpath", f"-Dmdep.outputFile={listing}", "-Dmdep.regenerateFile=true"]
         subprocess.run(["mvn", "--batch-mode", "--quiet", "--file", pom, *goal], check=True)
+    return listing
+
+
+@functools.cache
+def java_command(project: str) -> list[str]:
+    """Builds that project if it has changed. Append a class name to the result."""
+    listing, sources = java_libraries(project), sorted((JAVA / project).glob("*.java"))
+    output, stamp = listing.parent, listing.with_name("compiled")
     classpath = f"{output}:{listing.read_text().strip()}"
     if not stamp.exists() or any(stamp.stat().st_mtime < path.stat().st_mtime for path in [listing, *sources]):
         subprocess.run(["javac", "-proc:none", "-nowarn", "-cp", classpath, "-d", output, *sources], check=True)

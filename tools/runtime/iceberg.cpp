@@ -7,6 +7,7 @@
 #include <dredge/iceberg/detail/impl/needs.hpp>
 #include <dredge/iceberg/detail/impl/orphans.hpp>
 #include <dredge/iceberg/detail/impl/path_catalog.hpp>
+#include <dredge/iceberg/detail/impl/pointer_catalog.hpp>
 #include <dredge/iceberg/detail/impl/reinstate.hpp>
 #include <dredge/iceberg/detail/impl/scan.hpp>
 #include <dredge/iceberg/detail/impl/survey.hpp>

@@ -3,6 +3,7 @@
 #include <dredge/iceberg/catalog.hpp>
 
 #include <concepts>
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,13 @@ public:
         return model_->list_tables(in_namespace);
     }
 
+    /// The same, unless the catalog can say more.
+    [[nodiscard]] CatalogListing list_contents(std::size_t threads = 0) const { return model_->list_contents(threads); }
+
+    [[nodiscard]] ReachedTable reach(std::string_view name, const Stores& stores) const {
+        return model_->reach(name, stores);
+    }
+
     /// Empty if the catalog vends none.
     [[nodiscard]] Properties storage_properties(std::string_view name) const {
         return model_->storage_properties(name);
@@ -55,6 +63,8 @@ private:
         [[nodiscard]] virtual CommitResult update(std::string_view name, const Table& base,
                                                   const Commit& commit) const = 0;
         [[nodiscard]] virtual std::vector<std::string> list_tables(std::string_view in_namespace) const = 0;
+        [[nodiscard]] virtual CatalogListing list_contents(std::size_t threads) const = 0;
+        [[nodiscard]] virtual ReachedTable reach(std::string_view name, const Stores& stores) const = 0;
         [[nodiscard]] virtual Properties storage_properties(std::string_view name) const = 0;
         [[nodiscard]] virtual std::optional<AnyFs> storage_of_paths() const = 0;
         [[nodiscard]] virtual bool writes_metadata() const = 0;
@@ -89,6 +99,27 @@ private:
                 return catalog_.storage_properties(name);
             } else {
                 return {};
+            }
+        }
+
+        [[nodiscard]] CatalogListing list_contents(std::size_t threads) const override {
+            using Own = CatalogListing (C::*)(std::size_t) const;
+            if constexpr (requires { requires std::same_as<decltype(&C::list_contents), Own>; }) {
+                return catalog_.list_contents(threads);
+            } else {
+                return {.tables = list_tables({})};
+            }
+        }
+
+        [[nodiscard]] ReachedTable reach(std::string_view name, const Stores& stores) const override {
+            using Own = ReachedTable (C::*)(std::string_view, const Stores&) const;
+            if constexpr (requires { requires std::same_as<decltype(&C::reach), Own>; }) {
+                return catalog_.reach(name, stores);
+            } else {
+                Table state = load(name);
+                AnyFs fs =
+                    stores.storage_of(state.root(), is_local(state.root()) ? Properties{} : storage_properties(name));
+                return {std::move(state), std::move(fs)};
             }
         }
 

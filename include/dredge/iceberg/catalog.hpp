@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/iceberg/catalogs/listing.hpp>
 #include <dredge/iceberg/commit.hpp>
 #include <dredge/iceberg/table.hpp>
 #include <dredge/table/commit.hpp>
@@ -13,6 +14,12 @@
 #include <vector>
 
 namespace dredge::iceberg {
+
+/// A table's state, and the file system through which its catalog lets a client reach its files.
+struct ReachedTable {
+    Table state;
+    AnyFs fs;
+};
 
 /// The policy that knows a table's current metadata, and replaces it atomically.
 ///
@@ -31,6 +38,9 @@ namespace dredge::iceberg {
 ///   three errors. An unmet requirement is a conflict. Without it, only expiries can be committed.
 /// - `list_tables(in_namespace)` gives the names in and below a namespace, or with an empty one all of them.
 /// - `storage_properties(name)` gives the `Properties` with which to open the table's store.
+/// - `list_contents(threads)` gives a `CatalogListing`, in which a forbidden namespace hides no other.
+/// - `reach(name, stores)` gives a `ReachedTable`, in place of `load` and `storage_properties`. A class that only
+///   inherits these two does not have them, so that no override is bypassed.
 /// - `static constexpr bool writes_metadata = true` says that `update` has Dredge write the metadata file, and so takes
 ///   a `Reinstate`.
 template <class C>

@@ -4,6 +4,7 @@
 #include <dredge/iceberg/catalog.hpp>
 #include <dredge/iceberg/rest_options.hpp>
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -29,10 +30,15 @@ public:
     [[nodiscard]] CommitResult update(std::string_view name, const Table& base, const Commit& commit) const;
 
     /// The names of all tables in a namespace and below it, in order. With none, those of the whole catalog.
+    /// Throws if one of those namespaces is forbidden.
     [[nodiscard]] std::vector<std::string> list_tables(std::string_view in_namespace = {}) const;
 
-    /// How to reach the table's files, with any credentials that the catalog vends, for `Stores::storage_of`.
-    /// Vended credentials expire, so ask once for each job.
+    [[nodiscard]] CatalogListing list_contents(std::size_t threads = 0) const;
+
+    /// In one request. Its file system is a `VendedFs`, which renews its credentials for as long as it is used.
+    [[nodiscard]] ReachedTable reach(std::string_view name, const Stores& stores) const;
+
+    /// The settings and vended credentials for the table's folder as they are now, for `Stores::storage_of`.
     [[nodiscard]] Properties storage_properties(std::string_view name) const;
     /// The same, as the options of one store.
     [[nodiscard]] S3Options s3_options(std::string_view name) const {

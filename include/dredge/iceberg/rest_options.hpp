@@ -1,10 +1,23 @@
 #pragma once
 
 #include <dredge/core/clock.hpp>
+#include <dredge/fs/store_bans.hpp>
 
+#include <functional>
+#include <map>
 #include <string>
+#include <string_view>
 
 namespace dredge::iceberg {
+
+using RestHeaders = std::map<std::string, std::string>;
+
+struct RestRequest {
+    bool is_post = false;
+    std::string url{};  ///< As it is sent.
+    RestHeaders headers{};
+    std::string_view body{};
+};
 
 /// How `RestCatalog` reaches its server. Secrets appear in no message.
 struct RestOptions {
@@ -25,6 +38,15 @@ struct RestOptions {
     /// Tries for a request that changes nothing. A commit is never sent twice.
     int max_attempts = 4;
     AnyClock clock{};  ///< Sleeps between those tries.
+    /// The client's own settings. They beat the server's defaults, and lose to its overrides and to a table's. One
+    /// called "header.NAME" is sent with each request, or if it is empty keeps that header out.
+    StoreProperties properties{};
+    /// Gives all the headers with which to send a request. A bearer token is then in "Original-Authorization".
+    std::function<RestHeaders(const RestRequest&)> sign{};
+    /// The service has no nested namespaces, and chooses the size of its own pages.
+    bool has_one_level = false;
+    /// What it forbids for every table.
+    StoreBans bans{};
 };
 
 }  // namespace dredge::iceberg

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/fs/any.hpp>
+#include <dredge/fs/store_bans.hpp>
 #include <dredge/iceberg/detail/metadata/path_map.hpp>
 #include <dredge/iceberg/metadata.hpp>
 
@@ -43,6 +44,13 @@ public:
     /// Its metadata has always been under `root`, apart from the location that it records.
     [[nodiscard]] bool is_apart() const { return paths_.is_apart(); }
 
+    /// What its catalog forbids. Under a ban on deletes, an expiry only commits.
+    [[nodiscard]] const StoreBans& bans() const { return bans_; }
+    [[nodiscard]] Table with_bans(StoreBans bans) && {
+        bans_ = std::move(bans);
+        return std::move(*this);
+    }
+
     /// Where a file that the metadata names is now.
     [[nodiscard]] std::string resolve(std::string_view recorded_path) const { return paths_.resolve(recorded_path); }
 
@@ -67,6 +75,7 @@ private:
     std::string doubt_;
     std::vector<std::string> hint_trail_;
     detail::PathMap paths_;
+    StoreBans bans_;
 };
 
 /// Whether `open_table` takes `path` for a metadata file, and not for the table's folder.
@@ -82,6 +91,10 @@ template <ReadableFileSystem Fs>
 [[nodiscard]] Table open_table(const Fs& fs, std::string_view path) {
     return open_table(AnyFs(fs), path);
 }
+
+/// Whether one listing shows the metadata file of a catalog's table, and none that could follow it. That proves
+/// nothing, so it may spare a request only where nothing will be deleted.
+[[nodiscard]] bool seems_current(const AnyFs& fs, const Table& table);
 
 /// Reads the JSON of a metadata file. Throws `corrupt`, or `unsupported` past format version 3.
 /// `path` is for messages.

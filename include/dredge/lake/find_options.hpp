@@ -23,6 +23,11 @@ struct FindOptions {
 struct CatalogSource {
     std::vector<std::string> names;
     std::function<Access(const std::string& name)> open;
+    /// As in `iceberg::CatalogListing`. The locations must be canonical.
+    std::vector<iceberg::OtherTable> others{};
+    std::vector<Failure> forbidden{};
+    /// Reaches those of the `others` that lie in a data location.
+    std::function<AnyFs(const std::string& path)> storage_of{};
 };
 
 }  // namespace dredge::lake

@@ -70,6 +70,7 @@ public:
 
 private:
     [[nodiscard]] Access access_in_catalog(const std::string& name) const;
+    [[nodiscard]] CatalogSource catalog_source(const Scope& scope) const;
     [[nodiscard]] Lake search(const Scope& scope, bool with_catalog) const;
     [[nodiscard]] SweepOutcome carry_out(std::span<const Table> tables, std::vector<TablePlan> plans,
                                          const SweepRequest& request) const;

@@ -12,6 +12,7 @@
 #include <vector>
 
 namespace dredge::detail {
+class AsFound;
 class FirstLook;
 }  // namespace dredge::detail
 
@@ -24,6 +25,8 @@ struct Access {
     AnyFs fs;
     iceberg::AnyCatalog catalog;  ///< Used for Iceberg tables only.
     std::string name;             ///< What `catalog` calls the table.
+    /// What `catalog` gave as this was made, if it was asked.
+    std::shared_ptr<const iceberg::Table> state{};
 };
 
 [[nodiscard]] inline Access folder_access(const AnyFs& fs, std::string_view path) {
@@ -49,6 +52,10 @@ struct Table {
     std::shared_ptr<const Sight> sight{};
     /// On an object store, the search's listing, from which the first sweep makes its plans.
     std::shared_ptr<dredge::detail::FirstLook> first_look{};
+    /// The catalog's answer to the search, for the same.
+    std::shared_ptr<dredge::detail::AsFound> as_found{};
+    /// What a catalog calls this Delta or Hudi table.
+    std::vector<std::string> listed_as{};
 };
 
 /// All that one search of a lake saw. A sweep keeps whatever any of these tables needs.
@@ -56,7 +63,7 @@ struct Sight {
     std::string root{};                 ///< Empty for a catalog alone.
     std::vector<Table> tables{};        ///< Those that a pattern left out are here too.
     std::vector<std::string> places{};  ///< The root and the data locations: where files may be deleted.
-    std::vector<Failure> unlisted{};    ///< Folders that may hide more tables.
+    std::vector<Failure> unlisted{};    ///< Folders and namespaces that may hide more tables.
     std::vector<std::string> data_locations{};
     bool has_catalog = false;  ///< All the tables of a catalog are here.
 };
@@ -66,6 +73,9 @@ struct Lake {
     std::vector<Failure> unlisted{};             ///< Folders that could not be searched.
     std::vector<std::string> unused_excludes{};  ///< Patterns that match no table, and may be mistakes.
     std::shared_ptr<const Sight> sight{};
+    std::vector<Failure> forbidden{};  ///< The catalog's namespaces that could not be listed.
+    /// Delta and Hudi tables that the catalog lists outside the root and the data locations.
+    std::vector<std::string> out_of_reach{};
 };
 
 }  // namespace dredge::lake

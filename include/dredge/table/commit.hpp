@@ -87,7 +87,7 @@ CommitResult send_and_reload(T& transaction, const typename T::State& base) {
     try {
         now.emplace(transaction.load());
     } catch (const Error& error) {
-        return {CommitOutcome::unknown, error.what()};
+        return {CommitOutcome::unknown, reply.cause + (reply.cause.empty() ? "" : "; then ") + error.what()};
     }
     if (transaction.has_landed(base, *now)) {
         return {};

@@ -21,6 +21,20 @@ enum class CommitFault {
     accepted_and_ignored,
 };
 
+/// Calls `land()` if the commit is to land, and throws what its caller is to see.
+template <class Land>
+void commit_with_fault(CommitFault fault, std::string_view name, Land land) {
+    if (fault == CommitFault::none || fault == CommitFault::conflict_after || fault == CommitFault::lost_reply) {
+        land();
+    }
+    if (fault == CommitFault::conflict || fault == CommitFault::conflict_after) {
+        throw Error(ErrorKind::conflict, name, "injected conflict");
+    }
+    if (fault == CommitFault::lost_request || fault == CommitFault::lost_reply) {
+        throw Error(ErrorKind::unknown_outcome, name, "injected loss");
+    }
+}
+
 /// A `Catalog` whose commits fail where a rule says. It keeps its tables as path tables on `Fs`.
 template <FileSystem Fs>
 class MockCatalog {
@@ -49,16 +63,8 @@ public:
 private:
     void send(std::string_view name, const iceberg::Table& base, const iceberg::Commit& commit) const {
         const int number = (*commits_)++;
-        const CommitFault fault = rule_ ? rule_(number) : CommitFault::none;
-        if (fault == CommitFault::none || fault == CommitFault::conflict_after || fault == CommitFault::lost_reply) {
-            iceberg::commit_to_path_table(fs_, base, commit);
-        }
-        if (fault == CommitFault::conflict || fault == CommitFault::conflict_after) {
-            throw Error(ErrorKind::conflict, name, "injected conflict");
-        }
-        if (fault == CommitFault::lost_request || fault == CommitFault::lost_reply) {
-            throw Error(ErrorKind::unknown_outcome, name, "injected loss");
-        }
+        commit_with_fault(rule_ ? rule_(number) : CommitFault::none, name,
+                          [&] { iceberg::commit_to_path_table(fs_, base, commit); });
     }
 
     AnyFs fs_;

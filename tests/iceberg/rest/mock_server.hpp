@@ -125,4 +125,31 @@ private:
     std::jthread thread_;
 };
 
+using Request = MockServer::Request;
+using Response = MockServer::Response;
+
+inline constexpr const char* orders = "sales.eu.orders";
+
+struct Served {
+    Lake lake;
+    MockServer server{lake};
+
+    Served() { lake.overwrite_daily(3); }
+
+    [[nodiscard]] RestCatalog catalog(RestOptions options = {}) const {
+        options.url = server.url() + "/";
+        options.max_attempts = 2;
+        return RestCatalog(options);
+    }
+
+    Receipt expire() const { return expire_snapshots(lake.fs, lake.clock, catalog(), orders); }
+
+    /// The first commit goes to `hook`.
+    void on_first_commit(const std::function<bool(const Request&, Response&)>& hook) {
+        server.intercept([hook, is_first = true](const Request& request, Response& response) mutable {
+            return request.method == "POST" && std::exchange(is_first, false) && hook(request, response);
+        });
+    }
+};
+
 }  // namespace iceberg_tests

@@ -2,37 +2,6 @@
 
 namespace iceberg_tests {
 
-namespace {
-
-using Request = MockServer::Request;
-using Response = MockServer::Response;
-
-constexpr const char* orders = "sales.eu.orders";
-
-struct Served {
-    Lake lake;
-    MockServer server{lake};
-
-    Served() { lake.overwrite_daily(3); }
-
-    [[nodiscard]] RestCatalog catalog(RestOptions options = {}) const {
-        options.url = server.url() + "/";
-        options.max_attempts = 2;
-        return RestCatalog(options);
-    }
-
-    Receipt expire() const { return expire_snapshots(lake.fs, lake.clock, catalog(), orders); }
-
-    /// The first commit goes to `hook`.
-    void on_first_commit(const std::function<bool(const Request&, Response&)>& hook) {
-        server.intercept([hook, is_first = true](const Request& request, Response& response) mutable {
-            return request.method == "POST" && std::exchange(is_first, false) && hook(request, response);
-        });
-    }
-};
-
-}  // namespace
-
 TEST_CASE("the REST catalog obeys the catalog laws") {
     const Served served;
     served.lake.writer.set_ref("first", "tag", 1);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <dredge/iceberg/any_catalog.hpp>
-#include <dredge/iceberg/rest_options.hpp>
+#include <dredge/iceberg/catalogs/options.hpp>
 
 namespace dredge::cli {
 
-/// Defined in iceberg_rest/, or else in absent/.
-[[nodiscard]] iceberg::AnyCatalog connect_to_rest_catalog(const iceberg::RestOptions& options);
+/// Only its own source file knows which catalogs the command was built with.
+[[nodiscard]] iceberg::AnyCatalog connect(const iceberg::CatalogOptions& options);
 
 }  // namespace dredge::cli

@@ -1,3 +1,4 @@
+#include <dredge/iceberg/catalogs/options.hpp>
 #include <dredge/lake/doctor.hpp>
 #include <dredge/lake/json.hpp>
 #include <dredge/lake/report.hpp>
@@ -31,7 +32,8 @@ void show_tables(const Console& console, lake::Lake lake) {
         if (!table.shared_with.empty()) {
             remarks.push_back(fmt::format("shares its folder with {}", fmt::join(table.shared_with, ", ")));
         }
-        rows.push_back({std::string(to_string(table.format)), table.name, table.in_catalog ? table.path : "",
+        rows.push_back({std::string(to_string(table.format)), table.name,
+                        table.in_catalog || !table.listed_as.empty() ? table.path : "",
                         fmt::format("{}", fmt::join(remarks, "; "))});
     }
 
@@ -111,7 +113,8 @@ void add_surveys(Command& root) {
                                           .threads = console.threads,
                                           .progress = Console::progress_bar("Examining")};
         const auto report = spelt(lake::examine(SystemClock{}, lake.tables, options));
-        const std::string title = scope.roots.empty() ? scope.catalog.url.value_or("") : lake.sight->root;
+        const std::string title =
+            scope.roots.empty() ? iceberg::without_password(scope.catalog.url.value_or("")) : lake.sight->root;
         if (html) {
             session.write_output(*html, lake::html_report(report, title, SystemClock::now()));
         }

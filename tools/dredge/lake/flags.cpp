@@ -1,3 +1,5 @@
+#include <dredge/core/duration.hpp>
+
 #include "lake/connect.hpp"
 #include "lake/flags.hpp"
 #include "storage.hpp"
@@ -11,23 +13,55 @@ namespace dredge::cli {
 
 namespace {
 
-std::optional<iceberg::AnyCatalog> connect(const CatalogFlags& flags) {
+StoreProperties properties_in(const std::vector<std::string>& pairs) {
+    StoreProperties properties;
+    for (const std::string& pair : pairs) {
+        const std::string key = pair.substr(0, pair.find('='));
+        if (key == pair || iceberg::is_secret_setting(key)) {
+            throw Error(ErrorKind::invalid_argument, "",
+                        "--catalog-property takes KEY=VALUE, and no secret; those come from the environment");
+        }
+        properties[key] = pair.substr(key.size() + 1);
+    }
+    return properties;
+}
+
+std::optional<iceberg::AnyCatalog> catalog_of(const CatalogFlags& flags) {
     if (!flags.url) {
         return std::nullopt;
     }
-    return connect_to_rest_catalog({.url = *flags.url,
-                                    .warehouse = flags.warehouse.value_or(""),
-                                    .token = environment_variable("DREDGE_CATALOG_TOKEN"),
-                                    .credential = environment_variable("DREDGE_CATALOG_CREDENTIAL"),
-                                    .oauth_url = flags.oauth_url.value_or(""),
-                                    .oauth_scope = flags.oauth_scope.value_or("catalog"),
-                                    .ca_file = flags.ca_file.value_or("")});
+    if (flags.timeout && *flags.timeout <= Duration{}) {
+        throw Error(ErrorKind::invalid_argument, "", "--catalog-timeout must be more than 0s");
+    }
+    return connect({.connection = {.url = *flags.url,
+                                   .warehouse = flags.warehouse.value_or(""),
+                                   .token = environment_variable("DREDGE_CATALOG_TOKEN"),
+                                   .credential = environment_variable("DREDGE_CATALOG_CREDENTIAL"),
+                                   .oauth_url = flags.oauth_url.value_or(""),
+                                   .oauth_scope = flags.oauth_scope.value_or("catalog"),
+                                   .ca_file = flags.ca_file.value_or(""),
+                                   .timeout = flags.timeout.value_or(iceberg::RestOptions{}.timeout),
+                                   .properties = properties_in(flags.properties)},
+                    .catalog_name = flags.catalog_name.value_or(""),
+                    .signing_name = flags.signing_name.value_or(""),
+                    .signing_region = flags.signing_region.value_or("")});
 }
 
 void report_search(Console& console, const lake::Lake& found) {
     for (const Failure& failure : found.unlisted) {
-        Console::notice(join_path(found.sight->root, failure.path) + " was not searched: " + failure.error);
+        const bool is_whole = failure.path.starts_with('/') || !is_local(failure.path);
+        Console::notice(join_path(is_whole ? "" : found.sight->root, failure.path) +
+                        " was not searched: " + failure.error);
         console.exit_status = 1;
+    }
+    for (const Failure& failure : found.forbidden) {
+        Console::notice("The namespace " + format_quoted(failure.path) +
+                        " may not be listed, so its tables are left out: " + failure.error);
+    }
+    if (found.sight->root.empty() && !found.out_of_reach.empty()) {
+        Console::notice("The catalog also lists " + format_count(found.out_of_reach.size(), "Delta or Hudi table") +
+                        ", such as " + format_quoted(found.out_of_reach.front()) +
+                        ". To include them, name their place as ROOT or with --data-location.");
     }
     for (const std::string& pattern : found.unused_excludes) {
         Console::notice("--exclude " + format_quoted(pattern) +
@@ -39,9 +73,18 @@ void report_search(Console& console, const lake::Lake& found) {
 
 void CatalogFlags::add_to(Command& command) {
     command
-        .option("--catalog", url,
-                "The URL of a REST catalog. DREDGE_CATALOG_TOKEN gives a bearer token, or DREDGE_CATALOG_CREDENTIAL "
-                "an OAuth2 CLIENT_ID:SECRET")
+        .option(
+            "--catalog", url,
+            "An Iceberg catalog: https://HOST/PATH, sqlite:///FILE, postgresql://HOST/DATABASE, glue://[ACCOUNT], "
+            "thrift://HOST:PORT or an S3 Tables bucket's ARN. For REST, DREDGE_CATALOG_TOKEN gives a bearer token, or "
+            "DREDGE_CATALOG_CREDENTIAL an OAuth2 CLIENT_ID:SECRET")
+        .option("--catalog-name", catalog_name, "Which catalog, in a SQL database that has several")
+        .option("--catalog-timeout", timeout, "The longest wait for the catalog's reply or lock; the default is 60s")
+        .locations_option("--catalog-property", properties,
+                          "A client setting as KEY=VALUE, such as s3.region=eu-west-1; repeatable")
+        .option("--signing-name", signing_name, "Sign REST requests by SigV4 for this AWS service, such as glue")
+        .option("--signing-region", signing_region,
+                "The region of that signature; the default is the standard AWS setting")
         .option("--warehouse", warehouse, "The warehouse to ask the catalog for")
         .option("--oauth-url", oauth_url, "Where to get OAuth2 tokens; the default is the catalog itself")
         .option("--oauth-scope", oauth_scope, "The OAuth2 scope; the default is 'catalog'")
@@ -50,21 +93,29 @@ void CatalogFlags::add_to(Command& command) {
 
 std::vector<std::string> CatalogFlags::arguments() const {
     std::vector<std::string> words;
-    for (const auto& [flag, value] : {std::pair{"--catalog", url},
-                                      {"--warehouse", warehouse},
-                                      {"--oauth-url", oauth_url},
-                                      {"--oauth-scope", oauth_scope},
-                                      {"--ca-file", ca_file}}) {
+    for (const auto& [flag, value] :
+         {std::pair{"--catalog", url ? std::optional(iceberg::without_password(*url)) : url},
+          {"--catalog-name", catalog_name},
+          {"--catalog-timeout", timeout ? std::optional(format_duration(*timeout)) : std::nullopt},
+          {"--signing-name", signing_name},
+          {"--signing-region", signing_region},
+          {"--warehouse", warehouse},
+          {"--oauth-url", oauth_url},
+          {"--oauth-scope", oauth_scope},
+          {"--ca-file", ca_file}}) {
         if (value) {
             words.insert(words.end(), {flag, *value});
         }
+    }
+    for (const std::string& pair : properties) {
+        words.insert(words.end(), {"--catalog-property", pair});
     }
     return words;
 }
 
 lake::Session start_session(Console& console, const CatalogFlags& catalog, std::vector<lake::AnyJob> jobs) {
     return lake::Session({.stores = stores(),
-                          .catalog = connect(catalog),
+                          .catalog = catalog_of(catalog),
                           .threads = console.threads,
                           .jobs = std::move(jobs),
                           .on_search = [&console](const lake::Lake& found) { report_search(console, found); }});
@@ -74,7 +125,10 @@ void ScopeFlags::add_to(Command& command) {
     command.arguments("ROOT", roots, "A folder or a URL; it may be left out with --catalog", false)
         .option("--include", scope.include, "Only tables that match one of these patterns, such as 'sales/*'")
         .option("--exclude", scope.exclude, "Leave out tables that match one of these patterns")
-        .option("--namespace", scope.in_namespace, "Only this namespace of the catalog");
+        .option("--namespace", scope.in_namespace, "Only this namespace of the catalog")
+        .locations_option("--data-location", scope.data_locations,
+                          "One more place for data under write.data.path, and for Delta and Hudi tables that the "
+                          "catalog lists; repeatable");
     catalog.add_to(command);
 }
 
@@ -96,8 +150,7 @@ void TableFlags::add_to(Command& command, bool& ignore_totals) {
 
 lake::Session TableFlags::start(Console& console) const {
     if (!catalog.url && !catalog.arguments().empty()) {
-        throw Error(ErrorKind::invalid_argument, "",
-                    "--warehouse, --oauth-url, --oauth-scope and --ca-file need --catalog");
+        throw Error(ErrorKind::invalid_argument, "", catalog.arguments().front() + " needs --catalog");
     }
     return start_session(console, catalog);
 }

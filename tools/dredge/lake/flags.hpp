@@ -19,9 +19,14 @@ struct CatalogFlags {
     std::optional<std::string> oauth_url;
     std::optional<std::string> oauth_scope;
     std::optional<std::string> ca_file;
+    std::optional<std::string> catalog_name;
+    std::optional<std::string> signing_name;
+    std::optional<std::string> signing_region;
+    std::optional<Duration> timeout;
+    std::vector<std::string> properties;  ///< Each is KEY=VALUE.
 
     void add_to(Command& command);
-    /// As they would be typed.
+    /// As they would be typed, without a password.
     [[nodiscard]] std::vector<std::string> arguments() const;
 };
 

@@ -159,7 +159,6 @@ void add_sweeps(Command& root) {
                                  "dredge sweep s3://lake --trash --max-delete 500GiB --apply");
     scope.add_to(sweep);
     add_intent_flags(sweep, flags.intent);
-    add_data_locations_flag(sweep, scope.scope.data_locations);
     flags.add_limits_to(sweep);
     sweep.run([](Console& console) {
         const lake::Session session = start_session(console, scope.catalog);

@@ -16,7 +16,8 @@ inline std::string_view signed_query(std::string_view url) {
     const auto is_signature = [](std::string_view parameter) {
         take_prefix(parameter, "?");
         const std::string name = lower_case(parameter.substr(0, parameter.find('=') + 1));
-        return name == "sig=" || name.ends_with("signature=") || name.ends_with("token=");
+        return name == "sig=" || name.ends_with("signature=") || name.ends_with("token=") ||
+               name.ends_with("password=");
     };
     return !query.empty() && std::ranges::any_of(split(query, '&'), is_signature) ? query : url.substr(url.size());
 }

@@ -29,7 +29,12 @@ public:
     }
 
     [[nodiscard]] const iceberg::TableHandle& as_iceberg() const {
-        return iceberg_ ? *iceberg_ : iceberg_.emplace(iceberg::load_table(fs(), access().catalog, access().name));
+        if (!iceberg_) {
+            const Access& means = access();
+            iceberg_.emplace(means.fs, means.catalog, means.name,
+                             means.state ? *means.state : means.catalog.load(means.name));
+        }
+        return *iceberg_;
     }
 
 private:

@@ -96,13 +96,11 @@ private:
         return {region, std::make_shared<Client>(credentials_, nullptr, config)};
     }
 
-    /// It becomes part of a host's name, so nothing but a region's name will do.
     static std::string region_named_by(const Aws::S3::S3Error& error) {
         const bool may_be_elsewhere =
             has_status(error, S3Status::MOVED_PERMANENTLY) || has_status(error, S3Status::BAD_REQUEST);
         const std::string region = may_be_elsewhere ? Aws::Client::S3ErrorMarshaller().ExtractRegion(error) : "";
-        const auto is_plain = [](char letter) { return is_letter(letter) || is_digit(letter) || letter == '-'; };
-        return std::ranges::all_of(region, is_plain) ? region : "";
+        return is_region(region) ? region : "";
     }
 
     Regional client_for(const std::string& bucket) {

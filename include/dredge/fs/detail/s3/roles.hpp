@@ -37,7 +37,7 @@ struct AwsRole {
 class RoleCredentials : public Aws::Auth::AWSCredentialsProvider {
 public:
     RoleCredentials(AwsRole role, const Aws::Client::ClientConfiguration& config)
-        : role_(std::move(role)), endpoint_(sts_endpoint(config.region)), sts_(config, role_.source) {}
+        : role_(std::move(role)), endpoint_(aws_url("sts", config.region)), sts_(config, role_.source) {}
 
     /// Throws if the role cannot be assumed. The SDK would send an unsigned request.
     void refresh() {
@@ -83,13 +83,6 @@ private:
             return MakeRequest(Aws::Http::URI(endpoint), form);
         }
     };
-
-    static std::string sts_endpoint(const std::string& region) {
-        const std::string given = aws_endpoint("sts");
-        return given.empty()
-                   ? "https://sts." + region + (region.starts_with("cn-") ? ".amazonaws.com.cn" : ".amazonaws.com")
-                   : given;
-    }
 
     [[nodiscard]] Aws::Auth::AWSCredentials assume() const {
         const std::string action = role_.token_file.empty() ? "AssumeRole" : "AssumeRoleWithWebIdentity";

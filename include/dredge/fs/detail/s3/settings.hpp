@@ -11,9 +11,11 @@
 #include <aws/core/config/EndpointResolver.h>
 #include <aws/s3/S3ClientConfiguration.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 // The standard AWS settings, some of which the C++ SDK does not read by itself.
@@ -46,6 +48,19 @@ inline std::string aws_setting(const char* variable, const std::string& key) {
 /// The endpoint that the settings give for a service, such as "s3"; empty for Amazon's own.
 inline std::string aws_endpoint(const char* service) {
     return Aws::Config::EndpointResolver::EndpointSource(service, Aws::Auth::GetConfigProfileName());
+}
+
+/// Where a service is, by the settings or else in that region.
+inline std::string aws_url(const std::string& service, const std::string& region) {
+    const std::string given = aws_endpoint(service.c_str());
+    const std::string domain = region.starts_with("cn-") ? ".amazonaws.com.cn" : ".amazonaws.com";
+    return given.empty() ? "https://" + service + "." + region + domain : given;
+}
+
+/// It becomes part of a host's name, so nothing else will do.
+constexpr bool is_region(std::string_view name) {
+    const auto is_plain = [](char letter) { return is_letter(letter) || is_digit(letter) || letter == '-'; };
+    return !name.empty() && std::ranges::all_of(name, is_plain);
 }
 
 inline Retries s3_retries(const S3Options& options) {
@@ -85,9 +100,9 @@ inline bool uses_path_style(const S3Options& options, bool has_endpoint) {
     return options.path_style.value_or(style == "path" || (has_endpoint && style != "virtual"));
 }
 
-inline Aws::S3::S3ClientConfiguration s3_configuration(const S3Options& options) {
+inline Aws::S3::S3ClientConfiguration s3_configuration(const S3Options& options, const char* service = "s3") {
     start_aws_sdk();
-    const std::string endpoint = options.endpoint.empty() ? aws_endpoint("s3") : options.endpoint;
+    const std::string endpoint = options.endpoint.empty() ? aws_endpoint(service) : options.endpoint;
     // The machine need not be asked for a region that is given or does not matter. Its role still counts.
     Aws::S3::S3ClientConfiguration config(
         Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = !endpoint.empty() || !options.region.empty()});

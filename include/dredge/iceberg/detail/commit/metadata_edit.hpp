@@ -16,8 +16,9 @@ namespace dredge::iceberg::detail {
 /// Applies a commit to the JSON of a metadata file, in place, so that keys which Dredge does not know survive.
 class MetadataEdit {
 public:
-    /// `document` is that of `base`.
-    MetadataEdit(JsonDocument document, const Table& base) : document_(std::move(document)), base_(&base) {}
+    /// `document` is that of `base`. `logged_as` names it in the metadata log; by default it is a path table's.
+    MetadataEdit(JsonDocument document, const Table& base, std::string logged_as = {})
+        : document_(std::move(document)), base_(&base), logged_as_(std::move(logged_as)) {}
 
     /// The next metadata file. Throws `conflict`, or `invalid_argument` for a commit that would break the table.
     JsonDocument apply(const Commit& commit) && {
@@ -147,7 +148,9 @@ private:
     void log_previous_file() {
         const Metadata& metadata = base_->metadata();
         const std::string& home = base_->is_apart() ? base_->root() : metadata.location;
-        const std::string path = join_path(join_path(home, iceberg_mark), base_name(base_->metadata_file()));
+        const std::string path = logged_as_.empty()
+                                     ? join_path(join_path(home, iceberg_mark), base_name(base_->metadata_file()))
+                                     : logged_as_;
         Json& log = document_["metadata-log"];
         log.push_back({{"timestamp-ms", metadata.last_updated.time_since_epoch().count()}, {"metadata-file", path}});
         log.erase(log.begin(), log.begin() + static_cast<std::ptrdiff_t>(log_entries_dropped(*base_)));
@@ -155,6 +158,7 @@ private:
 
     JsonDocument document_;
     const Table* base_;
+    std::string logged_as_;
     Time time_{};
     Json::array_t absent_;
 };

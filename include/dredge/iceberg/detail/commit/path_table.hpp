@@ -1,9 +1,6 @@
 #pragma once
 
-#include <dredge/codec/detail/compress.hpp>
-#include <dredge/core/detail/contain.hpp>
-#include <dredge/iceberg/detail/commit/metadata_edit.hpp>
-#include <dredge/iceberg/detail/metadata/metadata_json.hpp>
+#include <dredge/iceberg/detail/commit/metadata_file.hpp>
 
 #include <libdeflate.h>
 
@@ -56,10 +53,8 @@ inline void commit_next_version(const AnyFs& fs, const Table& base, const Json& 
         }
     }
     // Taking the name that other writers would take is what makes create-if-absent decide a race.
-    const bool is_gzipped = properties_of(base).word("write.metadata.compression-codec") == "gzip";
     try {
-        write_file(fs, stem + (is_gzipped ? ".gz.metadata.json" : ".metadata.json"),
-                   is_gzipped ? gzip(document.dump()) : document.dump(), WriteMode::if_absent);
+        write_file(fs, stem + metadata_ending(base), metadata_bytes(base, document), WriteMode::if_absent);
     } catch (const Error& error) {
         throw error.kind() == ErrorKind::already_exists ? conflict() : error;
     }
@@ -69,23 +64,6 @@ inline void commit_next_version(const AnyFs& fs, const Table& base, const Json& 
         throw Error(ErrorKind::unknown_outcome, base.root(), "other writers have gone far past version " + version);
     }
     write_hint(fs, folder, version);
-}
-
-/// The document from which `base` was made.
-inline JsonDocument reread(const AnyFs& fs, const Table& base) {
-    try {
-        JsonDocument document = read_metadata_json(fs, base.metadata_file());
-        const Metadata now = parse_metadata(document, base.metadata_file());
-        if (now.uuid == base.metadata().uuid && now.last_updated == base.metadata().last_updated &&
-            now.previous_files == base.metadata().previous_files) {
-            return document;
-        }
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::not_found) {
-            throw;
-        }
-    }
-    throw Error(ErrorKind::conflict, base.metadata_file(), "another writer replaced or removed this file");
 }
 
 }  // namespace dredge::iceberg::detail

@@ -48,8 +48,9 @@ private:
     /// A writer that looks and then writes may overwrite a commit, which loses nothing. A second one on top of that
     /// would hide the writer's own.
     [[nodiscard]] bool commits_once() const {
-        return !commit_.conditional_writers && !commit_.no_writers && table_.catalog().writes_metadata() &&
-               has_blind_writers(table_.state().root());
+        const Table& state = table_.state();
+        const bool is_path_table = table_.catalog().writes_metadata() && path_version(base_name(state.metadata_file()));
+        return is_path_table && has_blind_writers(state.root()) && !commit_.conditional_writers && !commit_.no_writers;
     }
 
     std::shared_ptr<RoundState> plan_on(const TableHandle& now, const rewrite::RoundRequest& request) {

@@ -3,6 +3,7 @@
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/plan.hpp>
 #include <dredge/fs/any.hpp>
+#include <dredge/fs/stores.hpp>
 #include <dredge/iceberg/detail/reach/folders.hpp>
 #include <dredge/iceberg/detail/reach/snapshot_walk.hpp>
 #include <dredge/table/detail/file_kinds.hpp>
@@ -37,8 +38,15 @@ public:
         for (auto& folder : folders_) {
             order.push_back(&folder);
         }
-        listing.pace().for_each(order.size(),
-                                [&](std::size_t i) { look_at(listing, order[i]->first, order[i]->second); });
+        listing.pace().for_each(order.size(), [&](std::size_t i) {
+            const auto denial = unless_denied([&] { look_at(listing, order[i]->first, order[i]->second); });
+            // A table's own folder has been checked for other tables as far as its credentials reach.
+            const bool is_needless =
+                order[i]->first.empty() && order[i]->second.files.empty() && !is_outside_ && !is_local(base_);
+            if (denial && !is_needless) {
+                throw Error(*denial);
+            }
+        });
         plan.stages.resize(counts_.size());
         for (std::size_t i = 0; i < counts_.size(); ++i) {
             plan.stages[i].reserve(counts_.at(i));

@@ -127,7 +127,9 @@ private:
             return;
         }
         const std::string* outside_folder = file.is_inside ? nullptr : reach_.folder_of(file.path);
-        if (!file.is_inside && outside_folder == nullptr) {
+        if (const std::string& ban = table_->bans().deletes; !ban.empty()) {
+            hold(plan_.held, {"deletes_forbidden"_code, "expired, but " + ban}, file.bytes);
+        } else if (!file.is_inside && outside_folder == nullptr) {
             hold(plan_.held, {"outside_named_places"_code, "expired, but outside the table's folder"}, file.bytes);
             has_files_out_of_reach_ = true;
         } else if (live_.may_be_alias(file.path)) {
@@ -181,6 +183,10 @@ private:
     }
 
     void explain() {
+        if (!table_->bans().deletes.empty() && plan_.changes_metadata) {
+            plan_.notices.push_back(
+                "The expiry is only committed, and frees nothing itself: " + table_->bans().deletes + ".");
+        }
         if (has_leftovers_ && plan_.file_count() != 0) {
             plan_.notices.emplace_back(
                 "The table's last commit expired snapshots; any files that it left are included.");

@@ -51,6 +51,7 @@ DREDGE_INLINE NeedsTest needs_test(const TableHandle& table, std::size_t threads
 }
 
 DREDGE_INLINE Plan empty_plan(const TableHandle& table, std::size_t threads) {
+    detail::require_deletes_allowed(table.state());
     Plan plan = detail::start_plan(table, {}, threads);
     plan.needs_guard = false;
     return plan;

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <dredge/core/detail/contain.hpp>
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/iceberg/detail/metadata/discovery.hpp>
 #include <dredge/iceberg/detail/metadata/metadata_json.hpp>
 #include <dredge/iceberg/detail/metadata/newest.hpp>
 #include <dredge/iceberg/table.hpp>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace dredge::iceberg {
 
@@ -50,6 +53,27 @@ inline Table open_folder(const AnyFs& fs, std::string_view root) {
 DREDGE_INLINE Table open_table(const AnyFs& fs, std::string_view path) {
     path = detail::without_final_slashes(path);
     return names_a_file(path) ? detail::open_metadata_file(fs, path) : detail::open_folder(fs, path);
+}
+
+DREDGE_INLINE bool seems_current(const AnyFs& fs, const Table& table) {
+    const std::string_view name = detail::base_name(table.metadata_file());
+    const std::optional<std::uint64_t> serial = detail::catalog_serial(name);
+    if (!serial || !detail::is_digit(name.front()) || *serial >= INT32_MAX) {
+        return false;
+    }
+    const std::string next = detail::zero_padded(static_cast<std::int64_t>(*serial + 1), name.find('-')) + "-";
+    std::vector<std::string> found;
+    std::optional<Error> error;
+    detail::contain(error, "", [&] {
+        fs.list(detail::parent_path(table.metadata_file()), name, [&](FileInfo&& entry) {
+            const bool is_near = entry.name < next || entry.name.starts_with(next);
+            if (is_near && detail::is_iceberg_metadata_name(entry.name)) {
+                found.push_back(std::move(entry.name));
+            }
+            return is_near;
+        });
+    });
+    return !error && name < next && found.size() == 1 && found.front() == name;
 }
 
 DREDGE_INLINE Metadata parse_metadata(std::string_view json, std::string_view path) {

@@ -53,6 +53,12 @@ inline void require_gc_enabled(const Table& table) {
     }
 }
 
+inline void require_deletes_allowed(const Table& table) {
+    if (!table.bans().deletes.empty()) {
+        throw Error(ErrorKind::refused, table.root(), table.bans().deletes);
+    }
+}
+
 inline void require_certain(const Table& table) {
     if (table.is_guess()) {
         throw Error(ErrorKind::refused, table.root(), "Dredge changes nothing on a guess: " + table.doubt());

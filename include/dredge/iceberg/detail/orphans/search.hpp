@@ -47,6 +47,7 @@ public:
           live_(options.read),
           reach_(fs, table, options.surroundings.places),
           rules_{&live_, &options, WriteLayout(table), {}, {}} {
+        require_deletes_allowed(table);
         const Duration age = options.older_than.value_or(std::chrono::days{3});
         if (age < Duration{}) {
             throw Error(ErrorKind::invalid_argument, "", "option `older_than` cannot be negative");

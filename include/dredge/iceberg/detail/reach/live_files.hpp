@@ -126,6 +126,9 @@ inline void require_same_table(const Table& base, const Table& now) {
         require_certain(now);
     }
     require_gc_enabled(now);
+    if (base.bans().deletes.empty()) {
+        require_deletes_allowed(now);
+    }
 }
 
 /// Deletes the plan's files. Around each round it loads the table, and spares what is now live.

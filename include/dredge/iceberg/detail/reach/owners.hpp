@@ -60,7 +60,15 @@ inline View view_of(const Table& table) {
     if (!memo.ownership_notices) {
         const View view = view_of(table.state());
         std::vector<std::string> notices = require_original(table.fs(), view, threads);
-        require_alone(view, probe_sharers(table.fs(), view, threads));
+        const auto denial = unless_denied([&] { require_alone(view, probe_sharers(table.fs(), view, threads)); });
+        // A catalog may vend credentials for just the folders that its writers use.
+        if (denial && (table.state().is_guess() || path_version(base_name(table.state().metadata_file())))) {
+            throw Error(*denial);
+        }
+        if (denial && table.state().bans().listing.empty()) {
+            notices.push_back("Access to " + in_quotes(denial->path()) +
+                              " is denied, so Dredge could not check that no other table shares this one's folder.");
+        }
         memo.ownership_notices = std::move(notices);
     }
     return *memo.ownership_notices;

@@ -1,49 +1,16 @@
 #pragma once
 
-#include <dredge/fs/detail/uri.hpp>
+#include <dredge/fs/vended_settings.hpp>
 #include <dredge/iceberg/catalog.hpp>
 #include <dredge/iceberg/detail/commit/update_json.hpp>
 
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <variant>
 #include <vector>
 
-// The names and JSON bodies of the REST protocol.
+// The JSON bodies of the REST protocol.
 namespace dredge::iceberg::detail {
-
-/// Splits at dots. A part in backticks may hold dots, and doubled backticks.
-inline std::vector<std::string> split_identifier(std::string_view name) {
-    std::vector<std::string> parts(1);
-    bool is_quoted = false;
-    for (std::size_t i = 0; i < name.size(); ++i) {
-        if (is_quoted && name.substr(i, 2) == "``") {
-            parts.back() += name[i++];
-        } else if (name[i] == '`') {
-            is_quoted = !is_quoted;
-        } else if (name[i] == '.' && !is_quoted) {
-            parts.emplace_back();
-        } else {
-            parts.back() += name[i];
-        }
-    }
-    const auto is_only_dots = [](const std::string& part) { return part.find_first_not_of('.') == std::string::npos; };
-    if (is_quoted || std::ranges::any_of(parts, is_only_dots)) {
-        throw Error(ErrorKind::invalid_argument, "", in_quotes(name) + " is not a name like NAMESPACE.TABLE");
-    }
-    return parts;
-}
-
-inline std::string join_identifier(std::vector<std::string> parts) {
-    for (std::string& part : parts) {
-        if (part.find_first_of(".`") != std::string::npos) {
-            const auto pieces = split(part, '`');
-            part = "`" + joined(std::vector<std::string>(pieces.begin(), pieces.end()), "``") + "`";
-        }
-    }
-    return joined(parts, ".");
-}
 
 /// The body of a commit's request.
 class CommitRequest {
@@ -121,28 +88,14 @@ private:
     Json updates_ = Json::array();
 };
 
-/// The catalog's settings, overlaid with the table's, and then with the credential whose prefix is
-/// the longest that fits the table's location.
-inline Properties vended_properties(Properties settings, const Fields& reply) {
-    const auto overlay = [&](Properties more) {
-        more.merge(settings);
-        settings = std::move(more);
-    };
-    overlay(reply.properties("config"));
-    const std::string location = spelled(parse_uri(reply.child(reply.at("metadata")).text("location"))) + "/";
-    std::optional<Fields> best;
+/// `settings`, overlaid with the reply's `config`, and the reply's credentials.
+inline Vended vended_in(const Fields& reply, const Properties& settings) {
+    Vended vended{.settings = reply.properties("config")};
+    vended.settings.insert(settings.begin(), settings.end());
     for (const Json& node : reply.list("storage-credentials")) {
-        const Fields credential = reply.child(node);
-        const std::string prefix = credential.text("prefix");
-        const bool fits = location.starts_with(scheme_of(prefix).empty() ? prefix : spelled(parse_uri(prefix)));
-        if (fits && (!best || prefix.size() > best->text("prefix").size())) {
-            best = credential;
-        }
+        vended.add(reply.child(node).text("prefix"), reply.child(node).properties("config"));
     }
-    if (best) {
-        overlay(best->properties("config"));
-    }
-    return settings;
+    return vended;
 }
 
 }  // namespace dredge::iceberg::detail

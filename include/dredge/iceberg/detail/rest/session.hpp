@@ -2,6 +2,7 @@
 
 #include <dredge/core/backoff.hpp>
 #include <dredge/fs/detail/http_client.hpp>
+#include <dredge/iceberg/catalogs/options.hpp>
 #include <dredge/iceberg/detail/metadata/json_fields.hpp>
 #include <dredge/iceberg/rest_options.hpp>
 
@@ -9,9 +10,9 @@
 
 #include <ctime>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
 // HTTP for the REST catalog: authentication, retries, and keeping secrets out of errors.
 namespace dredge::iceberg::detail {
@@ -63,9 +64,13 @@ public:
     explicit RestSession(RestOptions options)
         : options_(std::move(options)),
           oauth_(options_.oauth_url.empty() ? HttpUrl::parse(HttpUrl::parse(options_.url).text() + "/v1/oauth/tokens")
-                                            : HttpUrl::parse(options_.oauth_url)) {
+                                            : HttpUrl::parse(options_.oauth_url)),
+          headers_(headers_in(options_.properties)) {
         const std::string secret = options_.credential.substr(options_.credential.find(':') + 1);
         secrets_ = {secret, percent_encode(secret)};
+        for (const auto& [name, value] : options_.properties) {
+            secrets_.insert(is_secret_setting(name) ? value : "");
+        }
         set_token(options_.token);
     }
 
@@ -96,9 +101,11 @@ public:
             message += ": " + in_quotes(said);
         }
         if (reply.status == 401 || reply.status == 403) {
-            message += "; check the catalog's token or credential";
+            message += options_.sign ? "; check the AWS credentials, and the signing name and region"
+                                     : "; check the catalog's token or credential";
         }
-        throw Error(kind, url.text(), message);
+        throw kind == ErrorKind::io && reply.status == 403 ? Error::denied(url.text(), message)
+                                                           : Error(kind, url.text(), message);
     }
 
 private:
@@ -106,10 +113,10 @@ private:
     static std::string server_message(const Reply& reply) {
         constexpr std::size_t longest = 1 << 20;
         const Json body = reply.body.size() > longest ? Json() : Json::parse(reply.body, nullptr, false);
-        if (!body.is_object() || !body.contains("error")) {
+        if (!body.is_object()) {
             return "";
         }
-        const Json& error = body["error"];
+        const Json& error = body.contains("error") ? body["error"] : body;
         const Json& message = error.is_object() && error.contains("message") ? error["message"] : error;
         return message.is_string() ? message.get<std::string>() : "";
     }
@@ -136,12 +143,33 @@ private:
         return reply;
     }
 
-    Reply send_as(const std::string& bearer, const HttpUrl& url, const std::string* body) const {
-        httplib::Headers headers{{"Accept", "application/json"}, {"X-Iceberg-Access-Delegation", "vended-credentials"}};
+    Reply send_as(const std::string& bearer, const HttpUrl& url, const std::string* body) {
+        RestHeaders headers = headers_;
         if (!bearer.empty()) {
-            headers.emplace("Authorization", "Bearer " + bearer);
+            headers.emplace(options_.sign ? "Original-Authorization" : "Authorization", "Bearer " + bearer);
         }
-        return send(url, std::move(headers), body, "application/json");
+        if (options_.sign) {
+            headers =
+                options_.sign({body != nullptr, url.text(), headers, body != nullptr ? *body : std::string_view()});
+            if (const auto token = headers.find("x-amz-security-token"); token != headers.end()) {
+                keep_secret(token->second);
+            }
+        }
+        return send(url, {headers.begin(), headers.end()}, body, "application/json");
+    }
+
+    static RestHeaders headers_in(const StoreProperties& properties) {
+        RestHeaders headers{{"accept", "application/json"}, {"x-iceberg-access-delegation", "vended-credentials"}};
+        for (const auto& [key, value] : properties) {
+            if (std::string_view name = key; take_prefix(name, "header.")) {
+                if (name.empty() || !is_visible_ascii(std::string(name) + replaced(value, " ", ""))) {
+                    throw Error(ErrorKind::invalid_argument, "", in_quotes(key) + " is no HTTP header of plain text");
+                }
+                headers[lower_case(name)] = value;
+            }
+        }
+        std::erase_if(headers, [](const auto& header) { return header.second.empty(); });
+        return headers;
     }
 
     Reply authorized(const HttpUrl& url, const std::string* body) {
@@ -191,7 +219,7 @@ private:
             throw Error(ErrorKind::invalid_argument, "", "the catalog's token holds a space or a control character");
         }
         const std::scoped_lock lock(mutex_);
-        return secrets_.emplace_back(token);
+        return *secrets_.emplace(token).first;
     }
 
     /// Each request has a connection of its own, so a stale one never makes a commit's outcome unknown.
@@ -217,9 +245,10 @@ private:
 
     RestOptions options_;
     HttpUrl oauth_;
+    RestHeaders headers_;
     std::mutex mutex_;
     std::string token_;
-    std::vector<std::string> secrets_;
+    std::set<std::string> secrets_;
 };
 
 }  // namespace dredge::iceberg::detail

@@ -84,6 +84,8 @@ public:
     }
 
     bool prepare(const State& base, std::int64_t /*attempt*/) {
+        // A try that was turned down can still land, if a proxy sent it twice.
+        is_in_doubt_ = is_in_doubt_ || base.state().metadata().snapshot(files_.snapshot_id()) != nullptr;
         commit_.reset();
         needed_.clear();
         std::optional<Replacement> replacement = build_(base, files_);
@@ -108,8 +110,10 @@ public:
         const bool is_shown = std::ranges::any_of(metadata.snapshots, [&](const Snapshot& snapshot) {
             return snapshot.id == id || snapshot.parent_id == id;
         });
-        is_in_doubt_ =
-            is_in_doubt_ || (!is_shown && !descends_from(metadata, *base.state().metadata().current_snapshot_id));
+        const Snapshot* landed = metadata.snapshot(id);
+        const bool is_this_try = landed != nullptr && needed_.contains(landed->manifest_list);
+        const bool is_ruled_out = !is_shown && descends_from(metadata, *base.state().metadata().current_snapshot_id);
+        is_in_doubt_ = is_in_doubt_ || !(is_this_try || is_ruled_out);
         is_unanswered_ = false;
         return is_shown;
     }

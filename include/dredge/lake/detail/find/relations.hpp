@@ -36,7 +36,8 @@ inline bool matches(std::string_view pattern, const Table& table, std::string_vi
         below = std::string_view(table.path).substr(root.size());
         take_prefix(below, "/");
     }
-    return matches_on_the_way(table.name) || matches_on_the_way(below) || matches_on_the_way(base_name(below));
+    return matches_on_the_way(table.name) || matches_on_the_way(below) || matches_on_the_way(base_name(below)) ||
+           std::ranges::any_of(table.listed_as, matches_on_the_way);
 }
 
 /// `tables` are sorted by path. Calls `visit` for those at `path` and above it, the nearest first.
@@ -73,6 +74,7 @@ inline std::shared_ptr<const Sight> sight_of(const Lake& lake, std::string_view 
                 .unlisted = lake.unlisted,
                 .data_locations = options.data_locations,
                 .has_catalog = has_catalog};
+    std::ranges::copy(lake.forbidden, std::back_inserter(sight.unlisted));
     if (!root.empty() && !stays_inside(normal_location(root))) {
         sight.places.emplace_back(root);
     }
@@ -94,8 +96,8 @@ inline void relate_and_filter(Lake& lake, std::string_view root, bool has_catalo
     }
     std::erase_if(lake.tables, [&](const Table& table) {
         const auto applies = [&](const std::string& pattern) { return matches(pattern, table, root); };
-        const bool is_outside =
-            !root.empty() && root != "/" && !table.error && table.path != root && !is_under(table.path, root);
+        const bool is_outside = !root.empty() && root != "/" && !table.error && table.listed_as.empty() &&
+                                table.path != root && !is_under(table.path, root);
         return is_outside || (!options.include.empty() && std::ranges::none_of(options.include, applies)) ||
                std::ranges::any_of(options.exclude, applies);
     });

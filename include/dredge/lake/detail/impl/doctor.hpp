@@ -89,7 +89,7 @@ DREDGE_INLINE std::vector<Health> examine(const AnyClock& clock, std::span<const
                                           const DoctorOptions& options) {
     const Time now = clock.now();
     const detail::CachedTables cached(tables, now, options.threads);
-    const detail::LakeView view(cached.tables);
+    const auto view = detail::LakeView::of_plans(cached);
     std::vector<TablePlan> plans =
         detail::LakePlanner(view, cached, now, {.threads = options.threads}).keeping_reads().run();
     std::vector<Health> report(tables.size());

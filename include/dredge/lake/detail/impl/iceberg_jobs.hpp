@@ -62,6 +62,9 @@ inline iceberg::TableHandle table_to_clean(const JobRun& run) {
     if (run.trash_run.empty()) {
         return table;
     }
+    if (!state.bans().deletes.empty()) {
+        throw Error(ErrorKind::refused, state.root(), "option `trash` cannot work here: " + state.bans().deletes);
+    }
     if (!run.how.approved->versions_lost.empty() || run.how.approved->changes_metadata) {
         record_earlier_metadata(table, run);
     }

@@ -191,6 +191,9 @@ DREDGE_INLINE JsonValue as_json(const Lake& lake) {
                           {"name", table.name},
                           {"nested_in", table.nested_in.empty() ? JsonValue() : JsonValue(table.nested_in)},
                           {"shared_with", table.shared_with}});
+        if (!table.listed_as.empty()) {
+            tables.back()["listed_as"] = table.listed_as;
+        }
         if (table.error) {
             tables.back()["error"] = dredge::as_json(*table.error);
         }

@@ -9,6 +9,7 @@
 #include <dredge/lake/sweep.hpp>
 #include <dredge/table/outputs.hpp>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -74,10 +75,7 @@ inline TablePlan table_plan_of(const Table& table, JobPlan job) {
 
 DREDGE_INLINE iceberg::TableHandle Session::open_iceberg(const std::string& name) const {
     if (const auto& catalog = options_.catalog) {
-        iceberg::Table state = catalog->load(name);
-        const std::string& root = state.root();
-        AnyFs fs =
-            options_.stores.storage_of(root, is_local(root) ? StoreProperties{} : catalog->storage_properties(name));
+        auto [state, fs] = catalog->reach(name, options_.stores);
         return {std::move(fs), *catalog, name, std::move(state)};
     }
     const auto [fs, path] = options_.stores.open(name);
@@ -103,11 +101,29 @@ DREDGE_INLINE Table Session::table(const std::string& name, RootKind format) con
 }
 
 DREDGE_INLINE Access Session::access_in_catalog(const std::string& name) const {
-    const iceberg::TableHandle opened = open_iceberg(name);
-    return {opened.fs(), opened.catalog(), name};
+    const iceberg::AnyCatalog& catalog = options_.catalog.value();
+    auto [state, fs] = catalog.reach(name, options_.stores);
+    return {std::move(fs), catalog, name, std::make_shared<iceberg::Table>(std::move(state))};
 }
 
 DREDGE_INLINE Lake Session::find(const Scope& scope) const { return search(scope, options_.catalog.has_value()); }
+
+/// The whole catalog is loaded, because a table in another namespace may share a folder.
+DREDGE_INLINE CatalogSource Session::catalog_source(const Scope& scope) const {
+    iceberg::CatalogListing listing = options_.catalog.value().list_contents(options_.threads);
+    if (scope.in_namespace) {
+        listing.require_whole(*scope.in_namespace);
+    }
+    for (iceberg::OtherTable& other : listing.others) {
+        // One in an unknown store is in no place that could have been named.
+        detail::attempt([&] { other.location = options_.stores.canonical(other.location); });
+    }
+    return {.names = std::move(listing.tables),
+            .open = [self = *this](const std::string& name) { return self.access_in_catalog(name); },
+            .others = std::move(listing.others),
+            .forbidden = std::move(listing.forbidden),
+            .storage_of = [this](const std::string& path) { return options_.stores.storage_of(path); }};
+}
 
 DREDGE_INLINE Lake Session::search(const Scope& scope, bool with_catalog) const {
     if (!with_catalog && (!scope.root || scope.in_namespace)) {
@@ -118,12 +134,7 @@ DREDGE_INLINE Lake Session::search(const Scope& scope, bool with_catalog) const 
                              .exclude = scope.exclude,
                              .threads = options_.threads,
                              .data_locations = options_.stores.spellings_of(scope.data_locations)};
-    CatalogSource source{.names = {},
-                         .open = [self = *this](const std::string& name) { return self.access_in_catalog(name); }};
-    if (with_catalog) {
-        // The whole catalog is loaded, because a table in another namespace may share a folder.
-        source.names = options_.catalog->list_tables();
-    }
+    const CatalogSource source = with_catalog ? catalog_source(scope) : CatalogSource{};
     Lake lake;
     if (scope.root) {
         const auto [fs, root] = options_.stores.open(*scope.root);
@@ -134,9 +145,13 @@ DREDGE_INLINE Lake Session::search(const Scope& scope, bool with_catalog) const 
     } else {
         lake = find_tables(source, wanted);
     }
-    std::erase_if(lake.tables, [&](const Table& found) {
-        return scope.in_namespace && !(found.in_catalog && found.name.starts_with(*scope.in_namespace + "."));
-    });
+    if (scope.in_namespace) {
+        const auto is_in_it = [&](const std::string& name) { return name.starts_with(*scope.in_namespace + "."); };
+        std::erase_if(lake.tables, [&](const Table& found) {
+            return found.in_catalog ? !is_in_it(found.name) : std::ranges::none_of(found.listed_as, is_in_it);
+        });
+        std::erase_if(lake.out_of_reach, std::not_fn(is_in_it));
+    }
     if (options_.on_search) {
         options_.on_search(lake);
     }

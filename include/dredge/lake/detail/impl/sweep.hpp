@@ -17,7 +17,7 @@ DREDGE_INLINE std::vector<TablePlan> plan_sweep(const AnyClock& clock, std::span
     const Time now = clock.now();
     const detail::StopScope heeding(options.stop);
     const detail::CachedTables cached(tables, now, options.threads);
-    const detail::LakeView view(cached.tables);
+    const auto view = detail::LakeView::of_plans(cached);
     return detail::LakePlanner(view, cached, now, options).run();
 }
 

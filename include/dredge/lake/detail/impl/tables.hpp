@@ -1,13 +1,15 @@
 #pragma once
 
 #include <dredge/core/detail/linkage.hpp>
-#include <dredge/lake/detail/find/folder_search.hpp>
+#include <dredge/lake/detail/find/as_found.hpp>
+#include <dredge/lake/detail/find/other_tables.hpp>
 #include <dredge/lake/detail/find/relations.hpp>
 #include <dredge/lake/tables.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <iterator>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -17,15 +19,19 @@ namespace detail {
 
 inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::size_t threads) {
     std::vector<Table> tables(source.names.size());
+    const Executor budget = ReadCache::new_budget();
     parallel_waits(tables.size(), threads, [&](std::size_t i) {
         Table& table = tables[i];
         table = {.format = RootKind::iceberg, .name = source.names[i], .in_catalog = true};
         table.open = [open = source.open, name = table.name] { return open(name); };
         try {
-            const Access access = table.open();
-            const iceberg::Table state = access.catalog.load(access.name);
-            table.path = state.root();
-            table.writes_to = outside_folders(state);
+            Access access = table.open();
+            if (!access.state) {
+                access.state = std::make_shared<iceberg::Table>(access.catalog.load(access.name));
+            }
+            table.path = access.state->root();
+            table.writes_to = outside_folders(*access.state);
+            table.as_found = std::make_shared<AsFound>(std::move(access), budget);
         } catch (const Error& error) {
             table.error = error;
         }
@@ -42,7 +48,8 @@ DREDGE_INLINE Lake find_tables(const AnyFs& fs, std::string_view root, const Fin
 }
 
 DREDGE_INLINE Lake find_tables(const CatalogSource& source, const FindOptions& options) {
-    Lake lake{detail::load_catalog_tables(source, options.threads)};
+    Lake lake{.tables = detail::load_catalog_tables(source, options.threads), .forbidden = source.forbidden};
+    detail::add_other_tables(lake, "", source, options);
     detail::relate_and_filter(lake, "", true, options);
     return lake;
 }
@@ -70,6 +77,8 @@ DREDGE_INLINE Lake find_tables(const AnyFs& fs, std::string_view root, const Cat
         return true;
     });
     std::ranges::move(owned, std::back_inserter(lake.tables));
+    lake.forbidden = source.forbidden;
+    detail::add_other_tables(lake, root, source, options);
     detail::relate_and_filter(lake, root, true, options);
     return lake;
 }

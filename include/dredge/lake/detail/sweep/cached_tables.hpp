@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/contain.hpp>
+#include <dredge/lake/detail/find/as_found.hpp>
 #include <dredge/lake/detail/sweep/cached_fs.hpp>
 #include <dredge/lake/table.hpp>
 
@@ -39,6 +40,7 @@ struct CachedTables {
 
     /// For planning. It lists each table on an object store that the search has not.
     CachedTables(std::span<const Table> found, Time now, std::size_t threads) : caches(found.size()) {
+        std::ranges::transform(found, std::back_inserter(tables), for_planning);
         const Executor budget = ReadCache::new_budget();
         const Executor listings({.memory_bytes = TreeListing::most_bytes});
         std::vector<std::size_t> unlisted;
@@ -50,7 +52,7 @@ struct CachedTables {
             renew(found[i], budget, now, caches[i]);
         }
         parallel_waits(unlisted.size(), threads, [&](std::size_t i) {
-            const Table& table = found[unlisted[i]];
+            const Table& table = tables[unlisted[i]];
             // Its jobs will meet the failure again, and report it.
             attempt([&] {
                 if (const AnyFs fs = table.open().fs; fs.traits().has_list_tree) {
@@ -59,7 +61,7 @@ struct CachedTables {
                 }
             });
         });
-        std::ranges::transform(found, caches, std::back_inserter(tables), through_cache);
+        std::ranges::transform(tables, caches, tables.begin(), through_cache);
     }
 
     /// For running. `earlier[i]`, if there is one and it is recent, goes on as the cache of `found[i]`.

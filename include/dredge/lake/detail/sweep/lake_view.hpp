@@ -43,6 +43,13 @@ public:
         roots_ = KnownRoots(std::move(roots));
     }
 
+    /// For plans alone: the tables that are no subjects are taken as they were found, too.
+    [[nodiscard]] static LakeView of_plans(const CachedTables& cached) {
+        LakeView view(cached.tables);
+        std::ranges::transform(view.sight_.tables, view.sight_.tables.begin(), for_planning);
+        return view;
+    }
+
     [[nodiscard]] const Sight& sight() const { return sight_; }
 
     /// Where in `sight().tables` a subject is.

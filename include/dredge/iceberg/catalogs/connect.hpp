@@ -1,0 +1,86 @@
+#pragma once
+
+#include <dredge/fs/aws_options.hpp>
+#include <dredge/iceberg/any_catalog.hpp>
+#include <dredge/iceberg/catalogs/pointer_catalog.hpp>
+#include <dredge/iceberg/detail/catalogs/address.hpp>
+
+#ifdef DREDGE_WITH_REST
+#include <dredge/iceberg/rest_catalog.hpp>
+#endif
+#ifdef DREDGE_WITH_SQLITE
+#include <dredge/iceberg/catalogs/sqlite.hpp>
+#endif
+#ifdef DREDGE_WITH_POSTGRES
+#include <dredge/iceberg/catalogs/postgres.hpp>
+#endif
+#ifdef DREDGE_WITH_AWS
+#include <dredge/iceberg/catalogs/aws_rest.hpp>
+#include <dredge/iceberg/catalogs/glue.hpp>
+#endif
+#ifdef DREDGE_WITH_HIVE
+#include <dredge/iceberg/catalogs/hive.hpp>
+#endif
+
+#include <string>
+#include <utility>
+
+namespace dredge::iceberg {
+
+/// The catalog at a URL: "https://..." for REST, "sqlite:///FILE", "postgresql://...", "glue://[ACCOUNT]",
+/// "thrift://HOST:PORT" or a table bucket's ARN. `stores` reach its tables.
+///
+/// It knows the catalogs whose components this unit is built with, and so is the unit's own. Another is `unsupported`.
+[[nodiscard]] static inline AnyCatalog connect_to_catalog(const CatalogOptions& given, const Stores& stores) {
+    using Kind = detail::CatalogAddress::Kind;
+    const auto [kind, target] = detail::CatalogAddress::parse(given.connection.url);
+    const CatalogOptions options = detail::with_signing_of_host(given, target);
+    [[maybe_unused]] const RestOptions& shared = options.connection;
+    if (!options.catalog_name.empty() && kind != Kind::sqlite && kind != Kind::postgres) {
+        throw Error(ErrorKind::invalid_argument, "", "option `catalog_name` is for a SQL catalog");
+    }
+    [[maybe_unused]] const auto over = [&](auto pointer) {
+        return AnyCatalog(PointerCatalog(std::move(pointer), stores, shared.properties));
+    };
+    [[maybe_unused]] const AwsOptions aws{.region = options.signing_region,
+                                          .ca_bundle = shared.ca_file,
+                                          .timeout = shared.timeout,
+                                          .clock = shared.clock};
+#ifdef DREDGE_WITH_SQLITE
+    if (kind == Kind::sqlite) {
+        return over(SqlPointer(sqlite_database(target, {shared.timeout, shared.clock}), options.catalog_name));
+    }
+#endif
+#ifdef DREDGE_WITH_POSTGRES
+    if (kind == Kind::postgres) {
+        return over(SqlPointer(postgres_database(target, {shared.timeout, shared.clock}), options.catalog_name));
+    }
+#endif
+#ifdef DREDGE_WITH_HIVE
+    if (kind == Kind::hive) {
+        return over(HivePointer(target, {.timeout = shared.timeout, .clock = shared.clock}));
+    }
+#endif
+#ifdef DREDGE_WITH_AWS
+    if (kind == Kind::glue) {
+        return over(GluePointer(target, aws));
+    }
+#endif
+#if defined(DREDGE_WITH_REST) && defined(DREDGE_WITH_AWS)
+    if (kind == Kind::table_bucket) {
+        return AnyCatalog(RestCatalog(for_table_bucket(shared, target, aws)));
+    }
+    if (kind == Kind::rest && !options.signing_name.empty()) {
+        return AnyCatalog(RestCatalog(with_sigv4(shared, options.signing_name, aws)));
+    }
+#endif
+#ifdef DREDGE_WITH_REST
+    if (kind == Kind::rest && options.signing_name.empty()) {
+        return AnyCatalog(RestCatalog(shared));
+    }
+#endif
+    throw Error(ErrorKind::unsupported, without_password(shared.url),
+                "this program was built without the component for this kind of catalog");
+}
+
+}  // namespace dredge::iceberg

@@ -1,0 +1,1 @@
+#include <dredge/iceberg/detail/impl/postgres.hpp>
