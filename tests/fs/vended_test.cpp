@@ -5,6 +5,7 @@
 
 #include "support/support.hpp"
 
+#include <mutex>
 #include <set>
 
 namespace dredge::test {
@@ -18,7 +19,7 @@ struct Guarded {
 
         template <class Action>
         void intercept(Call /*call*/, std::string_view path, Action action) const {
-            store_->used.push_back(key_);
+            store_->note(key_);
             if (store_->revoked.contains(key_)) {
                 throw Error::denied(path, "no");
             }
@@ -32,10 +33,16 @@ struct Guarded {
 
     ManualClock clock{parse_time("2025-06-01")};
     MemoryFs memory{clock};
+    std::mutex mutex;
     std::vector<std::string> used;
     std::set<std::string> revoked;
     int renewals = 0;
     bool is_catalog_down = false;
+
+    void note(const std::string& key) {
+        const std::scoped_lock lock(mutex);
+        used.push_back(key);
+    }
 
     [[nodiscard]] Vended vend() const {
         const Time expiry = clock.now() + std::chrono::hours{1};

@@ -44,6 +44,20 @@ struct Registered {
     }
 };
 
+/// A pointer with a swap of a test's own.
+struct Wrapped {
+    MockPointer entries;
+    std::function<void()> before_get;
+    std::function<void(const PointerSwap&)> on_swap;
+
+    [[nodiscard]] std::string get(const Identifier& name) const {
+        before_get();
+        return entries.get(name);
+    }
+    void compare_and_swap(const Identifier& /*name*/, const PointerSwap& swap) const { on_swap(swap); }
+    [[nodiscard]] CatalogListing list(std::size_t threads) const { return entries.list(threads); }
+};
+
 MockPointer::Rule always(CommitFault fault) {
     return [fault](int /*number*/) { return fault; };
 }
@@ -60,12 +74,10 @@ TEST_CASE("the mock pointer and a catalog over it obey their laws") {
 }
 
 TEST_CASE("the pointer laws reject a swap that does not compare") {
-    struct Blind : MockPointer {
-        void compare_and_swap(const Identifier& name, const PointerSwap& swap) const { put(name.text(), swap.next); }
-    };
-    const Blind blind;
-    blind.put("db.t", "/w/t/metadata/00000-a.metadata.json");
-    CHECK(testing::check_pointer_laws(blind, "db.t").size() == 3);
+    const MockPointer entries;
+    const Wrapped blind{entries, [] {}, [&](const PointerSwap& swap) { entries.put("db.t", swap.next); }};
+    entries.put("db.t", "/w/t/metadata/00000-a.metadata.json");
+    CHECK(testing::check_pointer_laws(blind, "db.t").size() == 2);
 }
 
 TEST_CASE("the next metadata file has the table's number, folder and codec, and logs the stored location") {
@@ -122,30 +134,23 @@ TEST_CASE("a swap that is called a conflict, and that a later commit has built o
 }
 
 TEST_CASE("a rewrite that lands after it was turned down keeps its files") {
-    /// Its first swap is a conflict, and lands just before the read with that number.
-    struct Late : MockPointer {
-        int landing_read = 0;
-        std::shared_ptr<Names> under_way = std::make_shared<Names>();
-
-        [[nodiscard]] std::string get(const Identifier& name) const {
-            if (reads() == landing_read) {
-                put(name.text(), under_way->at(0));
-            }
-            return MockPointer::get(name);
-        }
-
-        void compare_and_swap(const Identifier& name, const PointerSwap& swap) const {
-            under_way->push_back(swap.next);
-            throw Error(ErrorKind::conflict, name.text(), "sent twice");
-        }
-    };
     for (int read = 3; read < 9; ++read) {
         CAPTURE(read);
         const Registered registered;
         const Lake& lake = registered.lake;
         lake.writer.append({"data/more"});
         registered.enter();
-        const PointerCatalog catalog(Late{registered.pointer, read}, lake.fs);
+        Names under_way;
+        const auto land_the_first = [&] {
+            if (registered.pointer.reads() == read) {
+                registered.pointer.put("db.t", under_way.at(0));
+            }
+        };
+        const auto turn_down = [&](const PointerSwap& swap) {
+            under_way.push_back(swap.next);
+            throw Error(ErrorKind::conflict, "", "sent twice");
+        };
+        const PointerCatalog catalog(Wrapped{registered.pointer, land_the_first, turn_down}, lake.fs);
         compact_manifests(load_table(lake.fs, catalog, "db.t"), AnyClock(lake.clock));
         CHECK(registered.table().metadata().snapshots.size() == 5);
         CHECK(base_names(tasks_of(lake.fs, registered.table(), {})) == Names{"f3", "more"});

@@ -99,7 +99,8 @@ def on_hive(port: int, folder: Path) -> Iterator[RealCatalog]:
     def url_at(at: int) -> str:
         return f"thrift://127.0.0.1:{at}"
 
-    engine = load_catalog("main", type="hive", uri=url_at(port), **{"lock-check-min-wait-time": "0.02"})
+    polling = {"lock-check-min-wait-time": "0.02", "lock-check-max-wait-time": "0.02", "lock-check-retries": "1000"}
+    engine = load_catalog("main", type="hive", uri=url_at(port), **polling)
     with mock.patch.object(Client, "get_table", get_table, create=True):
         try:
             yield RealCatalog(engine, f"file://{folder}/warehouse", url_at, port, b"alter_table")

@@ -4,6 +4,7 @@ import json
 import random
 import socket
 import subprocess
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -129,6 +130,7 @@ def test_a_catalog_that_is_down_or_silent_is_named(real):
 
 def append_each(real, ids):
     for number in ids:
+        time.sleep(0.5 if number % 20 == 0 else 0)  # So that Dredge wins some races.
         for tries_left in reversed(range(50)):
             try:
                 real.engine.load_table("db.t").append(pa.table({"id": [number]}))

@@ -69,15 +69,16 @@ public:
             for (std::size_t i = 0; i < positions.size(); ++i) {
                 removals[positions[i]] = done[i];
             }
+            // Once it has deleted something, it may not throw `cancelled`.
             finishing.emplace(detail::StopScope::State{detail::StopScope::current().token, true});
         }
         return removals;
     }
 
-    [[nodiscard]] StoreTraits traits() const { return keys_->store_for(keys_->root()).traits(); }
+    [[nodiscard]] StoreTraits traits() const { return keys_->store_for(keys_->root() + "/").traits(); }
 
     [[nodiscard]] std::string why_not_freed(std::string_view root) const {
-        return bans_.deletes.empty() ? keys_->store_for(join_path(root, "metadata/")).why_not_freed(root) : "";
+        return bans_.deletes.empty() ? keys_->store_for(std::string(root) + "/").why_not_freed(root) : "";
     }
 
 private:

@@ -48,8 +48,10 @@ public:
         connection_.reset(::PQconnectdbParams(keys.data(), values.data(), 1));
         if (::PQstatus(connection_.get()) != CONNECTION_OK) {
             const std::string message = "cannot connect: " + last_error();
-            const bool is_login = ::PQconnectionUsedPassword(connection_.get()) != 0 ||
-                                  ::PQconnectionNeedsPassword(connection_.get()) != 0;
+            // libpq gives no code here. A password that the server has turned down is not tried again.
+            const bool is_login = ::PQconnectionNeedsPassword(connection_.get()) != 0 ||
+                                  (::PQconnectionUsedPassword(connection_.get()) != 0 &&
+                                   message.find("closed the connection") == std::string::npos);
             throw is_login ? Error::denied(name_, message) : Error(ErrorKind::io, name_, message);
         }
     }
