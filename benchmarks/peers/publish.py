@@ -14,6 +14,8 @@ from importlib.metadata import version
 from math import log2
 from pathlib import Path
 
+from engines import JAVA
+
 PEERS = Path(__file__).parent
 PAGE = PEERS.parent.parent / "docs" / "benchmarks.md"
 CHART = PAGE.with_suffix(".svg")
@@ -42,7 +44,7 @@ def first_line(*command: str) -> str:
 def describe_machine() -> str:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    poms = "".join(path.read_text() for path in sorted(PEERS.parent.parent.glob("tests/interop/java/*/pom.xml")))
+    poms = "".join((JAVA / project / "pom.xml").read_text() for project in ("delta", "iceberg"))
     jars = re.findall(r"<artifactId>(delta-kernel-api|iceberg-core)</artifactId>\s*<version>([^<]+)", poms)
     rows = {
         "Machine": f"{os.cpu_count()} cores of {processor}, {memory_gib:.0f} GiB",
