@@ -76,9 +76,10 @@ private:
     /// Between renewals that do not help.
     static constexpr std::chrono::minutes pause{1};
 
-    /// Outside the table's folder, a denial is what its credentials are for.
+    /// S3 answers an expired token with a 400. Outside the table's folder, a denial is to be expected.
     [[nodiscard]] bool may_have_expired(std::string_view path, const Error& error) const {
-        const bool says_so = error.kind() == ErrorKind::io && error.message().find("xpired") != std::string::npos;
+        const bool says_so =
+            error.kind() == ErrorKind::io && lower_case(error.message()).find("expired") != std::string::npos;
         return says_so || (error.is_denied() && is_at_or_under(path, root_));
     }
 

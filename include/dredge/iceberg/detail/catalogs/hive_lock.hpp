@@ -57,8 +57,11 @@ private:
         if (state == waiting) {
             client_->keep_trying(is_settled);
         }
+        if (state != acquired && is_stopped()) {
+            throw Error(ErrorKind::cancelled, client_->url(), "stopped before the commit; nothing was changed");
+        }
         if (state != acquired) {
-            throw Error(is_stopped() ? ErrorKind::cancelled : ErrorKind::refused, client_->url(),
+            throw Error(ErrorKind::refused, client_->url(),
                         "another client has held the lock of " + shown_name() + " for " +
                             format_duration(client_->options().timeout) + "; nothing was changed");
         }
@@ -100,10 +103,12 @@ private:
         Value result;
         try {
             result = client_->send("lock", Value::record({{1, request}}));
+        } catch (const NoReply& error) {
+            may_exist_ = true;
+            throw Error(ErrorKind::conflict, error.path(), error.message());
         } catch (const Error& error) {
-            // Any other failure, as of a metastore without its lock tables, would only recur.
-            may_exist_ = error.message().starts_with("no reply");
-            throw Error(may_exist_ ? ErrorKind::conflict : ErrorKind::refused, error.path(), error.message());
+            // As from a metastore without its lock tables. It would only recur.
+            throw Error(ErrorKind::refused, error.path(), error.message());
         }
         if (const auto cause = HiveClient::exception_in(result)) {
             throw Error(ErrorKind::refused, client_->url(), "the metastore answered lock with " + in_quotes(*cause));

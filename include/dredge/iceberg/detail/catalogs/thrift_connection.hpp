@@ -49,6 +49,12 @@ struct ThriftAddress {
     }
 };
 
+/// A call that was sent, and may have taken effect.
+class NoReply : public Error {
+public:
+    NoReply(std::string_view url, std::string message) : Error(ErrorKind::io, url, std::move(message)) {}
+};
+
 /// Calls in Thrift's binary protocol, unframed.
 class ThriftConnection {
 public:
@@ -65,8 +71,8 @@ public:
         }
     }
 
-    /// The result's field 0 is what the method returns, and any other an exception that it declares. Throws `io` if
-    /// there is no answer, after which the connection is of no use.
+    /// The result's field 0 is what the method returns, and any other an exception that it declares. Throws `NoReply`
+    /// if there is no answer, after which the connection is of no use.
     [[nodiscard]] ThriftValue call(const std::string& method, const ThriftValue& arguments) {
         try {
             return exchange(method, arguments);
@@ -80,11 +86,11 @@ public:
                             "the server does not answer in plain Thrift; Dredge cannot use Kerberos, SASL, TLS or HTTP "
                             "with a Hive Metastore");
             }
-            throw Error(ErrorKind::io, url_, "cannot read the reply to " + method + ": " + error.what());
+            throw NoReply(url_, "cannot read the reply to " + method + ": " + error.what());
         } catch (const thrift::TException& error) {
-            throw Error(ErrorKind::io, url_,
-                        "no reply to " + method + ": " + error.what() +
-                            (calls_ == 1 ? "; if the server wants Kerberos or SASL, Dredge cannot use it" : ""));
+            throw NoReply(url_,
+                          "no reply to " + method + ": " + error.what() +
+                              (calls_ == 1 ? "; if the server wants Kerberos or SASL, Dredge cannot use it" : ""));
         }
     }
 

@@ -93,11 +93,9 @@ DREDGE_INLINE void HivePointer::compare_and_swap(const Identifier& name, const P
         lock.require_held();
         try {
             detail::alter_hive_table(*client_, table, swap);
-        } catch (const Error& error) {
+        } catch (const detail::NoReply&) {
             // An old server does not compare, so a late alter could overwrite the commit of the lock's next holder.
-            if (error.kind() == ErrorKind::io) {
-                client_->keep_trying(has_moved);
-            }
+            client_->keep_trying(has_moved);
             throw;
         }
     });
