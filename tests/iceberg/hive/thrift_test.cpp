@@ -40,6 +40,12 @@ TEST_CASE("a Thrift struct is written back as it was read, whatever its fields")
     CHECK(copy->getBufferAsString() == bytes);
 }
 
+TEST_CASE("a Thrift field of no known type is an error") {
+    wire::TBinaryProtocol protocol(std::make_shared<TMemoryBuffer>());
+    protocol.writeByte(48);
+    CHECK_THROWS_AS(iceberg::detail::ThriftReader(protocol).read(wire::T_STRUCT), wire::TProtocolException);
+}
+
 TEST_CASE("a metastore's URL may be a list, and Kerberos is refused by name") {
     const auto addresses = ThriftAddress::parse("thrift://a:1/, THRIFT://b,thrift://[::1]:2");
     REQUIRE(addresses.size() == 3);

@@ -80,7 +80,8 @@ struct ThriftValue {
 
 // NOLINTBEGIN(misc-no-recursion): a reader bounds the depth.
 
-/// Throws Thrift's exceptions.
+/// For the binary protocol, in which a bool is a byte, a set is a list, and nothing has an end. Throws Thrift's
+/// exceptions.
 class ThriftReader {
 public:
     explicit ThriftReader(thrift::protocol::TProtocol& input) : input_(&input) {}
@@ -89,10 +90,9 @@ public:
         using enum thrift::protocol::TType;
         const thrift::protocol::TInputRecursionTracker depth(*input_);
         if (++values_ > most_values) {
-            throw thrift::protocol::TProtocolException(thrift::protocol::TProtocolException::SIZE_LIMIT);
+            throw Failure(Failure::SIZE_LIMIT);
         }
         ThriftValue value{.type = type};
-        std::uint32_t size = 0;
         switch (type) {
             case T_BOOL:
             case T_BYTE: value.number = number(&Protocol::readByte); break;
@@ -102,22 +102,17 @@ public:
             case T_DOUBLE: value.number = number(&Protocol::readI64); break;
             case T_STRING: input_->readBinary(value.text); break;
             case T_STRUCT: read_fields(value); break;
-            case T_MAP: input_->readMapBegin(value.key_type, value.item_type, size); break;
+            case T_MAP:
             case T_SET:
-            case T_LIST: input_->readListBegin(value.item_type, size); break;
-            default: throw thrift::protocol::TProtocolException(thrift::protocol::TProtocolException::INVALID_DATA);
-        }
-        for (; size != 0; --size) {
-            if (type == T_MAP) {
-                value.items.push_back(read(value.key_type));
-            }
-            value.items.push_back(read(value.item_type));
+            case T_LIST: read_items(value); break;
+            default: throw Failure(Failure::INVALID_DATA);
         }
         return value;
     }
 
 private:
     using Protocol = thrift::protocol::TProtocol;
+    using Failure = thrift::protocol::TProtocolException;
     static constexpr std::size_t most_values = 5'000'000;
 
     template <class Integer>
@@ -127,15 +122,31 @@ private:
         return result;
     }
 
+    /// The library's own functions make an enum of any byte.
+    ThriftType next_type() {
+        const std::int64_t code = number(&Protocol::readByte);
+        if (code < 0 || code > thrift::protocol::T_LIST) {
+            throw Failure(Failure::INVALID_DATA);
+        }
+        return static_cast<ThriftType>(code);
+    }
+
     void read_fields(ThriftValue& record) {
-        for (std::string name;;) {
-            ThriftType type = thrift::protocol::T_STOP;
-            std::int16_t id = 0;
-            input_->readFieldBegin(name, type, id);
-            if (type == thrift::protocol::T_STOP) {
-                return;
-            }
+        for (ThriftType type = next_type(); type != thrift::protocol::T_STOP; type = next_type()) {
+            const auto id = static_cast<std::int16_t>(number(&Protocol::readI16));
             record.items.emplace_back(read(type)).id = id;
+        }
+    }
+
+    void read_items(ThriftValue& container) {
+        const bool is_map = container.type == thrift::protocol::T_MAP;
+        container.key_type = is_map ? next_type() : container.key_type;
+        container.item_type = next_type();
+        for (auto size = static_cast<std::uint32_t>(number(&Protocol::readI32)); size != 0; --size) {
+            if (is_map) {
+                container.items.push_back(read(container.key_type));
+            }
+            container.items.push_back(read(container.item_type));
         }
     }
 
@@ -143,7 +154,7 @@ private:
     std::size_t values_ = 0;
 };
 
-/// Like the reader, it is for the binary protocol, in which a bool is a byte, a set is a list, and nothing has an end.
+/// For the same protocol.
 inline void write_thrift(thrift::protocol::TProtocol& output, const ThriftValue& value) {
     using enum thrift::protocol::TType;
     const auto size = static_cast<std::uint32_t>(value.items.size());
