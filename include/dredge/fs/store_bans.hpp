@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/error.hpp>
 #include <dredge/fs/stores.hpp>
 
 #include <string>
@@ -11,6 +12,13 @@ namespace dredge {
 struct StoreBans {
     std::string deletes{};
     std::string listing{};
+
+    /// Throws `refused` if deletes are banned.
+    void require_deletes_allowed(std::string_view root) const {
+        if (!deletes.empty()) {
+            throw Error(ErrorKind::refused, root, deletes);
+        }
+    }
 };
 
 [[nodiscard]] inline StoreBans table_bucket_bans() {

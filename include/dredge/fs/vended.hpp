@@ -50,12 +50,12 @@ public:
 
     /// It reads one name and writes another, so it takes the credentials for the one that it writes.
     void move(std::string_view root, std::string_view from, std::string_view to) const {
-        require_deletes(root);
+        bans_.require_deletes_allowed(root);
         keys_->with_store(join_path(root, to), [&](const AnyFs& fs) { fs.move(root, from, to); });
     }
 
     [[nodiscard]] std::vector<Removal> remove(std::string_view root, std::span<const std::string_view> paths) const {
-        require_deletes(root);
+        bans_.require_deletes_allowed(root);
         std::map<std::string, std::vector<std::size_t>> by_prefix;
         for (std::size_t i = 0; i < paths.size(); ++i) {
             by_prefix[keys_->prefix_of(join_path(root, paths[i]))].push_back(i);
@@ -94,12 +94,6 @@ private:
             return visit(std::move(entry));
         };
         keys_->with_store(std::string(folder) + "/", [&](const AnyFs& fs) { list(fs, each); }, &has_begun);
-    }
-
-    void require_deletes(std::string_view root) const {
-        if (!bans_.deletes.empty()) {
-            throw Error(ErrorKind::refused, root, bans_.deletes);
-        }
     }
 
     std::shared_ptr<detail::VendedKeys> keys_;

@@ -24,9 +24,8 @@ struct PointerSwap {
 /// - `get(name)` gives the location exactly as it is stored, after every swap that has returned. A missing table, a
 ///   view and a table of another kind are `not_found`.
 /// - `compare_and_swap(name, swap)` atomically puts `next` in the place of exactly `expected`, and keeps the rest of
-/// the
-///   entry. It throws `conflict` if the entry has another location. It throws `unknown_outcome` or `io` unless it is
-///   certain that it has changed nothing and never will. It is never sent twice.
+///   the entry. It throws `conflict` if the entry has another location. It throws `unknown_outcome` or `io` unless it
+///   is certain that it has changed nothing and never will. It is never sent twice.
 /// - `list(threads)` gives all that the user may see.
 template <class P>
 concept MetadataPointer =

@@ -84,9 +84,7 @@ private:
     [[nodiscard]] std::shared_ptr<Aws::Http::HttpRequest> signed_request(bool is_post, const std::string& url,
                                                                          const Headers& headers,
                                                                          std::string_view body) const {
-        if (auto* const role = dynamic_cast<RoleCredentials*>(credentials_.get())) {
-            role->refresh();
-        }
+        RoleCredentials::refresh_if_role(credentials_);
         using enum Aws::Http::HttpMethod;
         auto request = Aws::Http::CreateHttpRequest(Aws::Http::URI(url), is_post ? HTTP_POST : HTTP_GET,
                                                     Aws::Utils::Stream::DefaultResponseStreamFactoryMethod);

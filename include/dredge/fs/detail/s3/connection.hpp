@@ -54,9 +54,7 @@ public:
     template <class Request, class Outcome>
     Outcome send(Outcome (Client::*call)(const Request&) const, const std::type_identity_t<Request>& request) {
         require_not_stopped();
-        if (auto* const role = dynamic_cast<RoleCredentials*>(credentials_.get())) {
-            role->refresh();
-        }
+        RoleCredentials::refresh_if_role(credentials_);
         const Regional first = client_for(request.GetBucket());
         Outcome outcome = ((*first.client).*call)(request);
         const std::string region = outcome.IsSuccess() ? "" : region_named_by(outcome.GetError());

@@ -39,14 +39,18 @@ public:
     RoleCredentials(AwsRole role, const Aws::Client::ClientConfiguration& config)
         : role_(std::move(role)), endpoint_(aws_url("sts", config.region)), sts_(config, role_.source) {}
 
+    static void refresh_if_role(const AwsCredentials& credentials) {
+        if (auto* const role = dynamic_cast<RoleCredentials*>(credentials.get())) {
+            role->refresh();
+        }
+    }
+
     /// Throws if the role cannot be assumed. The SDK would send an unsigned request.
     void refresh() {
         const std::scoped_lock lock(mutex_);
         if (credentials_.IsEmpty() ||
             Time{Duration{credentials_.GetExpiration().Millis()}} < SystemClock::now() + std::chrono::minutes{5}) {
-            if (auto* const outer = dynamic_cast<RoleCredentials*>(role_.source.get())) {
-                outer->refresh();
-            }
+            refresh_if_role(role_.source);
             credentials_ = assume();
         }
     }

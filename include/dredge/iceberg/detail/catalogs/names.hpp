@@ -35,8 +35,7 @@ inline std::vector<std::string> split_identifier(std::string_view name) {
 inline std::string join_identifier(std::vector<std::string> parts) {
     for (std::string& part : parts) {
         if (part.find_first_of(".`") != std::string::npos) {
-            const auto pieces = split(part, '`');
-            part = "`" + joined(std::vector<std::string>(pieces.begin(), pieces.end()), "``") + "`";
+            part = "`" + replaced(part, "`", "``") + "`";
         }
     }
     return joined(parts, ".");

@@ -65,9 +65,7 @@ private:
     void write(const std::string& bytes) const {
         try {
             write_file(fs_, next_.path, bytes, is_local(next_.path) ? WriteMode::if_absent : WriteMode::replace);
-            if (read_file(fs_, next_.path) != bytes) {
-                throw Error(ErrorKind::corrupt, next_.path, "the new file was read back, and is not as it was written");
-            }
+            require_reads_back(fs_, next_, bytes);
         } catch (const Error&) {
             discard();
             throw;

@@ -53,11 +53,7 @@ inline void require_gc_enabled(const Table& table) {
     }
 }
 
-inline void require_deletes_allowed(const Table& table) {
-    if (!table.bans().deletes.empty()) {
-        throw Error(ErrorKind::refused, table.root(), table.bans().deletes);
-    }
-}
+inline void require_deletes_allowed(const Table& table) { table.bans().require_deletes_allowed(table.root()); }
 
 inline void require_certain(const Table& table) {
     if (table.is_guess()) {

@@ -28,9 +28,7 @@ public:
     /// Reads it back.
     void write(const NewPlace& place, std::string_view content) {
         store(place, content);
-        if (read_file(fs_, place.path) != content) {
-            throw_misread(place);
-        }
+        require_reads_back(fs_, place, content);
     }
 
     /// Reads its entries back. Returns its row for the list.
@@ -68,10 +66,6 @@ private:
     static std::int64_t random_id() {
         const std::uint64_t high = random_bits();
         return static_cast<std::int64_t>((((high << 32U) | random_bits()) >> 1U) | 1U);
-    }
-
-    [[noreturn]] static void throw_misread(const NewPlace& place) {
-        throw Error(ErrorKind::corrupt, place.path, "the new file was read back, and is not as it was written");
     }
 
     void store(const NewPlace& place, std::string_view content) {

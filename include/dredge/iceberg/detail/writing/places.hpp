@@ -19,6 +19,16 @@ struct NewPlace {
     }
 };
 
+[[noreturn]] inline void throw_misread(const NewPlace& place) {
+    throw Error(ErrorKind::corrupt, place.path, "the new file was read back, and is not as it was written");
+}
+
+inline void require_reads_back(const AnyFs& fs, const NewPlace& place, std::string_view content) {
+    if (read_file(fs, place.path) != content) {
+        throw_misread(place);
+    }
+}
+
 /// Engines read the recorded paths. For a table that is only seen here under another name, or has moved, those are
 /// under its location. If the original is in sight this is a copy, and nothing new may be sought in the original.
 inline std::string recorded_home(const AnyFs& fs, const Table& table) {

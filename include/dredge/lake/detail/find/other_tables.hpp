@@ -19,15 +19,16 @@ namespace dredge::lake::detail {
 inline void search_listed_folders(Lake& lake, std::string_view root, const CatalogSource& source,
                                   const FindOptions& options) {
     std::vector<std::string> folders;
+    std::set<std::string_view> seen;  // Hudi lists one folder under several names.
     for (const iceberg::OtherTable& other : source.others) {
         const auto holds_it = [&](std::string_view place) { return is_at_or_under(other.location, place); };
         if (!root.empty() && holds_it(without_final_slashes(root))) {
             continue;
         }
-        if (source.storage_of && std::ranges::any_of(options.data_locations, holds_it)) {
-            folders.push_back(other.location);
-        } else {
+        if (!source.storage_of || std::ranges::none_of(options.data_locations, holds_it)) {
             lake.out_of_reach.push_back(other.name);
+        } else if (seen.insert(other.location).second) {
+            folders.push_back(other.location);
         }
     }
     std::vector<Lake> found(folders.size());
