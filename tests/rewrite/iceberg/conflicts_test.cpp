@@ -1,3 +1,4 @@
+#include <dredge/testing/counting_fs.hpp>
 #include <dredge/testing/faulty_fs.hpp>
 
 #include "rewrite/iceberg/helpers.hpp"
@@ -28,6 +29,23 @@ TEST_CASE("a compaction of unknown outcome deletes nothing") {
     CHECK(error_of([&] { return compact(handle); }).kind() == ErrorKind::unknown_outcome);
     CHECK(table.stored_data().size() == 3);
     CHECK(std::ranges::count_if(table.memory.paths(), [](const auto& path) { return mentions(path, "snap-"); }) == 3);
+}
+
+TEST_CASE("a stop in either of the options ends a compaction before it writes") {
+    const IcebergRows table = two_small_files();
+    std::stop_source stopper;
+    stopper.request_stop();
+    CommitOptions commit;
+    rewrite::RunOptions run;
+    SUBCASE("those of the commit") { commit.stop = stopper.get_token(); }
+    SUBCASE("those of the run") { run.write.stop = stopper.get_token(); }
+
+    const testing::CountingFs counting(table.memory);
+    const AnyFs fs(counting);
+    const testing::MockCatalog catalog(fs, [](int /*number*/) { return CommitFault::none; });
+    const TableHandle handle = load_table(fs, catalog, table.root);
+    CHECK(error_of([&] { return compact(handle, {}, commit, run); }).kind() == ErrorKind::cancelled);
+    CHECK((counting.calls(testing::Operation::write) == 0 && table.head() == 2));
 }
 
 TEST_CASE("memory that runs out after a commit has landed deletes nothing") {

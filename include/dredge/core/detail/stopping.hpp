@@ -41,6 +41,11 @@ private:
     const State* outer_;
 };
 
+/// For a call whose options have two tokens: one that is given serves for both, and `first` if both are.
+inline void share_stop(std::stop_token& first, std::stop_token& second) {
+    first = second = first.stop_possible() ? first : second;
+}
+
 inline bool is_stopped() { return StopScope::current().token.stop_requested(); }
 
 /// Comes before each new request.

@@ -50,7 +50,7 @@ inline rewrite::Round round_of(const std::shared_ptr<RoundState>& state) {
 
 inline rewrite::Report compact_in_rounds(const Table& table, const CompactOptions& options, CommitOptions commit,
                                          rewrite::RunOptions run) {
-    commit.stop = run.write.stop = commit.stop.stop_possible() ? commit.stop : run.write.stop;
+    share_stop(commit.stop, run.write.stop);
     const Log& log = table.state().log();
     const auto plan_round = [&](const rewrite::RoundRequest& request) {
         const Table now = request.is_first ? table : Table(log.fs(), log.table(), {log.threads()});

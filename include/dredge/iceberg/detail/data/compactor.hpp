@@ -23,6 +23,7 @@ public:
           commit_(std::move(commit)),
           run_(std::move(run)),
           read_(read) {
+        share_stop(commit_.stop, run_.write.stop);
         read_.threads = read.threads != 0 ? read.threads : run_.write.threads;
         if (commits_once()) {
             run_.commit_after = Duration::max();
