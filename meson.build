@@ -50,12 +50,13 @@ needs_of = {
   'iceberg_aws': ['iceberg', 'aws-sdk'],
   'iceberg_hive': ['iceberg', 'thrift'],
   'hudi': ['columnar'] + avro_needs,
+  'hudi_rewrite': ['hudi', 'rewrite'],
   'tier': ['core', 'sqlite3', 'libisal', 'libxxhash'],
   'tier_json': ['tier', 'json'],
   'properties': ['core', 'rocksdb', 'libutf8proc'],
   'properties_server': ['properties', 'json', 'httplib', 'zlib'],
   'lake': ['delta', 'iceberg', 'hudi'],
-  'lake_rewrite': ['lake', 'delta_rewrite', 'iceberg_rewrite'],
+  'lake_rewrite': ['lake', 'delta_rewrite', 'iceberg_rewrite', 'hudi_rewrite'],
 }
 
 # Each of these, and of the stores, tells the headers that it is there.

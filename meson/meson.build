@@ -44,6 +44,7 @@ foreach name, parts : {
   'iceberg_sqlite': ['iceberg_sqlite', ['iceberg/sqlite']],
   'iceberg_hive': ['iceberg_hive', ['iceberg/hive']],
   'hudi': ['hudi', ['hudi']],
+  'hudi_rewrite': ['lake_rewrite', ['hudi/services']],
   'tier': ['tier', ['tier']],
   'properties': ['properties_server', ['properties']],
   'lake': ['lake', ['lake']],

@@ -68,6 +68,7 @@ COMPONENT_HEADERS = {
     "rewrite": ["rewrite*", "codec/row_set.hpp", "codec/deletion_vector.hpp"],
     "iceberg_rewrite": ["iceberg/compact.hpp", "iceberg/compact/plan.hpp", "iceberg/scan/rows.hpp"],
     "delta_rewrite": ["delta/compact*", "delta/read.hpp"],
+    "hudi_rewrite": ["hudi/compact*"],
     "lake_rewrite": ["lake/jobs/compact*"],
     "iceberg": ["iceberg*", "codec/avro*", "testing/avro_*", "testing/iceberg_*"],
     "columnar": ["codec/*", "merge/arrow_*", "merge/columnar.hpp", "merge/files.hpp"],

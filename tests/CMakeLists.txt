@@ -70,6 +70,7 @@ dredge_suite(iceberg_rest PART_OF formats NEEDS iceberg_rest FOLDERS iceberg/res
 dredge_suite(iceberg_sqlite PART_OF formats NEEDS iceberg_sqlite FOLDERS iceberg/sqlite)
 dredge_suite(iceberg_hive PART_OF formats NEEDS iceberg_hive FOLDERS iceberg/hive)
 dredge_suite(hudi PART_OF formats NEEDS hudi FOLDERS hudi)
+dredge_suite(hudi_rewrite PART_OF formats NEEDS lake_rewrite FOLDERS hudi/services)
 dredge_suite(lake PART_OF formats NEEDS lake FOLDERS lake)
 dredge_suite(threads PART_OF formats NEEDS lake FOLDERS threads)
 dredge_suite(s3 PART_OF stores NEEDS s3 FOLDERS fs/s3)

@@ -26,15 +26,16 @@ set(needs_iceberg_postgres iceberg libpq)
 set(needs_iceberg_aws iceberg aws_sdk)
 set(needs_iceberg_hive iceberg thrift)
 set(needs_hudi columnar json deflate zstd snappy)
+set(needs_hudi_rewrite hudi rewrite)
 set(needs_tier core sqlite isal xxhash)
 set(needs_tier_json tier json)
 set(needs_properties core rocksdb utf8proc)
 set(needs_properties_server properties json httplib openssl zlib)
 set(needs_lake delta iceberg hudi)
-set(needs_lake_rewrite lake delta_rewrite iceberg_rewrite)
+set(needs_lake_rewrite lake delta_rewrite iceberg_rewrite hudi_rewrite)
 set(all core json s3 azure gcs merge columnar rewrite delta delta_rewrite iceberg iceberg_rewrite iceberg_rest
-        iceberg_sqlite iceberg_postgres iceberg_aws iceberg_hive hudi tier tier_json properties properties_server
-        lake lake_rewrite)
+        iceberg_sqlite iceberg_postgres iceberg_aws iceberg_hive hudi hudi_rewrite tier tier_json properties
+        properties_server lake lake_rewrite)
 
 function(dredge_define name)
   add_library(${name} INTERFACE IMPORTED GLOBAL)

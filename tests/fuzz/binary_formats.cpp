@@ -44,7 +44,9 @@ void read_avro_block(const hudi::detail::LogBlock& block) {
         wanted.push_back(arrow::field(name, arrow::null()));
     }
     hudi::detail::AvroColumns columns(schema.root(), arrow::Schema(wanted), "file");
-    hudi::detail::for_each_avro_record(block, "file", [&](std::string_view datum) { columns.append(datum); });
+    for (hudi::detail::AvroRecords records(block, "file"); const auto datum = records.next();) {
+        columns.append(*datum);
+    }
     require(columns.finish()->Validate().ok(), "a block gives a well-formed batch");
 }
 
@@ -76,11 +78,12 @@ void hudi_logs(std::string_view input) {
     const std::string record = with_length(input.substr(std::min(schema.size() + 1, input.size())));
     const std::string rows = big_endian(3, 4) + big_endian(1, 4) + record;
     const std::string deletes = big_endian(3, 4) + record;
-    read_block(
-        {.type = hudi::detail::BlockType::avro, .headers = {{hudi::detail::Header::schema, schema}}, .content = rows});
-    read_block({.type = hudi::detail::BlockType::deletes, .content = deletes});
+    read_block({.type = hudi::detail::BlockType::avro,
+                .headers = {{hudi::detail::Header::schema, std::string(schema)}},
+                .content = hudi::detail::LogBytes(rows)});
+    read_block({.type = hudi::detail::BlockType::deletes, .content = hudi::detail::LogBytes(deletes)});
 
-    const hudi::detail::LogScan scan = hudi::detail::scan_log(input, "file");
+    const hudi::detail::LogScan scan = hudi::detail::scan_log(hudi::detail::LogBytes(std::string(input)), "file");
     std::uint64_t covered = 0;
     for (const hudi::detail::LogBlock& block : scan.blocks) {
         covered += block.place.length;

@@ -48,6 +48,13 @@ TEST_CASE("other versions are refused") {
     }
 }
 
+TEST_CASE("a table from before there were versions is unsupported, and only damaged properties are corrupt") {
+    CHECK(error_of([] { config_of("hoodie.table.name=t\nhoodie.table.type=COPY_ON_WRITE"); }).kind() ==
+          ErrorKind::unsupported);
+    CHECK(error_of([] { config_of("hoodie.table.name=t\nhoodie.table.checksum=1"); }).kind() == ErrorKind::corrupt);
+    CHECK(error_of([] { config_of(""); }).kind() == ErrorKind::corrupt);
+}
+
 TEST_CASE("the backup is read while the properties are being replaced") {
     const HudiFixture hudi;
     const std::string path = "t/.hoodie/hoodie.properties";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/hudi.hpp>
+#include <dredge/hudi/detail/history.hpp>
 
 #include "hudi/table_builder.hpp"
 #include "merge/columnar/tables.hpp"
@@ -12,7 +13,9 @@ inline constexpr std::array hudi_versions{6, 8, 9};
 
 /// A table in memory at "t", and ways to read it.
 struct HudiFixture {
-    AnyFs fs{MemoryFs{}};
+    ManualClock clock{parse_time("2025-01-01T02:00")};  ///< After every `hudi_time`.
+    MemoryFs memory{clock};
+    AnyFs fs{memory};
     HudiBuilder table;
     Lines notices;
 
@@ -47,5 +50,28 @@ struct HudiFixture {
         REQUIRE(fs.remove("t", names)[0].outcome == Removal::Outcome::removed);
     }
 };
+
+/// Moves the completed instants before `end` into the history of a version 8 table.
+inline void archive_before(HudiFixture& hudi, int end) {
+    std::array<arrow::BinaryBuilder, 4> columns;
+    for (const FileInfo& file : list_folder(hudi.fs, hudi.table.timeline())) {
+        const auto instant = hudi::detail::parse_instant_name(file.name);
+        if (instant && instant->time < hudi_time(end)) {
+            const std::string path = join_path(hudi.table.timeline(), file.name);
+            REQUIRE((columns[0].Append(instant->time) & columns[1].Append(instant->completion_time) &
+                     columns[2].Append(instant->action) & columns[3].Append(read_file(hudi.fs, path)))
+                        .ok());
+            hudi.remove(path);
+        }
+    }
+    const auto& bytes = arrow::binary();
+    const auto schema =
+        arrow::schema({{"instantTime", bytes}, {"completionTime", bytes}, {"action", bytes}, {"metadata", bytes}});
+    const auto rows = arrow::Table::Make(
+        schema, {*columns[0].Finish(), *columns[1].Finish(), *columns[2].Finish(), *columns[3].Finish()});
+    hudi.table.instant("history/a.parquet", parquet_bytes(rows)).instant("history/unlisted.parquet", "half written");
+    hudi.table.instant("history/manifest_1", R"({"files":[{"fileName":"a.parquet"}]})")
+        .instant("history/_version_", "1");
+}
 
 }  // namespace dredge::test

@@ -52,6 +52,34 @@ TEST_CASE("a rollback counts even if it is later than the time read (hudi#12033)
     CHECK(hudi.names(5) == "a=base b=five");
 }
 
+TEST_CASE("a rollback cancels only the blocks before it, so a retry under the same instant counts") {
+    HudiFixture hudi(6);
+    hudi.table.log(1, named_block(1, "a", "old")).commit(1);
+    hudi.table.log(2, avro_block(2, {{"a", 9, "failed"}, {"b", 9, "failed"}})).log(2, rollback_block(3, 2)).forget();
+    hudi.table.log(2, named_block(2, "a", "retry")).commit(2);
+    CHECK(hudi.names() == "a=retry");
+}
+
+TEST_CASE("a log that is far larger than a read is scanned and decoded in pieces") {
+    HudiFixture hudi(6);
+    HudiRows many;
+    for (int i = 0; i < 3000; ++i) {
+        many.push_back({std::to_string(i), 1, std::string(static_cast<std::size_t>(i % 50), 'x')});
+    }
+    hudi.table.log(1, avro_block(1, many)).commit(1);
+    // The magic of the next block lies across the end of a window, at each offset in turn.
+    for (int time = 2; time < 12; ++time) {
+        hudi.table.append(std::string(32760U + static_cast<std::size_t>(time), '#')).forget();
+        hudi.table.append(named_block(time, "after " + std::to_string(time), std::string(500, 'y'))).commit(time);
+    }
+    struct SmallReads : MemoryFs {
+        [[nodiscard]] static std::uint64_t best_read_bytes() { return 100; }
+    };
+    const Lines whole = hudi.rows({});
+    CHECK(whole.size() == 3010);
+    CHECK(sorted_rows_of(hudi::read(SmallReads{hudi.memory}, hudi.open())) == whole);
+}
+
 TEST_CASE("two logs of one commit both count (hudi#10803)") {
     HudiFixture hudi;
     hudi.table.log(1, named_block(1, "a", "x")).log(1, named_block(1, "b", "y")).commit(1);

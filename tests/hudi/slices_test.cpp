@@ -1,33 +1,9 @@
-#include <dredge/hudi/detail/history.hpp>
 #include <dredge/testing/faulty_fs.hpp>
 
 #include "hudi/fixture.hpp"
 
 namespace dredge::test {
 namespace {
-
-/// Moves the completed instants before `end` into the history of a version 8 table.
-void archive_before(HudiFixture& hudi, int end) {
-    std::array<arrow::BinaryBuilder, 4> columns;
-    for (const FileInfo& file : list_folder(hudi.fs, hudi.table.timeline())) {
-        const auto instant = hudi::detail::parse_instant_name(file.name);
-        if (instant && instant->time < hudi_time(end)) {
-            const std::string path = join_path(hudi.table.timeline(), file.name);
-            REQUIRE((columns[0].Append(instant->time) & columns[1].Append(instant->completion_time) &
-                     columns[2].Append(instant->action) & columns[3].Append(read_file(hudi.fs, path)))
-                        .ok());
-            hudi.remove(path);
-        }
-    }
-    const auto& bytes = arrow::binary();
-    const auto schema =
-        arrow::schema({{"instantTime", bytes}, {"completionTime", bytes}, {"action", bytes}, {"metadata", bytes}});
-    const auto rows = arrow::Table::Make(
-        schema, {*columns[0].Finish(), *columns[1].Finish(), *columns[2].Finish(), *columns[3].Finish()});
-    hudi.table.instant("history/a.parquet", parquet_bytes(rows)).instant("history/unlisted.parquet", "half written");
-    hudi.table.instant("history/manifest_1", R"({"files":[{"fileName":"a.parquet"}]})")
-        .instant("history/_version_", "1");
-}
 
 TEST_CASE("logs written after a compaction was requested are read (hudi#3703)") {
     for (const int version : hudi_versions) {

@@ -51,14 +51,15 @@ public:
 
     HudiBuilder& base_bytes(int time, const std::string& bytes, const std::string& token = "0-1-1") {
         slice_times_[id_] = time;
-        return add_file(id_ + "_" + token + "_" + hudi_time(time) + ".parquet", bytes);
+        slices_[id_] = {id_ + "_" + token + "_" + hudi_time(time) + ".parquet"};
+        return add_file(slices_[id_].base, bytes);
     }
 
     /// A new log file, named as this version names the work of the commit at `time`.
     HudiBuilder& log(int time, const std::string& bytes) {
         const int named = version_ == 6 ? slice_times_.try_emplace(id_, time).first->second : time;
         const std::string stem = "." + id_ + "_" + hudi_time(named) + ".log.";
-        return add_file(stem + std::to_string(++log_numbers_[stem]) + "_0-1-1", bytes);
+        return add_file(slices_[id_].logs.emplace_back(stem + std::to_string(++log_numbers_[stem]) + "_0-1-1"), bytes);
     }
 
     /// Adds to the last file, as writers do on HDFS.
@@ -95,14 +96,24 @@ public:
         return *this;
     }
 
+    /// Of the current file group. The plan names its last base, and the logs written since.
     HudiBuilder& request_compaction(int time) {
         const std::string plan_schema =
             hudi_schema(R"({"name":"operations","type":{"type":"array","items":)"
                         R"({"type":"record","name":"operation","fields":)"
-                        R"([{"name":"fileId","type":"string"},{"name":"partitionPath","type":"string"}]}}})");
-        const std::vector plan{testing::AvroDatum().add_long(1).add_bytes(id_).add_bytes(partition_).add_long(0).bytes};
+                        R"([{"name":"fileId","type":"string"},{"name":"partitionPath","type":"string"},)"
+                        R"({"name":"dataFilePath","type":"string"},)"
+                        R"({"name":"deltaFilePaths","type":{"type":"array","items":"string"}}]}}})");
+        const Slice slice = std::exchange(slices_[id_], {});
+        testing::AvroDatum plan;
+        plan.add_long(1).add_bytes(id_).add_bytes(partition_).add_bytes(slice.base);
+        for (const std::string& log : slice.logs) {
+            plan.add_long(1).add_bytes(log);
+        }
+        plan.add_long(0).add_long(0);
         slice_times_[id_] = time;
-        return instant(hudi_time(time) + ".compaction.requested", testing::avro_file(plan_schema, plan));
+        return instant(hudi_time(time) + ".compaction.requested",
+                       testing::avro_file(plan_schema, std::vector{plan.bytes}));
     }
 
     HudiBuilder& instant(const std::string& name, const std::string& content = "") {
@@ -115,6 +126,11 @@ public:
     }
 
 private:
+    struct Slice {
+        std::string base;
+        std::vector<std::string> logs{};
+    };
+
     struct Written {
         std::string partition;
         std::string id;
@@ -193,6 +209,7 @@ private:
     std::string id_ = "group-0";
     std::string partition_;
     std::string last_;
+    std::map<std::string, Slice> slices_;
     std::map<std::string, int> slice_times_;
     std::map<std::string, int> log_numbers_;
     std::vector<Written> written_;

@@ -77,6 +77,16 @@ def spark(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def hudi(request, tmp_path_factory):
+    """Spark with the release of Hudi that the test is given indirectly."""
+    from hudi_engines import Hudi
+
+    running = Hudi(request.param, tmp_path_factory.mktemp("hudi"))
+    yield running
+    running.worker.shutdown()
+
+
+@pytest.fixture(scope="session")
 def java():
     """Iceberg's Java library, in one JVM for the whole run."""
     with quick_java() as process:

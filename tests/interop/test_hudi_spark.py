@@ -1,22 +1,19 @@
 """Tables that Hudi's Spark bundle writes and reads back, for the cases that the corpus lacks.
 
-It takes about ten minutes, so it runs only with DREDGE_TEST_SPARK=1. The tables are kept in the build folder.
+They run only with DREDGE_TEST_SPARK=1.
 """
 
 import json
 import os
-import shutil
-import subprocess
-import sys
 
 import pyarrow.parquet as pq
 import pytest
 
-from engines import BUILD, ROOT, dredge
+import hudi_scenarios
+from engines import dredge
 
 pytestmark = pytest.mark.skipif(not os.environ.get("DREDGE_TEST_SPARK"), reason="set DREDGE_TEST_SPARK=1 to run Spark")
 
-TABLE_VERSIONS = {"0.15.0": 6, "1.0.2": 8, "1.1.1": 9}
 CASES = [
     ("0.15.0", "late_changes"),
     ("0.15.0", "archived"),
@@ -25,32 +22,44 @@ CASES = [
     ("1.0.2", "partial"),
     ("1.0.2", "evolved"),
     ("1.1.1", "late_changes"),
+    ("1.1.1", "evolved"),
+    ("1.1.1", "update_before"),
 ]
 
 
 def rows_in(path):
-    rows = pq.read_table(path).to_pylist(maps_as_pydicts="strict")
-    return sorted(json.dumps(row, sort_keys=True, default=repr) for row in rows)
+    table = pq.read_table(path)
+    table = table.drop_columns([name for name in table.column_names if name == "_hoodie_operation"])
+    return sorted(json.dumps(row, sort_keys=True, default=repr) for row in table.to_pylist(maps_as_pydicts="strict"))
 
 
-@pytest.mark.parametrize(("release", "scenario"), CASES)
-def test_agrees_with_spark(tmp_path, release, scenario):
-    folder = BUILD / "hudi-spark" / release / scenario
-    if not (folder / "done").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        # Release 0.15 lets a late delete remove a base row, and a late update undo a delete. Dredge follows 1.x.
-        readers = ["1.1.1"] if (release, scenario) == ("0.15.0", "late_changes") else []
-        for each in [release, *readers]:
-            script = ROOT / "tests" / "interop" / "hudi_spark.py"
-            subprocess.run([sys.executable, script, each, folder.parent, scenario], check=True)
-        (folder / "done").touch()
+def assert_same_rows(table, folder, flags, query):
+    folder.mkdir()
+    table.export(folder / "theirs", query)
+    dredge("hudi", "read", table.path, *flags, "-o", folder / "ours.parquet")
+    assert rows_in(folder / "ours.parquet") == rows_in(folder / "theirs"), flags
 
-    shown = dredge("hudi", "inspect", folder / "table")
-    assert shown["table_version"] == TABLE_VERSIONS[release]
+
+@pytest.mark.parametrize(("hudi", "scenario"), CASES, indirect=["hudi"], scope="session")
+def test_agrees_with_spark(hudi, tmp_path, scenario):
+    table = hudi.table(tmp_path / "table")
+    past = getattr(hudi_scenarios, scenario)(table)
+
+    shown = dredge("hudi", "inspect", table.path)
+    assert shown["table_version"] == hudi.version
     assert any(instant["archived"] for instant in shown["timeline"]) == (scenario == "archived")
     assert any(group["compaction_pending"] for group in shown["file_groups"]) == (scenario == "late_changes")
     assert any(group["replaced"] for group in shown["file_groups"]) == (scenario == "replaced")
-    for expected in sorted((folder / "expected").iterdir()):
-        flags = {"snapshot": [], "read_optimized": ["--read-optimized"]}.get(expected.name, ["--as-of", expected.name])
-        dredge("hudi", "read", folder / "table", *flags, "-o", tmp_path / "out.parquet")
-        assert rows_in(tmp_path / "out.parquet") == rows_in(expected), expected.name
+    release = ["--read-by", hudi.release]
+    assert_same_rows(table, tmp_path / "snapshot", release, {})
+    assert_same_rows(table, tmp_path / "base", ["--read-optimized"], {"hoodie.datasource.query.type": "read_optimized"})
+    for instant in past:
+        assert_same_rows(table, tmp_path / instant, [*release, "--as-of", instant], {"as.of.instant": instant})
+
+
+@pytest.mark.parametrize("hudi", ["1.1.1"], indirect=True)
+def test_release_one_reads_late_changes_of_version_six_as_dredge_does_by_default(hudi, tmp_path):
+    table = hudi.table(tmp_path / "table", write_table_version=6, write_auto_upgrade=False)
+    hudi_scenarios.late_changes(table)
+    assert dredge("hudi", "inspect", table.path)["table_version"] == 6
+    assert_same_rows(table, tmp_path / "snapshot", [], {})

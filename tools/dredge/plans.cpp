@@ -69,8 +69,8 @@ void show_findings(const Console& console, const Findings& findings, Stages stag
     Console::heading(summary);
     show_files(console, stages);
     if (!findings.versions_lost.empty()) {
-        const char* noun = findings.kind == RootKind::iceberg ? "snapshot" : "version";
-        Console::line(fmt::format("Time travel loses {}: {}", format_count(findings.versions_lost.size(), noun),
+        Console::line(fmt::format("Time travel loses {}: {}",
+                                  format_count(findings.versions_lost.size(), version_noun(findings.kind)),
                                   format_versions(findings.versions_lost)));
     }
     show_held(findings);
@@ -101,6 +101,14 @@ void show_failures(const Console& console, const Receipt& receipt) {
 }
 
 }  // namespace
+
+const char* version_noun(RootKind format) {
+    switch (format) {
+        case RootKind::iceberg: return "snapshot";
+        case RootKind::hudi: return "instant";
+        default: return "version";
+    }
+}
 
 void show(const Console& console, const Plan& plan, const MakeJson& json) {
     show_notices(plan);

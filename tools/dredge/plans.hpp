@@ -17,6 +17,9 @@ void show(const Console& console, const Plan& plan, const MakeJson& json);
 /// A failed or stopped run sets the exit status to 1. With a `trash_run`, the files were moved, and nothing was freed.
 void show(Console& console, const Receipt& receipt, const MakeJson& json, const std::string& trash_run = {});
 
+/// What the format calls a state that time travel reaches.
+[[nodiscard]] const char* version_noun(RootKind format);
+
 void show_held(const Findings& findings);
 /// What failed, and whether the run was stopped.
 void show_ending(const Console& console, const Receipt& receipt);

@@ -1,3 +1,4 @@
+#include <dredge/hudi/detail/impl/clean.hpp>
 #include <dredge/hudi/detail/impl/json.hpp>
 #include <dredge/hudi/detail/impl/read.hpp>
 #include <dredge/hudi/detail/impl/survey.hpp>

@@ -1,5 +1,6 @@
 #include <dredge/lake/detail/impl/delta_jobs.hpp>
 #include <dredge/lake/detail/impl/doctor.hpp>
+#include <dredge/lake/detail/impl/hudi_jobs.hpp>
 #include <dredge/lake/detail/impl/iceberg_jobs.hpp>
 #include <dredge/lake/detail/impl/job.hpp>
 #include <dredge/lake/detail/impl/json.hpp>

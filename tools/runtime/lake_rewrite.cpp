@@ -1,2 +1,3 @@
 #include <dredge/lake/detail/impl/compact.hpp>
+#include <dredge/lake/detail/impl/compact_hudi.hpp>
 #include <dredge/lake/detail/impl/compact_iceberg.hpp>

@@ -59,7 +59,7 @@ struct Findings {
     RootKind kind = RootKind::delta;
     /// The Delta version or Iceberg snapshot that was current when the plan was made.
     std::optional<std::int64_t> version{};
-    /// The versions or snapshots that read now, and will not once every planned file is gone.
+    /// The versions, snapshots or instants that read now, and will not once every planned file is gone.
     std::vector<std::int64_t> versions_lost{};
     std::vector<Held> held{};
     std::vector<Setting> settings{};

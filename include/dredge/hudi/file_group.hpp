@@ -17,6 +17,8 @@ struct DataFile {
 struct FileSlice {
     std::optional<DataFile> base;
     std::vector<DataFile> logs;  ///< Oldest first.
+    /// Of change capture. No snapshot reads them.
+    std::vector<DataFile> change_logs{};
 
     [[nodiscard]] std::uint64_t base_bytes() const { return base ? base->bytes : 0; }
 
@@ -35,7 +37,7 @@ struct FileGroup {
     /// What a snapshot reads. It includes the logs written since a compaction that is still pending,
     /// and is empty if the group was replaced.
     FileSlice current{};
-    /// Older slices, oldest first. Only time travel reads them, until Hudi's cleaner deletes them.
+    /// Older slices, oldest first. Only time travel reads them, until a clean deletes them.
     std::vector<FileSlice> superseded;
     /// Files of the current slice that a commit recorded, but that are not there. Reading fails on them.
     std::vector<std::string> missing_paths{};

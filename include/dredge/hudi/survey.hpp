@@ -5,9 +5,13 @@
 #include <dredge/table/needs.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace dredge::hudi {
+
+/// Hudi's default, under which a survey counts `Inventory::cleanable_bytes`.
+inline constexpr std::int64_t usual_commits_kept = 10;
 
 /// Lists the table's folder, and reads its timeline. It takes a path, so that a table which does not open still has
 /// figures.

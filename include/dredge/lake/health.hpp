@@ -38,6 +38,9 @@ struct Health {
     std::vector<HistoryPoint> history{};  ///< Oldest first.
     std::vector<Advice> advice{};
     std::uint64_t old_trash_bytes = 0;  ///< The part of the trash that is over `settled_trash_age` old.
+    /// As in `Inventory`. A sweep needs a policy to free these.
+    std::uint64_t unmerged_bytes = 0;
+    std::uint64_t cleanable_bytes = 0;
 
     /// The time from which every version reads. Nothing if the latest does not.
     [[nodiscard]] std::optional<Time> readable_since() const {

@@ -33,6 +33,9 @@ struct Inventory {
     /// What ended the survey early. The figures are then those that it had reached.
     std::optional<Error> error{};
 
+    std::uint64_t unmerged_bytes = 0;   ///< Of the live files: Hudi's logs, which each read must merge.
+    std::uint64_t cleanable_bytes = 0;  ///< What a Hudi clean would free under Hudi's default policy.
+
     void add_live_file(std::uint64_t bytes) {
         ++live_files;
         live_bytes += bytes;

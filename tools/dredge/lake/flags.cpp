@@ -161,6 +161,14 @@ void add_intent_flags(Command& command, lake::Intent& intent) {
         .option("--save-plan", intent.save_plan, "Write the plan to this file, for 'dredge apply'");
 }
 
+void add_hudi_writer_flags(Command& command, bool& no_writers, std::optional<std::string>& time_zone) {
+    command
+        .flag("--no-writers", no_writers, "Your word that no writer runs meanwhile; needed without Hudi's storage lock")
+        .option(
+            "--time-zone", time_zone,
+            "That of the writers' clock, such as UTC, +05:30 or Europe/Berlin; the default is what the timeline shows");
+}
+
 void add_data_locations_flag(Command& command, std::vector<std::string>& locations) {
     command.locations_option("--data-location", locations,
                              "One more place in which data under write.data.path may be deleted; repeatable");

@@ -54,6 +54,7 @@ struct TableFlags {
 };
 
 void add_intent_flags(Command& command, lake::Intent& intent);
+void add_hudi_writer_flags(Command& command, bool& no_writers, std::optional<std::string>& time_zone);
 void add_data_locations_flag(Command& command, std::vector<std::string>& locations);
 
 }  // namespace dredge::cli

@@ -10,7 +10,10 @@ void add_lake_commands(Command& root) {
     add_delta_rewrites(delta);
     add_delta_reading(delta);
     add_delta_rows(delta);
-    add_hudi(root);
+    Command hudi = root.group("hudi", "Apache Hudi tables");
+    add_hudi_reading(hudi);
+    add_hudi_jobs(hudi);
+    add_hudi_rewrites(hudi);
     Command iceberg = root.group("iceberg", "Apache Iceberg tables");
     add_iceberg_reading(iceberg);
     add_iceberg_rows(iceberg);

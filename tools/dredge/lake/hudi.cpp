@@ -14,6 +14,7 @@ struct HudiArguments {
     hudi::OpenOptions open;
     hudi::ReadOptions read;
     std::optional<std::string> output;
+    std::optional<std::string> read_by;
 };
 
 void run_read(Console& console, HudiArguments arguments) {
@@ -23,6 +24,7 @@ void run_read(Console& console, HudiArguments arguments) {
     }
     arguments.open.threads = arguments.read.threads = console.threads;
     arguments.read.keep_order = true;
+    arguments.read.read_by = arguments.read_by ? hudi::parse_release(*arguments.read_by) : arguments.read.read_by;
     arguments.read.on_notice = Console::notice;
     const Location location = open(arguments.table);
     const hudi::Table table = hudi::open_table(location.fs, location.path, arguments.open);
@@ -86,21 +88,24 @@ void run_inspect(Console& console, const HudiArguments& arguments) {
 
 }  // namespace
 
-void add_hudi(Command& root) {
+void add_hudi_reading(Command& group) {
     const auto arguments = std::make_shared<HudiArguments>();
     const std::string as_of_help = "An instant such as 20250331180000000, or a date and time on the writer's clock";
-    Command hudi = root.group("hudi", "Read Apache Hudi tables");
-    hudi.command("inspect", "Show the timeline, and the file groups most in need of compaction",
+    group
+        .command("inspect", "Show the timeline, and the file groups most in need of compaction",
                  "dredge hudi inspect s3://lake/trips")
         .argument("TABLE", arguments->table, "The table's folder")
         .option("--as-of", arguments->open.as_of, as_of_help)
         .run([arguments](Console& console) { run_inspect(console, *arguments); });
-    hudi.command("read", "Export a table's rows, or show the first of them",
+    group
+        .command("read", "Export a table's rows, or show the first of them",
                  "dredge hudi read s3://lake/trips --columns uuid,fare -o trips.parquet")
         .argument("TABLE", arguments->table, "The table's folder")
         .option("--as-of", arguments->open.as_of, as_of_help)
         .option("--columns", arguments->read.columns, "The columns to give, in order")
         .flag("--read-optimized", arguments->read.read_optimized, "Read only base files, and ignore the logs")
+        .option("--read-by", arguments->read_by,
+                "Give the rows that Hudi 0.x or 1.x would, where they differ; the default is 1.x")
         .option("-o,--output", arguments->output, "A .parquet or .jsonl file; without it the first rows are shown")
         .run([arguments](Console& console) { run_read(console, *arguments); });
 }

@@ -100,6 +100,20 @@ void add_delta_jobs(Command& group) {
     checkpoint.command.flag("--apply", checkpoint.request.intent.apply, "Write it, instead of showing the plan");
 }
 
+void add_hudi_jobs(Command& group) {
+    auto& clean = add_job<lake::CleanHudi>(group, "Delete old file slices, as Hudi's cleaner would",
+                                           "dredge hudi clean s3://lake/trips --keep-commits 10 --no-writers --apply");
+    lake::CleanHudi::Options& options = clean.job.options;
+    clean.add_path();
+    clean.command.option("--keep-commits", options.keep_commits, "Keep what the last so many commits read")
+        .option("--keep-versions", options.keep_versions, "Keep this many slices of each file group")
+        .option("--keep-for", options.keep_for, "Keep what the commits of this long read")
+        .option("--table-url", options.table_url,
+                "The table's URL as its writers spell it; the default is that of an earlier clean");
+    add_hudi_writer_flags(clean.command, options.no_writers, options.time_zone);
+    clean.add_cleaner_flags();
+}
+
 void add_iceberg_jobs(Command& group) {
     auto& expire = add_job<lake::Expire>(group, "Expire old snapshots, and delete the files that only they reach",
                                          "dredge iceberg expire lake/orders --older-than 7d --keep-last 10 --apply");

@@ -11,6 +11,7 @@ namespace dredge::cli {
 
 void add_delta_rewrites(Command& group);
 void add_delta_rows(Command& group);
+void add_hudi_rewrites(Command& group);
 void add_iceberg_rewrites(Command& group);
 void add_iceberg_rows(Command& group);
 

@@ -31,7 +31,7 @@ std::string table_remark(const lake::TableOutcome& table, const Json& json) {
     if (!table.skip_reason.empty()) {
         return "skipped: " + table.skip_reason;
     }
-    const char* noun = table.format == RootKind::iceberg ? "snapshot" : "version";
+    const char* noun = version_noun(table.format);
     return json["versions_lost"].empty() ? "" : "time travel loses " + format_count(json["versions_lost"].size(), noun);
 }
 

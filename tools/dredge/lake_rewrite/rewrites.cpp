@@ -1,5 +1,6 @@
 #include <dredge/fs/stores.hpp>
 #include <dredge/lake/jobs/compact.hpp>
+#include <dredge/lake/jobs/compact_hudi.hpp>
 #include <dredge/lake/jobs/compact_iceberg.hpp>
 #include <dredge/lake/json.hpp>
 
@@ -10,6 +11,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -23,9 +25,11 @@ namespace {
 
 /// A rewrite frees a batch of inputs and reads the next. Left alone, glibc would fault all of it in again each time.
 /// A store is read by many threads in turn, and each would keep a heap of its own.
+/// Arrow's own allocator keeps about as much again as is in use, which --memory cannot afford.
 void keep_freed_memory([[maybe_unused]] bool is_on_store) {
+    ::setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);  // NOLINT(concurrency-mt-unsafe): no thread has started yet.
 #ifdef __GLIBC__
-    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started yet.
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe)
     ::mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
     if (is_on_store) {
         ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe)
@@ -100,7 +104,7 @@ struct RewriteCommand {
         } else {
             command.argument("TABLE", target.table, "A path or a URL");
         }
-        if constexpr (requires { job.options.no_writers; }) {
+        if constexpr (requires { job.options.conditional_writers; }) {
             command
                 .flag("--conditional-writers", job.options.conditional_writers,
                       "Your word that every writer of this table creates commits only if they are absent")
@@ -117,6 +121,17 @@ struct RewriteCommand {
 };
 
 template <class Options>
+void add_budget_flags(Command& command, Options& options) {
+    command
+        .size_option("--memory", options.memory,
+                     "What a sort, a merge or a set of deleted keys may use; the default is 1GiB")
+        .option("--spill-folder", options.spill_folder,
+                "Where they spill; the default is the system's temporary folder")
+        .size_option("--max-rewrite", options.max_rewrite, "Rewrite at most this much")
+        .flag("--no-verify", options.no_verify, "Do not read the new files back");
+}
+
+template <class Options>
 void add_compaction_flags(Command& command, Options& options, const std::string& usual_size) {
     command.alias("optimize")
         .size_option("--target-size", options.target_size, "Of new files; the default is " + usual_size)
@@ -126,12 +141,8 @@ void add_compaction_flags(Command& command, Options& options, const std::string&
         .flag("--purge", options.purge, "Also rewrite every file that holds a deleted row or a dropped column")
         .option("--sort-by", options.sort_by, "Sort each partition by these columns")
         .option("--zorder-by", options.zorder_by,
-                "Order each partition so that filters on any of these columns skip files")
-        .size_option("--memory", options.memory, "What a sort or a set of deleted keys may use; the default is 1GiB")
-        .option("--spill-folder", options.spill_folder,
-                "Where a sort spills; the default is the system's temporary folder")
-        .size_option("--max-rewrite", options.max_rewrite, "Rewrite at most this much")
-        .flag("--no-verify", options.no_verify, "Do not read the new files back");
+                "Order each partition so that filters on any of these columns skip files");
+    add_budget_flags(command, options);
 }
 
 }  // namespace
@@ -155,6 +166,23 @@ void add_iceberg_rewrites(Command& group) {
     merging.add_to(merge);
 }
 
+void add_hudi_rewrites(Command& group) {
+    static RewriteCommand<lake::CompactHudi> compaction;
+    lake::CompactHudi::Options& options = compaction.job.options;
+    Command compact =
+        group.command("compact", "Merge logs into new base files: run the scheduled compactions, or schedule one",
+                      "dredge hudi compact s3://lake/trips --no-writers --apply");
+    add_hudi_writer_flags(compact, options.no_writers, options.time_zone);
+    compact
+        .flag("--writers-only-schedule", options.writers_only_schedule,
+              "Your word that live writers schedule compactions, but never run one")
+        .flag("--drop-metadata-table", options.drop_metadata_table,
+              "Delete Hudi's metadata table, which Dredge cannot update; the next writer builds it again")
+        .option("--read-by", options.read_by, "Which Hudi reads a table of version 6: 0.x or 1.x");
+    add_budget_flags(compact, options);
+    compaction.add_to(compact);
+}
+
 void add_delta_rewrites(Command& group) {
     static RewriteCommand<lake::CompactDelta> compaction;
     Command compact = group.command("compact", "Merge small files, and check the new ones before they are committed",
@@ -170,7 +198,8 @@ void add_delta_rewrites(Command& group) {
 }
 
 std::vector<lake::AnyJob> rewrite_jobs() {
-    return {lake::CompactDelta{}, lake::RestoreDelta{}, lake::CompactIceberg{}, lake::CompactManifests{}};
+    return {lake::CompactDelta{}, lake::RestoreDelta{}, lake::CompactIceberg{}, lake::CompactManifests{},
+            lake::CompactHudi{}};
 }
 
 }  // namespace dredge::cli

@@ -25,10 +25,11 @@ inline Deflater new_deflater(int level) {
     return state;
 }
 
-inline std::string gzip(std::string_view text) {
-    const Deflater state = new_deflater(6);
+inline std::string gzip(std::string_view text, int level = 6) {
+    const Deflater state = new_deflater(level);
     std::string bytes(libdeflate_gzip_compress_bound(state.get(), text.size()), '\0');
     bytes.resize(libdeflate_gzip_compress(state.get(), text.data(), text.size(), bytes.data(), bytes.size()));
+    bytes.shrink_to_fit();
     return bytes;
 }
 

@@ -82,11 +82,10 @@ public:
     /// `file` and `columns` must outlive it.
     RowGroupReader(const ParquetFile& file, const ChosenColumns& columns, int group)
         : file_(file), columns_(columns), cursors_(columns.flat_leaf.size()), unsent_(columns.flat_leaf.size()) {
-        constexpr std::int64_t batch_bytes = std::int64_t{16} << 20U;
         const auto metadata = file.metadata().RowGroup(group);
         rows_left_ = metadata->num_rows();
-        batch_rows_ =
-            std::clamp<std::int64_t>(batch_bytes / decoded_row_bytes(*metadata, columns.leaves), 1, max_batch_rows);
+        batch_rows_ = std::clamp<std::int64_t>(file.batch_bytes() / decoded_row_bytes(*metadata, columns.leaves), 1,
+                                               max_batch_rows);
         if (rows_left_ == 0) {
             return;
         }
@@ -94,7 +93,7 @@ public:
         chunks_ = reader_->parquet_reader()->RowGroup(group);
         for (std::size_t i = 0; i < cursors_.size(); ++i) {
             if (const auto leaf = columns.flat_leaf[i]) {
-                cursors_[i] = flat_arrays(chunks_->Column(*leaf), columns.schema->fields()[i]->type());
+                cursors_[i] = flat_arrays(file.open_flat(*chunks_, *leaf), columns.schema->fields()[i]->type());
             }
         }
         if (!columns.arrow_leaves.empty()) {

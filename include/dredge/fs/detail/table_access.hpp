@@ -131,13 +131,31 @@ inline std::optional<Access> prepare_journal(std::string_view run_folder) {
     return access;
 }
 
+/// Hudi's timeline and markers follow its properties, and a base file follows the mark of its partition.
+inline std::optional<Access> prepare_for_hudi(std::string_view path) {
+    const auto access_at = [](const std::string& model) {
+        return access_of(open_at(AT_FDCWD, model, O_RDONLY | O_NONBLOCK));
+    };
+    const std::string_view folder = parent_path(path);
+    std::string_view meta = folder;
+    while (meta.size() > 1 && base_name(meta) != hudi_mark) {
+        meta = parent_path(meta);
+    }
+    if (base_name(meta) != hudi_mark) {
+        return path.ends_with(".parquet") ? access_at(join_path(folder, ".hoodie_partition_metadata")) : std::nullopt;
+    }
+    const std::optional<Access> access = access_at(join_path(meta, "hoodie.properties"));
+    return access && (meta == folder || make_below(meta, path_from(meta, folder)).is_open()) ? access : std::nullopt;
+}
+
 /// If `path` is one of a table's own files, makes its folder and returns the access that it is to have.
 ///
-/// Outputs and copies are written with `replace`, which a table needs only for checkpoints and hints.
+/// Outputs and copies are written with `replace`, which a table needs only for checkpoints, hints and properties.
 inline std::optional<Access> prepare(std::string_view path, WriteMode mode) {
     const std::string_view name = base_name(path);
-    const bool may_be_replaced =
-        name.find("checkpoint") != std::string_view::npos || name.find("version-hint") != std::string_view::npos;
+    const bool may_be_replaced = name.find("checkpoint") != std::string_view::npos ||
+                                 name.find("version-hint") != std::string_view::npos ||
+                                 name.starts_with("hoodie.properties");
     if (mode == WriteMode::replace && !may_be_replaced) {
         return std::nullopt;
     }
@@ -156,7 +174,7 @@ inline std::optional<Access> prepare(std::string_view path, WriteMode mode) {
         const std::optional<Access> access = access_of_versions(above, is_commit_name);
         return access && make_below(above, base_name(folder)).is_open() ? access : std::nullopt;
     }
-    return std::nullopt;
+    return prepare_for_hudi(path);
 }
 
 }  // namespace dredge::detail::table_access

@@ -25,22 +25,21 @@ inline void add_archived(std::vector<Action>& actions, Action action, std::strin
 }
 
 inline std::vector<Action> read_log_archive(const AnyFs& fs, const std::string& path) {
-    const std::string bytes = read_file(fs, path, max_log_bytes);
     std::vector<Action> actions;
     std::string last_schema;
     // A torn block is from an archiver that died, and its instants were archived again.
-    for (const LogBlock& block : scan_log(bytes, path).blocks) {
+    for (const LogBlock& block : scan_log(LogBytes(read_file(fs, path, max_log_bytes)), path).blocks) {
         if (block.type != BlockType::avro) {
             continue;
         }
         const avro::Schema schema(block.header(Header::schema), path);
-        for_each_avro_record(block, path, [&](std::string_view record) {
-            avro::Cursor cursor(record, path);
-            std::size_t budget = value_budget(record.size());
+        for (AvroRecords records(block, path); const auto record = records.next();) {
+            avro::Cursor cursor(*record, path);
+            std::size_t budget = value_budget(record->size());
             const Json entry = avro_to_json(cursor, schema.root(), budget);
             if (const std::string state = text_of(member(entry, "actionState"));
                 !state.empty() && state != "COMPLETED") {
-                return;
+                continue;
             }
             Action action{{text_of(member(entry, "commitTime")), "", text_of(member(entry, "actionType")),
                            InstantState::completed, true}};
@@ -50,7 +49,7 @@ inline std::vector<Action> read_log_archive(const AnyFs& fs, const std::string& 
                 }
             }
             add_archived(actions, std::move(action), last_schema);
-        });
+        }
     }
     return actions;
 }

@@ -16,6 +16,8 @@ namespace dredge::hudi::detail {
 
 inline constexpr std::array<std::string_view, 5> meta_columns{
     "_hoodie_commit_time", "_hoodie_commit_seqno", "_hoodie_record_key", "_hoodie_partition_path", "_hoodie_file_name"};
+/// Flink writes it without putting it in the schema.
+inline constexpr std::string_view operation_column = "_hoodie_operation";
 
 /// The table's columns. Each is converted only when asked for, so that a projection can avoid one
 /// that is not supported.
@@ -48,8 +50,7 @@ public:
 
     /// Null if there is no such column.
     [[nodiscard]] std::shared_ptr<arrow::Field> column(const std::string& name) {
-        // Flink writes _hoodie_operation without putting it in the schema.
-        if (std::ranges::find(meta_columns, name) != meta_columns.end() || name == "_hoodie_operation") {
+        if (std::ranges::find(meta_columns, name) != meta_columns.end() || name == operation_column) {
             return arrow::field(name, arrow::utf8());
         }
         if (const avro::Field* field = avro_ ? record().field(name) : nullptr) {
@@ -131,13 +132,13 @@ public:
     }
 
     /// The columns that `batch` has, in the table's types, and those derived from them.
-    [[nodiscard]] Batch conform(const arrow::RecordBatch& batch, Encoding encoding, std::string_view path) const {
+    [[nodiscard]] Batch conform(const arrow::RecordBatch& batch, Widening widening, std::string_view path) const {
         arrow::FieldVector fields;
         arrow::ArrayDataVector columns;
         for (const auto& field : schema_->fields()) {
             if (const int index = batch.schema()->GetFieldIndex(field->name()); index >= 0) {
                 fields.push_back(field);
-                columns.push_back(Promotion(encoding, path, field->name())(batch.column_data(index), field->type()));
+                columns.push_back(Promotion(widening, path, field->name())(batch.column_data(index), field->type()));
             }
         }
         Batch result = arrow::RecordBatch::Make(arrow::schema(fields), batch.num_rows(), std::move(columns));

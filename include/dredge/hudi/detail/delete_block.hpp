@@ -95,18 +95,23 @@ inline std::vector<Scalar> read_ordering_values(avro::Cursor& cursor, std::size_
     return values.size() == columns ? values : std::vector<Scalar>(columns);
 }
 
-/// `schema` has the key, then the ordering columns. `key_prefix` is dropped from keys that start with it.
-inline Batch read_delete_block(const LogBlock& block, const std::shared_ptr<arrow::Schema>& schema,
-                               std::string_view key_prefix, std::string_view path) {
-    BigEndianReader content(block.content);
-    const std::uint32_t version = content.int32();
-    avro::Cursor cursor(content.take(content.int32()), path);
-    if (content.is_good() && version != 3) {
+/// What follows the block's version.
+inline LogBytes delete_list_of(const LogBlock& block, std::string_view path) {
+    LogBytes content = block.content;
+    if (const std::uint32_t version = content.int32(); content.is_good() && version != 3) {
         throw Error(ErrorKind::unsupported, path,
                     "delete block version " + std::to_string(version) +
                         (version < 3 ? ", which holds Java objects," : "") +
                         " is not supported; compact the table with Hudi first");
     }
+    return content;
+}
+
+/// `schema` has the key, then the ordering columns. `key_prefix` is dropped from keys that start with it.
+inline Batch read_delete_block(const LogBlock& block, const std::shared_ptr<arrow::Schema>& schema,
+                               std::string_view key_prefix, std::string_view path) {
+    LogBytes content = delete_list_of(block, path);
+    avro::Cursor cursor(content.take(content.int32()), path);
     std::vector<std::unique_ptr<arrow::ArrayBuilder>> builders;
     for (const auto& field : schema->fields()) {
         builders.push_back(unwrap(arrow::MakeBuilder(field->type()), path));
@@ -125,7 +130,7 @@ inline Batch read_delete_block(const LogBlock& block, const std::shared_ptr<arro
             check(value ? builders[i]->AppendScalar(*value) : builders[i]->AppendNull(), path);
         }
     });
-    cursor.require(cursor.remaining() == 0 && content.rest().empty(), "a delete block is longer than its list");
+    cursor.require(cursor.remaining() == 0 && content.remaining() == 0, "a delete block is longer than its list");
     arrow::ArrayVector columns;
     columns.reserve(builders.size());
     for (const auto& builder : builders) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <dredge/core/detail/contain.hpp>
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/hudi/config.hpp>
 #include <dredge/hudi/detail/archive.hpp>
+#include <dredge/hudi/detail/file_names.hpp>
 
 #include <map>
 #include <optional>
@@ -43,12 +45,47 @@ inline std::string configured_folder(const Config& config, const std::string& pa
     return join_path(parent, name);
 }
 
-/// The active and archived instants, oldest first.
-inline std::vector<Action> read_actions(const AnyFs& fs, std::string_view table, const Config& config,
-                                        std::size_t threads) {
+inline std::string timeline_folder_of(std::string_view table, const Config& config) {
     const std::string meta = join_path(table, ".hoodie");
-    const std::string folder =
-        config.version == 6 ? meta : configured_folder(config, meta, "hoodie.timeline.path", "timeline");
+    return config.version == 6 ? meta : configured_folder(config, meta, "hoodie.timeline.path", "timeline");
+}
+
+/// One state of an active instant.
+struct InstantFile {
+    Instant instant;
+    std::string name;
+    Time modified;
+};
+
+/// By name, and so oldest first.
+inline std::vector<InstantFile> list_instants(const AnyFs& fs, const std::string& timeline_folder) {
+    std::vector<InstantFile> files;
+    for (FileInfo& file : list_folder(fs, timeline_folder)) {
+        if (auto instant = parse_instant_name(file.name)) {
+            files.push_back({std::move(*instant), std::move(file.name), file.modified});
+        }
+    }
+    return files;
+}
+
+/// Of an active instant, as far as readers care.
+inline void read_action(const AnyFs& fs, const std::string& folder, Action& action) {
+    const std::string& name = action.instant.action;
+    const std::string plan = join_path(folder, action.instant.time + "." + name + ".requested");
+    if (action.is_commit() || (action.is_completed() && name == "clean")) {
+        take_metadata(action, read_metadata(fs, join_path(folder, action.file)));
+    } else if (!action.is_completed() && name == "compaction" && fs.stat(plan)) {
+        take_metadata(action, read_metadata(fs, plan));
+    } else if (name == "clean") {
+        // It only makes time travel fail sooner, so a plan that is half written need not stop a read.
+        dredge::detail::attempt([&] { take_metadata(action, read_metadata(fs, plan)); });
+    }
+}
+
+/// The active and archived instants, oldest first.
+inline std::vector<Action> read_actions(const AnyFs& fs, const std::string& folder,
+                                        const std::vector<InstantFile>& files, const Config& config,
+                                        std::size_t threads) {
     // An action may change its name as it completes, but only a savepoint shares its time with another.
     std::map<std::pair<std::string, bool>, Action> by_time;
     const auto add = [&](Action action) {
@@ -57,14 +94,12 @@ inline std::vector<Action> read_actions(const AnyFs& fs, std::string_view table,
             entry->second = std::move(action);
         }
     };
-    for (FileInfo& file : list_folder(fs, folder)) {
-        if (auto instant = parse_instant_name(file.name)) {
-            add({std::move(*instant), std::move(file.name)});
-        }
+    for (const InstantFile& file : files) {
+        add({file.instant, file.name});
     }
     // Second, so that an instant being archived just now is in at least one of the two.
     const std::string archive = config.version == 6
-                                    ? configured_folder(config, meta, "hoodie.archivelog.folder", "archived")
+                                    ? configured_folder(config, folder, "hoodie.archivelog.folder", "archived")
                                     : configured_folder(config, folder, "hoodie.timeline.history.path", "history");
     for (Action& action : read_archive(fs, archive, config.version, threads)) {
         add(std::move(action));
@@ -76,15 +111,8 @@ inline std::vector<Action> read_actions(const AnyFs& fs, std::string_view table,
         actions.push_back(std::move(entry.second));
     }
     dredge::detail::parallel_for(actions.size(), threads, [&](std::size_t i) {
-        Action& action = actions[i];
-        const Instant& instant = action.instant;
-        const bool is_plan = instant.action == "compaction" && !action.is_completed();
-        if (!instant.is_archived &&
-            (is_plan || action.is_commit() || (action.is_completed() && instant.action == "clean"))) {
-            const std::string path = join_path(folder, is_plan ? instant.time + ".compaction.requested" : action.file);
-            if (!is_plan || fs.stat(path)) {
-                take_metadata(action, parse_metadata(read_file(fs, path, max_metadata_bytes), path));
-            }
+        if (!actions[i].instant.is_archived) {
+            read_action(fs, folder, actions[i]);
         }
     });
     return actions;
@@ -100,8 +128,8 @@ struct Claim {
 /// What the timeline means to a reader at one time.
 class History {
 public:
-    History(const std::vector<Action>& actions, std::optional<std::string> as_of) : as_of_(std::move(as_of)) {
-        std::set<std::string> savepoints;
+    History(const std::vector<Action>& actions, std::optional<std::string> as_of, int version)
+        : as_of_(std::move(as_of)), version_(version) {
         for (const Action& action : actions) {
             if (action.instant.action == "savepoint") {
                 savepoints.insert(action.instant.time);
@@ -121,10 +149,10 @@ public:
             }
             earliest_retained = std::max(earliest_retained, action.earliest_retained);
         }
-        is_savepointed = savepoints.contains(last_commit);
     }
 
     [[nodiscard]] const std::optional<std::string>& as_of() const { return as_of_; }
+    [[nodiscard]] int version() const { return version_; }
     [[nodiscard]] bool is_too_late(std::string_view time) const { return as_of_ && time > *as_of_; }
 
     /// As in Hudi, whatever is older than the active timeline counts, even if no archive has it.
@@ -139,16 +167,30 @@ public:
         return found == completions_.end() ? time : std::max(found->second, time);
     }
 
+    [[nodiscard]] bool knows_completion_of(std::string_view time) const {
+        const auto found = completions_.find(time);
+        return found != completions_.end() && !found->second.empty();
+    }
+
+    [[nodiscard]] bool predates_active_timeline(std::string_view time) const { return time < active_start_; }
+
+    /// A log belongs to the last base file at or before this time.
+    [[nodiscard]] std::string slice_time(const DataFile& log) const {
+        return version_ == 6 ? log.instant : completion_of(log.instant);
+    }
+
     // These leave out commits after `as_of`.
     std::map<std::string, std::vector<Claim>> claims;  ///< By path.
-    std::set<GroupId> replaced;
+    std::map<GroupId, Instant> replaced;               ///< With the first commit that replaced each.
     std::string last_commit;
     std::string schema;  ///< Of the last commit to complete that has one.
     bool has_schema_history = false;
-    bool is_savepointed = false;  ///< Whether `last_commit` is.
+    std::string foreign_file;  ///< One that a commit names, and that has no name of Hudi's.
+    bool is_derived = false;   ///< Whether `last_commit` is.
 
+    std::set<std::string> savepoints;
     std::set<GroupId> being_compacted;
-    std::string earliest_retained;  ///< Hudi's cleaner may have deleted what an earlier time needs.
+    std::string earliest_retained;  ///< A clean may have deleted what an earlier time needs.
 
 private:
     void add_commit(const Action& action) {
@@ -159,10 +201,16 @@ private:
             return;
         }
         last_commit = instant.time;
-        replaced.insert(action.groups.begin(), action.groups.end());
+        is_derived = action.is_derived;
+        for (const GroupId& group : action.groups) {
+            replaced.try_emplace(group, instant);
+        }
         has_schema_history = has_schema_history || action.has_schema_history;
         for (const WrittenFile& file : action.written) {
             claims[file.path].push_back({instant.time, file.bytes, instant.is_archived});
+            if (!file.path.empty() && !parse_file_name(file.path, 0)) {
+                foreign_file = file.path;
+            }
         }
         if (!action.schema.empty() && completion_of(instant.time) >= schema_time_) {
             schema = action.schema;
@@ -171,6 +219,7 @@ private:
     }
 
     std::optional<std::string> as_of_;
+    int version_;
     std::map<std::string, std::string, std::less<>> completions_;
     std::set<std::string, std::less<>> pending_;
     std::string active_start_;

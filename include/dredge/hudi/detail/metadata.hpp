@@ -2,8 +2,9 @@
 
 #include <dredge/codec/avro.hpp>
 #include <dredge/codec/detail/json_document.hpp>
-#include <dredge/core/file_system.hpp>
+#include <dredge/fs/any.hpp>
 #include <dredge/hudi/timeline.hpp>
+#include <dredge/table/detail/ownership.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -73,6 +74,10 @@ inline Json parse_metadata(std::string_view bytes, std::string_view path) {
     return metadata;
 }
 
+inline Json read_metadata(const AnyFs& fs, const std::string& path) {
+    return parse_metadata(read_file(fs, path, max_metadata_bytes), path);
+}
+
 /// Null if `object` is not one or lacks `key`.
 inline const Json& member(const Json& object, const char* key) {
     static const Json none;
@@ -103,7 +108,8 @@ struct Action {
     std::vector<GroupId> groups{};  ///< Those that it replaced or, if it is pending, means to compact.
     std::string schema{};
     bool has_schema_history = false;
-    std::string earliest_retained{};  ///< Of a clean.
+    std::string earliest_retained{};  ///< Of a clean, whether or not it has completed.
+    bool is_derived = false;          ///< XTable or UniForm made it from another format's commit.
 
     [[nodiscard]] bool is_completed() const { return instant.state == InstantState::completed; }
 
@@ -144,7 +150,10 @@ inline void take_metadata(Action& action, const Json& metadata) {
         action.schema = std::move(schema);
     }
     action.has_schema_history = !text_of(member(extra, "latest_schema")).empty();
-    action.earliest_retained = text_of(member(metadata, "earliestCommitToRetain"));
+    action.is_derived = !dredge::detail::xtable_evidence(extra).empty() || extra.contains(dredge::detail::uniform_key);
+    action.earliest_retained = action.is_completed()
+                                   ? text_of(member(metadata, "earliestCommitToRetain"))
+                                   : text_of(member(member(metadata, "earliestInstantToRetain"), "timestamp"));
 }
 
 }  // namespace dredge::hudi::detail

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <dredge/hudi/detail/release_zero.hpp>
 #include <dredge/hudi/detail/scan.hpp>
+#include <dredge/hudi/detail/table_state.hpp>
 #include <dredge/hudi/read_options.hpp>
 #include <dredge/hudi/table.hpp>
 #include <dredge/merge.hpp>
@@ -25,6 +27,7 @@ inline void require_supported(const AnyFs& fs, const Table& table) {
         refuse_if(!value.empty() && dredge::detail::lower_case(value) != usual,
                   std::string(name) + "=" + dredge::detail::in_quotes(value));
     };
+    require_hudis_files(table);
     require_setting("hoodie.table.format", "native");
     require_setting("hoodie.table.base.file.format", "parquet");
     require_setting("hoodie.datasource.write.drop.partition.columns", "false");
@@ -37,17 +40,35 @@ inline void require_supported(const AnyFs& fs, const Table& table) {
     }
 }
 
-inline void require_files(const Table& table, bool with_logs) {
-    for (const FileGroup& group : table.file_groups) {
-        for (const std::string& path : group.missing_paths) {
-            if (with_logs || path.ends_with(".parquet")) {
-                throw Error(ErrorKind::not_found, join_path(table.path, path),
-                            table.history->as_of()
-                                ? "this time needs the file, but it is gone; Hudi's cleaner may have deleted it"
-                                : "a completed commit wrote this file, but it is gone; restore it from a backup");
-            }
+inline void require_files(const Table& table, const FileGroup& group, bool with_logs) {
+    for (const std::string& path : group.missing_paths) {
+        if (with_logs || path.ends_with(".parquet")) {
+            throw Error(ErrorKind::not_found, join_path(table.path, path),
+                        table.history->as_of()
+                            ? "this time needs the file, but it is gone; a clean may have deleted it"
+                            : "a completed commit wrote this file, but it is gone; restore it from a backup");
         }
     }
+}
+
+inline bool has_ordering_columns(const Table& table, TableSchema& schema, const ReadOptions& options) {
+    Projection probe(schema, {std::string(meta_columns[0])}, table.path);
+    for (const std::string& name : table.config.ordering_fields) {
+        if (table.file_groups.empty() || probe.keep(schema, name)) {
+            continue;
+        }
+        // Older writers store their default, "ts", whether or not the table has it.
+        if (name != "ts" && table.config.merge_mode != MergeMode::commit_time) {
+            throw Error(ErrorKind::corrupt, table.path,
+                        "the ordering field " + dredge::detail::in_quotes(name) + " is not in the table's schema");
+        }
+        if (options.on_notice) {
+            options.on_notice("the ordering field " + dredge::detail::in_quotes(name) +
+                              " is not in the table's schema, so the latest write wins");
+        }
+        return false;
+    }
+    return !table.config.ordering_fields.empty();
 }
 
 inline std::shared_ptr<const columnar::Rule> table_rule(const Table& table, TableSchema& schema,
@@ -58,22 +79,14 @@ inline std::shared_ptr<const columnar::Rule> table_rule(const Table& table, Tabl
                     "the table merges by a custom strategy (" + config.custom_strategy +
                         "), whose code it does not hold; supply a policy for it, or do a read-optimized read");
     }
-    if (config.merge_mode == MergeMode::commit_time || config.ordering_fields.empty()) {
+    const bool is_by_commit = config.merge_mode == MergeMode::commit_time;
+    const bool is_as_zero = config.version == 6 && options.read_by == Release::zero;
+    if ((is_by_commit && !is_as_zero) || !has_ordering_columns(table, schema, options)) {
         return columnar::rule_of<CommitTime>();
     }
-    Projection probe(schema, {std::string(meta_columns[0])}, table.path);
-    for (const std::string& name : config.ordering_fields) {
-        // Older writers store their default, "ts", whether or not the table has it.
-        if (!table.file_groups.empty() && !probe.keep(schema, name)) {
-            if (name != "ts") {
-                throw Error(ErrorKind::corrupt, table.path,
-                            "the ordering field " + dredge::detail::in_quotes(name) + " is not in the table's schema");
-            }
-            if (options.on_notice) {
-                options.on_notice("the ordering field 'ts' is not in the table's schema, so the latest write wins");
-            }
-            return columnar::rule_of<CommitTime>();
-        }
+    if (is_as_zero) {
+        return is_by_commit ? columnar::rule_of<ReleaseZero<MergeMode::commit_time>>()
+                            : columnar::rule_of<ReleaseZero<MergeMode::event_time>>();
     }
     return columnar::rule_of<EventTime<>>();
 }
@@ -82,7 +95,9 @@ inline std::shared_ptr<const columnar::Rule> table_rule(const Table& table, Tabl
 inline std::shared_ptr<const Scan> plan_scan(const AnyFs& fs, const Table& table,
                                              std::shared_ptr<const columnar::Rule> rule, const ReadOptions& options) {
     require_supported(fs, table);
-    require_files(table, !options.read_optimized);
+    for (const FileGroup& group : table.file_groups) {
+        require_files(table, group, !options.read_optimized);
+    }
     if (options.on_notice) {
         std::ranges::for_each(table.notices, options.on_notice);
     }

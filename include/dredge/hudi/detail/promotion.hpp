@@ -10,7 +10,9 @@
 
 namespace dredge::hudi::detail {
 
-enum class Encoding { parquet, avro };
+/// Hudi makes a double of a float through its decimal digits, so that 1.1f becomes 1.1. Before release 1.1, which
+/// table version 9 needs, it keeps the value of a float in an Avro block instead.
+enum class Widening { by_digits, by_value };
 
 /// Brings a column that an older file wrote to the table's present type.
 class Promotion {
@@ -18,8 +20,8 @@ class Promotion {
 
 public:
     /// `path` and `column` are for messages.
-    Promotion(Encoding encoding, std::string_view path, std::string_view column)
-        : encoding_(encoding), path_(path), column_(column) {}
+    Promotion(Widening widening, std::string_view path, std::string_view column)
+        : widening_(widening), path_(path), column_(column) {}
 
     [[nodiscard]] Data operator()(const Data& data, const ArrowType& type) const {
         if (data->type->id() == arrow::Type::NA) {
@@ -74,12 +76,27 @@ private:
         return arrow::list(from->field(0));
     }
 
+    /// Some releases stored timestamps as plain integers, or milliseconds as microseconds. The numbers are right.
+    /// An INT96 has no zone here, and does hold what it says.
+    static bool is_mislabelled(const arrow::DataType& stored, const arrow::DataType& wanted) {
+        const auto is_instant_in = [](const arrow::DataType& type, arrow::TimeUnit::type unit) {
+            const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&type);
+            return timestamp != nullptr && timestamp->unit() == unit && !timestamp->timezone().empty();
+        };
+        return (stored.id() == arrow::Type::INT64 && wanted.id() == arrow::Type::TIMESTAMP) ||
+               (is_instant_in(stored, arrow::TimeUnit::MICRO) && is_instant_in(wanted, arrow::TimeUnit::MILLI));
+    }
+
     [[nodiscard]] Data promote_values(const Data& data, const ArrowType& type) const {
         const arrow::Type::type from = dredge::detail::plain_type(dredge::detail::storage_type(data->type))->id();
         const arrow::Type::type to = type->id();
+        if (is_mislabelled(*data->type, *type)) {
+            Data relabelled = data->Copy();
+            relabelled->type = type;
+            return relabelled;
+        }
         if (from == arrow::Type::FLOAT && to == arrow::Type::DOUBLE) {
-            // From Parquet, Hudi goes through the decimal digits, so that 1.1f becomes 1.1. From Avro it does not.
-            return cast(encoding_ == Encoding::parquet ? cast(data, arrow::utf8(), false) : data, type, false);
+            return cast(widening_ == Widening::by_digits ? cast(data, arrow::utf8(), false) : data, type, false);
         }
         const bool is_text = arrow::is_base_binary_like(from) || from == arrow::Type::FIXED_SIZE_BINARY;
         const bool is_allowed = from == to || (is_text && arrow::is_base_binary_like(to)) ||
@@ -107,7 +124,7 @@ private:
                         ", and changing that to the table's " + to.ToString() + " is not supported");
     }
 
-    Encoding encoding_;
+    Widening widening_;
     std::string_view path_;
     std::string_view column_;
 };

@@ -80,6 +80,12 @@ inline Config parse_config(std::string_view text, std::string_view path) {
     config.properties = parse_java_properties(text, path);
     const std::string_view version = config.property({"hoodie.table.version"});
     config.version = dredge::detail::parse_integer<int>(version).value_or(0);
+    if (version.empty() && !config.property({"hoodie.table.name"}).empty() &&
+        !config.properties.contains("hoodie.table.checksum")) {
+        throw Error(ErrorKind::unsupported, path,
+                    "it does not set hoodie.table.version, so the table is from before Hudi 0.6; Dredge reads "
+                    "versions 6, 8 and 9, to which a Hudi writer can upgrade it");
+    }
     if (version.empty()) {
         throw Error(ErrorKind::corrupt, path, "it does not set hoodie.table.version");
     }
@@ -105,24 +111,43 @@ inline Config parse_config(std::string_view text, std::string_view path) {
     return config;
 }
 
+inline constexpr std::string_view properties_file = ".hoodie/hoodie.properties";
+
+struct PropertiesText {
+    std::string path;
+    std::string text;
+};
+
 /// While Hudi rewrites its properties, they are missing or incomplete, and the backup is in force.
 template <ReadableFileSystem Fs>
-Config read_config(const Fs& fs, std::string_view table) {
+PropertiesText read_properties(const Fs& fs, std::string_view table) {
     constexpr std::uint64_t max_bytes = std::uint64_t{64} << 20U;
-    const std::string path = join_path(table, ".hoodie/hoodie.properties");
+    const std::string path = join_path(table, properties_file);
     const std::string backup = path + ".backup";
     const std::string& chosen = fs.stat(backup) ? backup : path;
     if (&chosen == &backup && fs.stat(path)) {
         // The backup may itself be half written, or left over. Hudi trusts the file if it has its checksum.
-        const std::string text = read_file(fs, path, max_bytes);
+        std::string text = read_file(fs, path, max_bytes);
         const auto properties = parse_java_properties(text, path);
         if (properties.contains("hoodie.table.checksum") && properties.contains("hoodie.table.version")) {
-            return parse_config(text, path);
+            return {path, std::move(text)};
         }
     } else if (!fs.stat(chosen)) {
         throw Error(ErrorKind::not_found, table, "this is not a Hudi table: it has no .hoodie/hoodie.properties");
     }
-    return parse_config(read_file(fs, chosen, max_bytes), chosen);
+    return {chosen, read_file(fs, chosen, max_bytes)};
+}
+
+template <ReadableFileSystem Fs>
+Config read_config(const Fs& fs, std::string_view table) {
+    const PropertiesText properties = read_properties(fs, table);
+    return parse_config(properties.text, properties.path);
+}
+
+/// Those that are built or being built. It has none if the metadata table is off.
+inline std::vector<std::string> metadata_indexes_of(const Config& config) {
+    return names_in(std::string(config.property({"hoodie.table.metadata.partitions"})) + "," +
+                    std::string(config.property({"hoodie.table.metadata.partitions.inflight"})));
 }
 
 }  // namespace dredge::hudi::detail

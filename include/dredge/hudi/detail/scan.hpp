@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/hudi/detail/block_rows.hpp>
 #include <dredge/hudi/detail/columns.hpp>
 #include <dredge/hudi/detail/delete_block.hpp>
 #include <dredge/hudi/detail/slice_logs.hpp>
@@ -15,16 +16,17 @@
 namespace dredge::hudi::detail {
 
 namespace columnar = dredge::detail::columnar;
-using dredge::detail::BatchCursor;
 
 /// One read of a table: turns each file group into batches. Several threads use it at once.
 class Scan : public std::enable_shared_from_this<Scan> {
 public:
     /// Without a `rule`, logs are ignored.
-    Scan(AnyFs fs, Table table, std::shared_ptr<const columnar::Rule> rule, ReadOptions options, TableSchema& schema)
+    Scan(AnyFs fs, Table table, std::shared_ptr<const columnar::Rule> rule, ReadOptions options, TableSchema& schema,
+         dredge::detail::PageSource pages = {})
         : fs_(std::move(fs)),
           table_(std::move(table)),
           options_(std::move(options)),
+          pages_(std::move(pages)),
           plain_(schema, options_.columns, table_.path),
           merged_(plain_) {
         std::erase_if(table_.file_groups, [&](const FileGroup& group) {
@@ -41,6 +43,9 @@ public:
 
     [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return plain_.output(); }
     [[nodiscard]] std::size_t group_count() const { return table_.file_groups.size(); }
+
+    /// Of the groups that have been read. All of a group's changes are counted by the time `read_group` returns.
+    [[nodiscard]] const columnar::Tally& tally() const { return *tally_; }
 
     [[nodiscard]] BatchCursor read_group(std::size_t group) const {
         const FileSlice& slice = table_.file_groups[group].current;
@@ -63,7 +68,10 @@ public:
 private:
     void plan_merge(std::shared_ptr<const columnar::Rule> rule, TableSchema& schema) {
         const Config& config = table_.config;
-        MergeOptions options{.key = {plan_key(schema)}, .threads = threads_per_group_};
+        MergeOptions options{.key = {plan_key(schema)},
+                             .memory_budget_bytes = options_.memory_bytes,
+                             .spill_folder = options_.spill_folder,
+                             .threads = threads_per_group_};
         arrow::FieldVector delete_fields{merged_.find(options.key[0])};
         for (const std::string& name : config.ordering_fields) {
             if (rule->mode() != MergeMode::commit_time && merged_.keep(schema, name)) {
@@ -88,6 +96,9 @@ private:
         if (has_marker) {
             layout.markers.push_back({*columnar::find_column(*layout.schema, marker_field), marker});
         }
+        // The image of a row before an update. If no later image follows it, Hudi takes the row for deleted.
+        layout.markers.push_back({*columnar::find_column(*layout.schema, operation_column), "-U"});
+        layout.tally = tally_;
         layout.output = merged_.output();
         layout.drops_marked_base_rows = false;
         job_ = std::make_shared<columnar::Job>(columnar::Job{std::move(layout), std::move(rule), std::move(options)});
@@ -134,90 +145,87 @@ private:
         }
         const std::string path = join_path(table_.path, slice.base->path);
         const auto file = std::make_shared<dredge::detail::ParquetFile>(fs_, path, slice.base->bytes);
+        file->read_in_pieces(pages_);
         const BatchStream batches =
             dredge::detail::read_parquet_columns(file, projection.schema().get(), threads_per_group_);
         return
             [self = shared_from_this(), &projection, next = columnar::inputs_of(batches, columnar::BatchRole::base)] {
                 columnar::Input input = next();
-                input.batch = input.batch ? projection.conform(*input.batch, Encoding::parquet, input.file) : nullptr;
+                input.batch = input.batch ? projection.conform(*input.batch, Widening::by_digits, input.file) : nullptr;
                 return input;
             };
     }
 
-    /// Decodes a few blocks at a time, and lets go of each file's bytes once its blocks are done.
+    /// With one thread it decodes a batch at a time, and otherwise a block for each thread.
     [[nodiscard]] columnar::InputCursor read_changes(std::vector<SliceBlock> blocks) const {
-        return [self = shared_from_this(), blocks = std::move(blocks), next = std::size_t{0},
-                ready = std::deque<columnar::Input>()]() mutable {
-            while (ready.empty() && next < blocks.size()) {
-                std::vector<std::vector<columnar::Input>> decoded(
-                    std::min(self->threads_per_group_, blocks.size() - next));
-                dredge::detail::parallel_for(decoded.size(), decoded.size(), [&](std::size_t i) {
-                    decoded[i] = self->decode(std::exchange(blocks[next + i], {}));
-                });
-                next += decoded.size();
-                for (auto& inputs : decoded) {
-                    std::ranges::move(inputs, std::back_inserter(ready));
+        return [self = shared_from_this(), blocks = std::deque(blocks.begin(), blocks.end()),
+                open = std::deque<columnar::InputCursor>()]() mutable {
+            while (!open.empty() || !(open = self->open_blocks(blocks)).empty()) {
+                if (columnar::Input input = open.front()(); input.batch) {
+                    self->tally_->changes += static_cast<std::uint64_t>(input.batch->num_rows());
+                    return input;
                 }
+                open.pop_front();
             }
-            columnar::Input input;
-            if (!ready.empty()) {
-                input = std::move(ready.front());
-                ready.pop_front();
-            }
-            return input;
+            return columnar::Input{};
         };
     }
 
-    [[nodiscard]] std::vector<columnar::Input> decode(const SliceBlock& source) const {
+    /// Takes the first few of `blocks`. Large ones are never decoded ahead.
+    [[nodiscard]] std::deque<columnar::InputCursor> open_blocks(std::deque<SliceBlock>& blocks) const {
+        std::deque<columnar::InputCursor> open;
+        for (std::uint64_t bytes = 0; !blocks.empty() && open.size() < threads_per_group_; blocks.pop_front()) {
+            bytes += blocks.front().block.place.length;
+            if (!open.empty() && bytes > options_.memory_bytes / 8) {
+                break;
+            }
+            open.push_back(open_block(blocks.front()));
+        }
+        if (open.size() > 1) {
+            dredge::detail::parallel_for(open.size(), open.size(),
+                                         [&](std::size_t i) { open[i] = read_ahead(open[i]); });
+        }
+        return open;
+    }
+
+    static columnar::InputCursor read_ahead(const columnar::InputCursor& next) {
+        std::vector<columnar::Input> inputs{next()};
+        while (inputs.back().batch) {
+            inputs.push_back(next());
+        }
+        return [inputs = std::move(inputs), i = std::size_t{0}]() mutable { return std::move(inputs.at(i++)); };
+    }
+
+    [[nodiscard]] columnar::InputCursor open_block(const SliceBlock& source) const {
         using columnar::BatchRole;
         const LogBlock& block = source.block;
         const std::string& path = source.file->path;
-        std::vector<columnar::Input> inputs;
-        const Encoding encoding = block.type == BlockType::avro ? Encoding::avro : Encoding::parquet;
-        const auto add = [&](const Batch& batch) {
-            const bool is_deletes = block.type == BlockType::deletes;
-            const BatchRole role = block.header(Header::is_partial) == "true" ? BatchRole::partial : BatchRole::whole;
-            if (batch->num_rows() > 0) {
-                inputs.push_back({is_deletes ? batch : merged_.conform(*batch, encoding, path),
-                                  is_deletes ? BatchRole::deletes : role, path});
-            }
-        };
         if (block.type == BlockType::deletes) {
-            add(read_delete_block(block, delete_schema_, key_prefix_, path));
-        } else if (block.type == BlockType::avro) {
-            const avro::Schema schema(block.header(Header::schema), path);
-            AvroColumns columns(schema.root().without_null(), *merged_.schema(), path);
-            for_each_avro_record(block, path, [&](std::string_view record) {
-                columns.append(record);
-                if (columns.rows() == dredge::detail::max_batch_rows) {
-                    add(columns.finish());
-                }
-            });
-            add(columns.finish());
-        } else if (block.type == BlockType::parquet) {
-            const auto file =
-                std::make_shared<dredge::detail::ParquetFile>(std::make_shared<arrow::Buffer>(block.content), path);
-            const BatchStream batches = dredge::detail::read_parquet_columns(file, merged_.schema().get(), 1);
-            while (const Batch batch = batches.next()) {
-                add(batch);
-            }
-        } else {
-            const std::string type =
-                block.type == BlockType::hfile ? "HFile" : std::to_string(static_cast<std::uint32_t>(block.type));
-            throw Error(ErrorKind::unsupported, path, "log blocks of type " + type + " are not supported");
+            const auto read = [this, block, path] {
+                return read_delete_block(block, delete_schema_, key_prefix_, path);
+            };
+            return columnar::inputs_of({path, delete_schema_, dredge::detail::once(read)}, BatchRole::deletes);
         }
-        return inputs;
+        const Widening widening =
+            block.type == BlockType::avro && table_.config.version < 9 ? Widening::by_value : Widening::by_digits;
+        const BatchRole role = block.header(Header::is_partial) == "true" ? BatchRole::partial : BatchRole::whole;
+        return [this, next = rows_of_block(block, *merged_.schema(), path), widening, role, path] {
+            const Batch batch = next();
+            return columnar::Input{batch ? merged_.conform(*batch, widening, path) : nullptr, role, path};
+        };
     }
 
     AnyFs fs_;
     Table table_;
     ReadOptions options_;
+    dredge::detail::PageSource pages_;
     Projection plain_;   ///< For a slice with nothing to merge.
     Projection merged_;  ///< The same, and what merging needs.
     std::size_t threads_per_group_ = 1;
     columnar::SharedJob job_;  ///< Null if no slice has logs to merge.
     std::shared_ptr<arrow::Schema> delete_schema_;
     std::string key_prefix_;
+    std::shared_ptr<columnar::Tally> tally_ = std::make_shared<columnar::Tally>();
     mutable std::mutex notice_mutex_;
 };
 

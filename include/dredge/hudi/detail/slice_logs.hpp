@@ -19,7 +19,7 @@ using Notify = std::function<void(const std::string&)>;
 struct LogFile {
     std::string name;  ///< Relative to the table.
     std::string path;
-    std::string bytes;
+    std::uint64_t bytes = 0;
 };
 
 struct SliceBlock {
@@ -41,8 +41,8 @@ inline void require_claimed_bytes(const LogFile& file, const LogScan& scan, cons
         const auto torn = std::ranges::find_if(scan.torn, [&](ByteRange range) { return overlap(range, claim.bytes); });
         const auto is_its_block = [&](const LogBlock& block) { return block.header(Header::instant) == claim.instant; };
         std::string problem;
-        if (end > file.bytes.size()) {
-            problem = "the file has " + dredge::detail::counted(file.bytes.size(), "byte");
+        if (end > file.bytes) {
+            problem = "the file has " + dredge::detail::counted(file.bytes, "byte");
         } else if (torn != scan.torn.end()) {
             problem = "the block at byte " + std::to_string(torn->offset) + " is damaged";
         } else if (claim.bytes.length > 0 && std::ranges::none_of(scan.blocks, is_its_block)) {
@@ -59,10 +59,13 @@ inline void require_claimed_bytes(const LogFile& file, const LogScan& scan, cons
 inline std::vector<SliceBlock> read_blocks(const AnyFs& fs, const Table& table, const FileSlice& slice,
                                            const Notify& notify) {
     std::vector<SliceBlock> blocks;
+    // So that a store is asked once for each of many small logs.
+    std::uint64_t room = 16U << 20U;
     for (const DataFile& log : slice.logs) {
         const std::string path = join_path(table.path, log.path);
-        const auto file = std::make_shared<LogFile>(LogFile{log.path, path, read_file(fs, path, max_log_bytes)});
-        LogScan scan = scan_log(file->bytes, path);
+        const auto file = std::make_shared<LogFile>(LogFile{log.path, path, log.bytes});
+        LogScan scan = scan_log(LogBytes(fs, path, log.bytes), path, room);
+        room -= log.bytes <= room ? log.bytes : 0;
         if (const auto claims = table.history->claims.find(log.path); claims != table.history->claims.end()) {
             require_claimed_bytes(*file, scan, claims->second);
         }
@@ -77,23 +80,27 @@ inline std::vector<SliceBlock> read_blocks(const AnyFs& fs, const Table& table, 
     return blocks;
 }
 
-/// A rollback cancels its target wherever the blocks lie, even if it came after the time being read.
-inline void drop_uncommitted(std::vector<SliceBlock>& blocks, const Table& table, const Notify& notify) {
-    std::set<std::string> rolled_back;
-    for (const auto& [file, block] : blocks) {
-        if (block.type != BlockType::command) {
-            continue;
+/// A rollback cancels the blocks of its target that lie before it, even if it came after the time being read.
+/// Those after it are a retry under the same instant.
+inline void drop_rolled_back(std::vector<SliceBlock>& blocks) {
+    std::vector<SliceBlock> kept;
+    for (SliceBlock& each : blocks) {
+        if (each.block.type != BlockType::command) {
+            kept.push_back(std::move(each));
+        } else if (const std::string_view command = each.block.header(Header::command); command != "0") {
+            throw Error(ErrorKind::unsupported, each.file->path,
+                        "the log command " + dredge::detail::in_quotes(command) + " is not supported");
+        } else {
+            const std::string_view target = each.block.header(Header::target_instant);
+            std::erase_if(kept, [&](const SliceBlock& earlier) { return earlier.instant() == target; });
         }
-        if (block.header(Header::command) != "0") {
-            throw Error(
-                ErrorKind::unsupported, file->path,
-                "the log command " + dredge::detail::in_quotes(block.header(Header::command)) + " is not supported");
-        }
-        rolled_back.emplace(block.header(Header::target_instant));
     }
+    blocks = std::move(kept);
+}
+
+inline void drop_uncommitted(std::vector<SliceBlock>& blocks, const Table& table, const Notify& notify) {
     std::erase_if(blocks, [&](const SliceBlock& each) {
-        if (each.block.type == BlockType::command || each.block.type == BlockType::change_capture ||
-            rolled_back.contains(std::string(each.instant())) || table.history->is_too_late(each.instant())) {
+        if (each.block.type == BlockType::change_capture || table.history->is_too_late(each.instant())) {
             return true;
         }
         const bool is_committed = table.history->is_committed(each.instant());
@@ -159,6 +166,7 @@ inline std::vector<SliceBlock> apply_log_compactions(const std::vector<SliceBloc
 inline std::vector<SliceBlock> blocks_to_apply(const AnyFs& fs, const Table& table, const FileSlice& slice,
                                                const Notify& notify) {
     std::vector<SliceBlock> blocks = read_blocks(fs, table, slice, notify);
+    drop_rolled_back(blocks);
     drop_uncommitted(blocks, table, notify);
     return apply_log_compactions(blocks, slice.base ? slice.base->instant : "");
 }

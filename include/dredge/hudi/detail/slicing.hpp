@@ -7,58 +7,23 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
-#include <tuple>
 #include <vector>
 
 // From the files in a table's folders to file groups and slices.
 namespace dredge::hudi::detail {
 
-struct NamedFile {
-    DataFile file;
-    GroupId group;
-    bool is_log = false;
-    std::uint64_t log_number = 0;
-    std::string token{};
-
-    [[nodiscard]] auto order() const { return std::tie(file.instant, log_number, token); }
+/// What the partitions hold beside the slices.
+struct LooseFiles {
+    std::vector<NamedFile> unfinished;               ///< Of writes that have not completed.
+    std::map<std::string, std::uint64_t> checksums;  ///< Their sizes, by path.
+    std::set<std::string> links;
 };
-
-/// "<id>_<token>_<time>.<format>" or ".<id>_<time>.log.<n>[_<token>]". Checksums and change-capture
-/// files have longer names, and give nothing.
-inline std::optional<NamedFile> parse_file_name(const std::string& path, std::uint64_t bytes) {
-    using dredge::detail::take_suffix;
-    std::string_view name = dredge::detail::base_name(path);
-    NamedFile named{{path, bytes, ""}, {std::string(dredge::detail::parent_path(path)), ""}};
-    const auto take_last_part = [&] {
-        const std::size_t start = name.rfind('_') + 1;
-        std::string part(name.substr(start));
-        name = name.substr(0, std::max<std::size_t>(start, 1) - 1);
-        return part;
-    };
-    if (const auto mark = name.rfind(".log."); name.starts_with('.') && mark != std::string_view::npos && mark > 0) {
-        std::string_view rest = name.substr(mark + 5);
-        const auto number =
-            dredge::detail::parse_integer<std::uint64_t>(dredge::detail::take_while(rest, dredge::detail::is_digit));
-        if (!number || rest.find_first_not_of("_-0123456789") != std::string_view::npos) {
-            return std::nullopt;
-        }
-        named.is_log = true;
-        named.log_number = *number;
-        named.token = rest;
-        name = name.substr(1, mark - 1);
-        named.file.instant = take_last_part();
-    } else if (!name.starts_with('.') &&
-               (take_suffix(name, ".parquet") || take_suffix(name, ".orc") || take_suffix(name, ".hfile"))) {
-        named.file.instant = take_last_part();
-        named.token = take_last_part();
-    }
-    named.group.second = name;
-    return is_instant_time(named.file.instant) && !name.empty() ? std::optional(std::move(named)) : std::nullopt;
-}
 
 struct Listing {
     std::map<GroupId, std::vector<NamedFile>> groups;
+    LooseFiles loose;
     std::vector<std::string> notices;
 };
 
@@ -84,6 +49,11 @@ inline Listing list_data_files(const AnyFs& fs, const std::string& table, const 
                     named->file.bytes = fs.stat(join_path(table, named->file.path)).value_or(FileInfo{}).bytes;
                 }
                 const std::scoped_lock lock(mutex);
+                if (entry.kind == FileKind::file && entry.name.ends_with(".crc")) {
+                    listing.loose.checksums.emplace(join_path(folder, entry.name), entry.bytes);
+                } else if (named && entry.kind == FileKind::link) {
+                    listing.loose.links.insert(named->file.path);
+                }
                 if (named && (is_partition || history.claims.contains(named->file.path))) {
                     listing.groups[named->group].push_back(std::move(*named));
                 } else if (named) {
@@ -97,14 +67,15 @@ inline Listing list_data_files(const AnyFs& fs, const std::string& table, const 
 
 class Slicer {
 public:
-    Slicer(const History& history, int version) : history_(history), version_(version) {
+    explicit Slicer(const History& history) : history_(history) {
         for (const auto& [path, claims] : history.claims) {
             // People do delete old partitions by hand, so only time travel relies on an archived claim.
             const bool is_owed =
                 std::ranges::any_of(claims, [&](const Claim& claim) { return !claim.is_archived || history.as_of(); });
             const bool is_empty =
                 std::ranges::all_of(claims, [](const Claim& claim) { return claim.bytes.length == 0; });
-            if (auto named = parse_file_name(path, 0); named && is_owed && !(named->is_log && is_empty)) {
+            if (auto named = parse_file_name(path, 0);
+                named && is_owed && !(named->is_log && is_empty) && !named->is_change_log) {
                 owed_[named->group].push_back(std::move(*named));
             }
         }
@@ -116,7 +87,7 @@ public:
         }
         std::vector<FileGroup> groups;
         for (auto& [id, files] : listing.groups) {
-            FileGroup group{.partition = id.first, .id = id.second, .superseded = slices_of(files, listing.notices)};
+            FileGroup group{.partition = id.first, .id = id.second, .superseded = slice(files, listing)};
             group.is_replaced = history_.replaced.contains(id);
             group.has_pending_compaction = history_.being_compacted.contains(id);
             const bool has_files = !group.superseded.empty();
@@ -135,19 +106,16 @@ public:
     }
 
 private:
-    /// A log belongs to the last base file at or before this time.
-    [[nodiscard]] std::string slice_time(const DataFile& log) const {
-        return version_ == 6 ? log.instant : history_.completion_of(log.instant);
-    }
-
     /// Oldest first. A pending compaction has no base file yet, so its logs join the slice before it.
-    std::vector<FileSlice> slices_of(std::vector<NamedFile>& files, std::vector<std::string>& notices) const {
+    std::vector<FileSlice> slice(std::vector<NamedFile>& files, Listing& listing) const {
         std::ranges::sort(files, {}, &NamedFile::order);
         std::erase_if(files, [&](const NamedFile& named) {
             // The time in a version 6 log's name says nothing of who wrote it. Its blocks do.
-            const bool is_committed = (named.is_log && version_ == 6) || history_.is_committed(named.file.instant);
+            const bool is_committed =
+                (named.is_log && history_.version() == 6) || history_.is_committed(named.file.instant);
             if (!is_committed && !history_.is_too_late(named.file.instant)) {
-                notices.push_back(named.file.path + ": skipped, because its write has not completed");
+                listing.notices.push_back(named.file.path + ": skipped, because its write has not completed");
+                listing.loose.unfinished.push_back(named);
             }
             return !is_committed || history_.is_too_late(named.file.instant);
         });
@@ -160,8 +128,10 @@ private:
             }
         }
         for (const NamedFile& named : files) {
-            if (named.is_log) {
-                const auto after = slices.upper_bound(slice_time(named.file));
+            const auto after = slices.upper_bound(history_.slice_time(named.file));
+            if (named.is_change_log && after != slices.begin()) {
+                std::prev(after)->second.change_logs.push_back(named.file);
+            } else if (named.is_log && !named.is_change_log) {
                 (after == slices.begin() ? slices[""] : std::prev(after)->second).logs.push_back(named.file);
             }
         }
@@ -186,7 +156,7 @@ private:
         }
         std::vector<std::string> missing(has_base ? 0 : 1, base.path);
         for (const NamedFile& named : owed) {
-            if (named.is_log && slice_time(named.file) >= base.instant &&
+            if (named.is_log && history_.slice_time(named.file) >= base.instant &&
                 std::ranges::find(slice.logs, named.file.path, &DataFile::path) == slice.logs.end()) {
                 missing.push_back(named.file.path);
             }
@@ -195,7 +165,6 @@ private:
     }
 
     const History& history_;
-    int version_;
     std::map<GroupId, std::vector<NamedFile>> owed_;  ///< What commits say that they wrote.
 };
 

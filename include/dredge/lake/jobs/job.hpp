@@ -71,6 +71,8 @@ struct JobTraits {
     std::string_view when_refused{};
     /// It deletes no part of a log, so a sweep need not read again the checkpoints that would stand in for it.
     bool keeps_log = false;
+    /// If set, the trash is refused for this reason: an undo would not be real.
+    std::string_view why_no_trash{};
 };
 
 /// A job is one type, which a cleaner's two functions or a writer's complete:

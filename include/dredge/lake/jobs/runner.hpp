@@ -2,8 +2,10 @@
 
 #include <dredge/lake/jobs.hpp>
 #include <dredge/lake/jobs/delta.hpp>
+#include <dredge/lake/jobs/hudi.hpp>
 #include <dredge/lake/jobs/iceberg.hpp>
 
+#include <string_view>
 #include <vector>
 
 // The one runner. A single job, a sweep and a saved plan all come through here.
@@ -14,6 +16,9 @@ namespace dredge::lake {
 
 /// Changes nothing. Throws `invalid_argument` if the table is of another format than the job.
 [[nodiscard]] JobPlan plan_job(const AnyJob& job, const JobContext& context);
+
+/// Throws `refused`, naming `table`, for a job whose deletes the trash could not undo.
+void require_undoable(const AnyJob& job, std::string_view table);
 
 /// Plans again and acts. A cleaner that has no approved plan and uses the trash is first planned for its journal.
 [[nodiscard]] JobReceipt run_job(const AnyJob& job, JobRun run);

@@ -74,6 +74,10 @@ public:
             }
         }
         drop_unwanted_before(edits.base_rows);
+        if (layout_.tally) {
+            layout_.tally->updated += edits.targets.size();
+            layout_.tally->deleted += edits.drops.size();
+        }
         return splice(layout_, &base, edits);
     }
 
@@ -90,6 +94,9 @@ public:
             if (const Version version = version_at({0, static_cast<std::uint32_t>(chunk), row}); is_output(version)) {
                 edits.replace(static_cast<std::uint32_t>(edits.base_rows++), version);
             }
+        }
+        if (layout_.tally) {
+            layout_.tally->inserted += edits.targets.size();
         }
         return splice(layout_, nullptr, edits);
     }

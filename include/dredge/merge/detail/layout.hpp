@@ -6,6 +6,7 @@
 #include <dredge/merge/arrow_value.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 #include <span>
 #include <string>
@@ -93,6 +94,14 @@ struct MarkerColumn {
     bool is_wary = false;
 };
 
+/// Counts of rows, for a caller that must report them.
+struct Tally {
+    std::atomic<std::uint64_t> changes = 0;  ///< The caller's to count.
+    std::atomic<std::uint64_t> inserted = 0;
+    std::atomic<std::uint64_t> updated = 0;
+    std::atomic<std::uint64_t> deleted = 0;
+};
+
 struct Layout {
     std::shared_ptr<arrow::Schema> schema;
     std::shared_ptr<arrow::Schema> output;  ///< The first so many columns of `schema`.
@@ -106,6 +115,7 @@ struct Layout {
     bool drops_marked_base_rows = true;
     /// Whether `should_flush` is asked about a base row that no change meets.
     bool filters_base = false;
+    std::shared_ptr<Tally> tally{};  ///< May be null.
 
     [[nodiscard]] bool is_key(const ColumnName& name) const {
         return std::ranges::any_of(

@@ -35,6 +35,9 @@ public:
 
     [[nodiscard]] bool is_delete() const { return own_.is_delete(); }
 
+    /// Whether the row is stored, a change, or only a key to delete.
+    [[nodiscard]] detail::columnar::BatchRole role() const { return own_.chunk->input().role; }
+
     /// The names in `MergeOptions::order_by`, each usable with `[]`.
     [[nodiscard]] std::span<const ColumnName> order_by() const { return layout_.order_by; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/detail/short_text.hpp>
 #include <dredge/merge/detail/chunk.hpp>
 
 #include <arrow/array/builder_base.h>
@@ -159,6 +160,32 @@ private:
         return buffer;
     }
 
+    [[nodiscard]] bool keeps_every_length(std::span<const std::string_view> patches) const {
+        if (!base_.data || base_.data->offset != 0 || base_.offset(0) != 0 || !edits_.drops.empty()) {
+            return false;
+        }
+        for (std::size_t i = 0; i < cells_.size(); ++i) {
+            if (patches[i].size() != base_.bytes(edits_.targets[i]).size()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /// Ids, codes and times have one length, so the base's offsets serve, and its text is copied in one go.
+    [[nodiscard]] std::shared_ptr<arrow::ArrayData> overwritten(const std::shared_ptr<arrow::DataType>& type,
+                                                                std::span<const std::string_view> patches) const {
+        const auto bytes = static_cast<std::size_t>(base_.offset(rows_));
+        const Buffer values = allocate(bytes);
+        std::copy_n(base_.values, bytes, values->mutable_data());
+        for (std::size_t i = 0; i < cells_.size(); ++i) {
+            prefetch_text(patches[i + prefetch_distance]);
+            copy_text(reinterpret_cast<const std::uint8_t*>(patches[i].data()), patches[i].size(),
+                      values->mutable_data() + base_.offset(edits_.targets[i]));
+        }
+        return arrow::ArrayData::Make(type, rows_, {validity(), base_.data->buffers[1], values});
+    }
+
     template <class Offset>
     [[nodiscard]] std::shared_ptr<arrow::ArrayData> byte_strings(const std::shared_ptr<arrow::DataType>& type) const {
         std::vector<std::string_view> patches(cells_.size() + prefetch_distance);
@@ -167,6 +194,9 @@ private:
             prefetch_ahead_of(i);
             patches[i] = cells_[i].is_null() ? std::string_view() : cells_[i].column->bytes(cells_[i].row);
             most_bytes += patches[i].size();
+        }
+        if (keeps_every_length(patches)) {
+            return overwritten(type, patches);
         }
         if (most_bytes > static_cast<std::size_t>(std::numeric_limits<Offset>::max())) {
             throw Error(ErrorKind::limit_exceeded, "",

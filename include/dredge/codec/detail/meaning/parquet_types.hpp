@@ -61,6 +61,9 @@ inline std::shared_ptr<const parquet::LogicalType> logical_type_from(std::string
         return parquet::LogicalType::Geography(std::string(note),
                                                static_cast<parquet::LogicalType::EdgeInterpolationAlgorithm>(number));
     }
+    if (name == "DECIMAL") {  // On bytes that are already as they are to be stored.
+        return parquet::LogicalType::Decimal(number, parse_integer<int>(note).value_or(0));
+    }
     if (name == "VARIANT") {
         return parquet::LogicalType::Variant(static_cast<std::int8_t>(number));
     }

@@ -14,6 +14,7 @@
 #include <parquet/statistics.h>
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -22,9 +23,13 @@
 // writer makes levels for each value and copies each page several times.
 namespace dredge::detail {
 
+/// Compresses a page in the file's codec, in place of Arrow.
+using PagePacker = std::function<std::shared_ptr<arrow::Buffer>(std::string_view)>;
+
 /// A chunk's compressed pages, which get their headers and checksums as they are written.
 struct FlatChunk {
     parquet::Compression::type codec;
+    int level;
     std::optional<parquet::DictionaryPage> dictionary{};
     std::vector<parquet::DataPageV1> pages{};
     parquet::EncodedStatistics statistics{};
@@ -33,9 +38,9 @@ struct FlatChunk {
     std::int64_t operator()(const ChunkSlot& slot) const {
         constexpr bool is_buffered = false;
         constexpr bool has_checksums = true;
-        const auto writer = parquet::PageWriter::Open(slot.output, codec, &slot.metadata, -1, -1,
-                                                      arrow::default_memory_pool(), is_buffered, nullptr, nullptr,
-                                                      has_checksums, &slot.column_index, &slot.offset_index);
+        const auto writer = parquet::PageWriter::Open(
+            slot.output, codec, &slot.metadata, -1, -1, arrow::default_memory_pool(), is_buffered, nullptr, nullptr,
+            has_checksums, &slot.column_index, &slot.offset_index, parquet::CodecOptions(level));
         std::int64_t bytes = dictionary ? writer->WriteDictionaryPage(*dictionary) : 0;
         for (const parquet::DataPageV1& page : pages) {
             bytes += writer->WriteDataPage(page);
@@ -53,10 +58,12 @@ class FlatEncoder {
     using Dictionary = ChunkDictionary<Value>;
 
 public:
-    FlatEncoder(const parquet::ColumnDescriptor& column, const parquet::WriterProperties& properties)
+    FlatEncoder(const parquet::ColumnDescriptor& column, const parquet::WriterProperties& properties,
+                const PagePacker& pack)
         : column_(column),
+          pack_(pack),
           longest_bound_(properties.max_statistics_size(column.path())),
-          chunk_{properties.compression(column.path())},
+          chunk_{properties.compression(column.path()), properties.compression_level(column.path())},
           codec_(parquet::GetCodec(chunk_.codec)) {}
 
     FlatChunk encode(const arrow::ChunkedArray& values) && {
@@ -151,6 +158,9 @@ private:
 
     [[nodiscard]] std::shared_ptr<arrow::Buffer> compressed() {
         const std::span<const std::uint8_t> bytes = buffer_.bytes();
+        if (pack_) {
+            return pack_({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+        }
         PARQUET_THROW_NOT_OK(packed_.Reserve(codec_->MaxCompressedLen(std::ssize(bytes), bytes.data())));
         PARQUET_ASSIGN_OR_THROW(const std::int64_t size, codec_->Compress(std::ssize(bytes), bytes.data(),
                                                                           packed_.capacity(), packed_.mutable_data()));
@@ -160,6 +170,7 @@ private:
     }
 
     const parquet::ColumnDescriptor& column_;
+    const PagePacker& pack_;
     std::size_t longest_bound_;
     FlatChunk chunk_;
     std::unique_ptr<arrow::util::Codec> codec_;
@@ -192,19 +203,20 @@ inline bool is_stored_as_held(const arrow::ChunkedArray& values, const parquet::
             const auto is_small = [](const auto& array) {
                 return text_bytes_in(ColumnView(array->data()), 0, array->length()) < (std::int64_t{1} << 30U);
             };
-            return arrow::is_base_binary_like(type.id()) && std::ranges::all_of(values.chunks(), is_small);
+            return arrow::is_base_binary_like(type.id()) && !column.logical_type()->is_decimal() &&
+                   std::ranges::all_of(values.chunks(), is_small);
     }
 }
 
-/// `values` must be `is_stored_as_held`, and `properties` must name a codec.
+/// `values` must be `is_stored_as_held`, and without `pack`, `properties` must name a codec.
 inline ReadyChunk encode_flat(const arrow::ChunkedArray& values, const parquet::ColumnDescriptor& column,
-                              const parquet::WriterProperties& properties) {
+                              const parquet::WriterProperties& properties, const PagePacker& pack) {
     switch (column.physical_type()) {
-        case parquet::Type::INT32: return FlatEncoder<parquet::Int32Type>(column, properties).encode(values);
-        case parquet::Type::INT64: return FlatEncoder<parquet::Int64Type>(column, properties).encode(values);
-        case parquet::Type::FLOAT: return FlatEncoder<parquet::FloatType>(column, properties).encode(values);
-        case parquet::Type::DOUBLE: return FlatEncoder<parquet::DoubleType>(column, properties).encode(values);
-        default: return FlatEncoder<parquet::ByteArrayType>(column, properties).encode(values);
+        case parquet::Type::INT32: return FlatEncoder<parquet::Int32Type>(column, properties, pack).encode(values);
+        case parquet::Type::INT64: return FlatEncoder<parquet::Int64Type>(column, properties, pack).encode(values);
+        case parquet::Type::FLOAT: return FlatEncoder<parquet::FloatType>(column, properties, pack).encode(values);
+        case parquet::Type::DOUBLE: return FlatEncoder<parquet::DoubleType>(column, properties, pack).encode(values);
+        default: return FlatEncoder<parquet::ByteArrayType>(column, properties, pack).encode(values);
     }
 }
 

@@ -9,7 +9,9 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,12 +22,21 @@ struct ReadyGroup {
     std::vector<ReadyChunk> chunks{};
 };
 
+/// For a file that must follow a table's ways.
+struct ParquetStyle {
+    parquet::Compression::type codec = parquet::Compression::SNAPPY;
+    std::optional<int> level{};
+    PagePacker pack{};
+    /// Asked after the last row. It gives the footer's entries, in place of the stream's and Arrow's.
+    std::function<std::shared_ptr<arrow::KeyValueMetadata>()> footer{};
+};
+
 /// Encodes row groups of one schema. Any number of threads may use it at once.
 class GroupEncoder {
 public:
     /// `path` is named in errors.
-    GroupEncoder(std::shared_ptr<arrow::Schema> schema, std::string_view path)
-        : schema_(std::move(schema)), path_(path) {
+    GroupEncoder(std::shared_ptr<arrow::Schema> schema, std::string_view path, const ParquetStyle& style)
+        : schema_(std::move(schema)), path_(path), pack_(style.pack), properties_(properties_of(style)) {
         columns_.Init(nodes_of(*schema_));
     }
 
@@ -54,13 +65,21 @@ public:
     }
 
 private:
+    static std::shared_ptr<parquet::WriterProperties> properties_of(const ParquetStyle& style) {
+        parquet::WriterProperties::Builder builder;
+        builder.compression(style.codec)->enable_page_checksum()->enable_write_page_index();
+        // A column with few repeats gives up on its dictionary at this size. Sooner is faster.
+        builder.dictionary_pagesize_limit(std::int64_t{256} << 10U);
+        return (style.level ? builder.compression_level(*style.level) : &builder)->build();
+    }
+
     [[nodiscard]] std::vector<ReadyChunk> encode_field(int field,
                                                        const std::shared_ptr<arrow::ChunkedArray>& values) const {
         const parquet::schema::NodePtr& node = columns_.group_node()->field(field);
         const parquet::ColumnDescriptor* column =
             node->is_primitive() ? columns_.Column(columns_.ColumnIndex(*node)) : nullptr;
         if (column != nullptr && is_stored_as_held(*values, *column)) {
-            return {encode_flat(*values, *column, *properties_)};
+            return {encode_flat(*values, *column, *properties_, pack_)};
         }
         return chunks_of(file_by_arrow(schema_->field(field), values), has_nan(*values));
     }
@@ -90,14 +109,8 @@ private:
 
     std::shared_ptr<arrow::Schema> schema_;
     std::string path_;
-    std::shared_ptr<parquet::WriterProperties> properties_ =
-        parquet::WriterProperties::Builder()
-            .compression(parquet::Compression::SNAPPY)
-            ->enable_page_checksum()
-            ->enable_write_page_index()
-            // A column with few repeats gives up on its dictionary at this size. Sooner is faster.
-            ->dictionary_pagesize_limit(std::int64_t{256} << 10U)
-            ->build();
+    PagePacker pack_;
+    std::shared_ptr<parquet::WriterProperties> properties_;
     parquet::SchemaDescriptor columns_;
 };
 

@@ -48,10 +48,11 @@ private:
 
 /// Each row group is encoded on a thread of its own, while the caller's gathers the next and writes the last.
 inline std::uint64_t write_parquet_to(const std::shared_ptr<arrow::io::OutputStream>& output, const StorageFault& fault,
-                                      std::string_view path, const BatchStream& batches, std::size_t threads) {
+                                      std::string_view path, const BatchStream& batches, std::size_t threads,
+                                      const ParquetStyle& style = {}) {
     // `batches` is read outside it, so that what a policy throws is not blamed on this file.
     const auto guarded = [&](auto action) { return fault.explain(path, action); };
-    const GroupEncoder encoder = guarded([&] { return GroupEncoder(batches.schema(), path); });
+    const GroupEncoder encoder = guarded([&] { return GroupEncoder(batches.schema(), path, style); });
     FileAssembly file = guarded([&] { return FileAssembly(output, encoder.columns(), encoder.properties()); });
     RowGroups groups(batches);
     const Executor executor = Executor::current(threads);
@@ -76,7 +77,7 @@ inline std::uint64_t write_parquet_to(const std::shared_ptr<arrow::io::OutputStr
             encoding.pop_front();
         }
     }
-    guarded([&] { file.finish(groups.stored().footer()); });
+    guarded([&] { file.finish(style.footer ? style.footer() : groups.stored().footer()); });
     return rows;
 }
 

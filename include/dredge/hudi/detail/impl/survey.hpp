@@ -3,7 +3,7 @@
 #include <dredge/core/detail/contain.hpp>
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/core/time.hpp>
-#include <dredge/hudi/detail/history.hpp>
+#include <dredge/hudi/detail/clean/planner.hpp>
 #include <dredge/hudi/detail/instant_time.hpp>
 #include <dredge/hudi/survey.hpp>
 #include <dredge/table/detail/stored_files.hpp>
@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,25 +20,31 @@ namespace dredge::hudi {
 
 namespace detail {
 
+/// Nothing if a clean would be refused.
+inline std::uint64_t cleanable_bytes(const AnyFs& fs, const TableState& state) {
+    std::uint64_t bytes = 0;
+    dredge::detail::attempt([&] {
+        const Surroundings alone;
+        const CleanPolicy policy(state, {.keep_commits = usual_commits_kept}, "");
+        bytes = CleanPlanner(fs, state, alone, nullptr).under(policy).plan.bytes();
+    });
+    return bytes;
+}
+
 inline void take_inventory(const AnyFs& fs, const std::string& path, std::size_t threads, Inventory& inventory) {
     dredge::detail::StoredFiles unclaimed =
         dredge::detail::list_stored_files(fs, path, dredge::detail::hudi_mark, threads, inventory);
-    const Table table = open_table(fs, path, {.threads = threads});
-    const auto claim = [&](const FileSlice& slice, auto count) {
-        std::vector<DataFile> files = slice.logs;
-        if (slice.base) {
-            files.push_back(*slice.base);
+    const TableState state = load_state(fs, path, {.threads = threads});
+    require_hudis_files(state.table);
+    for (const FileGroup& group : state.table.file_groups) {
+        for (const FileSlice* slice : slices_of(group)) {
+            for (const DataFile& file : files_of(*slice)) {
+                unclaimed.erase(file.path);
+                slice == &group.current ? inventory.add_live_file(file.bytes)
+                                        : void(inventory.history_bytes += file.bytes);
+            }
         }
-        for (const DataFile& file : files) {
-            unclaimed.erase(file.path);
-            count(file.bytes);
-        }
-    };
-    for (const FileGroup& group : table.file_groups) {
-        claim(group.current, [&](std::uint64_t bytes) { inventory.add_live_file(bytes); });
-        for (const FileSlice& slice : group.superseded) {
-            claim(slice, [&](std::uint64_t bytes) { inventory.history_bytes += bytes; });
-        }
+        inventory.unmerged_bytes += group.current.log_bytes();
         inventory.missing_files += group.missing_paths.size();
     }
     for (const auto& [name, bytes] : unclaimed) {
@@ -45,15 +52,16 @@ inline void take_inventory(const AnyFs& fs, const std::string& path, std::size_t
             name.ends_with(".parquet") || (name.find(".log.") != std::string::npos && !name.ends_with(".crc"));
         inventory.orphan_bytes += is_data && !dredge::detail::is_under(name, dredge::detail::hudi_mark) ? bytes : 0;
     }
-    for (const Instant& instant : table.timeline) {
-        const auto time = instant_as_time(instant.time);
-        if (time && instant.state == InstantState::completed && instant.action.ends_with("commit")) {
-            inventory.history.push_back({*time, instant.time >= table.history->earliest_retained});
+    const std::set<std::string> readable = Readability(state).commits();
+    for (const Action& action : state.actions) {
+        if (const auto time = instant_as_time(action.instant.time); time && action.is_commit()) {
+            inventory.history.push_back({*time, readable.contains(action.instant.time)});
         }
     }
-    if (inventory.missing_files != 0 && !inventory.history.empty()) {
-        inventory.history.back().readable = false;
+    if (!inventory.history.empty()) {
+        inventory.history.back().readable = inventory.missing_files == 0;
     }
+    inventory.cleanable_bytes = cleanable_bytes(fs, state);
 }
 
 }  // namespace detail
@@ -68,17 +76,12 @@ DREDGE_INLINE void declare_needs(const AnyFs& fs, const std::string& path, std::
     if (!needs.is_contested()) {
         return;
     }
-    const auto add_slice = [&](const FileSlice& slice) {
-        for (const DataFile& log : slice.logs) {
-            needs.add_inside(log.path);
+    const Table table = open_table(fs, path, {.threads = threads});
+    detail::require_hudis_files(table);
+    for (const FileGroup& group : table.file_groups) {
+        for (const FileSlice* slice : detail::slices_of(group)) {
+            std::ranges::for_each(detail::files_of(*slice), [&](const DataFile& file) { needs.add_inside(file.path); });
         }
-        if (slice.base) {
-            needs.add_inside(slice.base->path);
-        }
-    };
-    for (const FileGroup& group : open_table(fs, path, {.threads = threads}).file_groups) {
-        add_slice(group.current);
-        std::ranges::for_each(group.superseded, add_slice);
     }
 }
 

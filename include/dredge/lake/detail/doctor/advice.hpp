@@ -2,6 +2,7 @@
 
 #include <dredge/core/duration.hpp>
 #include <dredge/core/size.hpp>
+#include <dredge/hudi/survey.hpp>
 #include <dredge/lake/detail/shell_word.hpp>
 #include <dredge/lake/detail/stored_json.hpp>
 #include <dredge/lake/health.hpp>
@@ -43,9 +44,9 @@ public:
                     command("checkpoint", " --apply"));
             }
         }
-        if (table_->format == RootKind::hudi && health.history_bytes != 0) {
-            add("Hudi's own cleaner could free up to " + format_bytes(health.history_bytes), command("inspect"));
-        } else if (!plan.skip_reason.empty() && table_->format != RootKind::hudi) {
+        if (table_->format == RootKind::hudi && plan.skip_code == "no_job"_code) {
+            advise_on_hudi();
+        } else if (!plan.skip_reason.empty()) {
             add("a sweep skips it: " + plan.skip_reason, "");
         }
         advise_on_trash();
@@ -61,6 +62,22 @@ public:
 private:
     void add(std::string finding, std::string line) const {
         health_->advice.push_back({std::move(finding), std::move(line)});
+    }
+
+    /// Its commands are previews, because applying them needs the operator's word about the writers.
+    void advise_on_hudi() const {
+        const std::string commits = std::to_string(hudi::usual_commits_kept);
+        const std::string lake = context_->depends_on_lake && !context_->lake_root.empty()
+                                     ? " --lake " + shell_word(context_->lake_root)
+                                     : "";
+        if (health_->history_bytes != 0) {
+            add("old file slices hold " + format_bytes(health_->history_bytes) + "; keeping Hudi's default of " +
+                    commits + " commits, a clean frees " + format_bytes(health_->cleanable_bytes),
+                command("clean", " --keep-commits " + commits + lake));
+        }
+        if (health_->unmerged_bytes != 0) {
+            add("each read merges " + format_bytes(health_->unmerged_bytes) + " of logs", command("compact"));
+        }
     }
 
     void advise_on_trash() const {

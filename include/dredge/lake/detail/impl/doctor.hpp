@@ -59,6 +59,8 @@ inline void survey(const Table& table, std::size_t threads, Health& health) {
     health.sizes = found.sizes;
     health.log_files = found.log_files;
     health.log_bytes = found.log_bytes;
+    health.unmerged_bytes = found.unmerged_bytes;
+    health.cleanable_bytes = found.cleanable_bytes;
     health.history = std::move(found.history);
     if (found.error) {
         throw Error(*found.error);

@@ -221,6 +221,9 @@ DREDGE_INLINE JsonValue as_json(const Health& table) {
                    {"log_bytes", table.log_bytes},
                    {"log_bytes_per_day", table.log_bytes_per_day()},
                    {"advice", JsonValue::array()}};
+    if (table.plan.format == RootKind::hudi) {
+        json.update({{"cleanable_bytes", table.cleanable_bytes}, {"unmerged_bytes", table.unmerged_bytes}});
+    }
     for (const Advice& advice : table.advice) {
         json["advice"].push_back({{"finding", advice.finding},
                                   {"command", advice.command.empty() ? JsonValue() : JsonValue(advice.command)}});

@@ -68,9 +68,18 @@ DREDGE_INLINE JobPlan plan_job(const AnyJob& job, const JobContext& context) {
     return planned;
 }
 
+DREDGE_INLINE void require_undoable(const AnyJob& job, std::string_view table) {
+    if (const std::string_view why = job.traits().why_no_trash; !why.empty()) {
+        throw Error(ErrorKind::refused, table, std::string(why) + "; leave out option `trash`");
+    }
+}
+
 DREDGE_INLINE JobReceipt run_job(const AnyJob& job, JobRun run) {
     const Table& table = run.table.entry();
     detail::require_format(job, table);
+    if (!run.trash_run.empty()) {
+        require_undoable(job, table.path);
+    }
     const detail::StopScope heeding(run.how.stop);
     std::optional<Plan> journalled;
     if (job.is_cleaner() && run.how.approved == nullptr && !run.trash_run.empty()) {

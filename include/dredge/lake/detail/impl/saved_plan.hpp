@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/lake/detail/jobs/plan_format.hpp>
+#include <dredge/lake/jobs/hudi.hpp>
 #include <dredge/lake/saved_plan.hpp>
 
 #include <span>
@@ -39,6 +40,7 @@ DREDGE_INLINE SavedPlan parse_saved_plan(std::string_view text, std::string_view
     const std::vector<AnyJob> standard = standard_jobs();
     std::vector<AnyJob> known(jobs.begin(), jobs.end());
     known.insert(known.end(), standard.begin(), standard.end());
+    known.emplace_back(CleanHudi{});
     return detail::plan_format.parse(text, path, [&](const detail::Json& document) {
         try {
             SavedPlan plan{parse_time(document.at("created").get<std::string>()), document.at("trash").get<bool>()};

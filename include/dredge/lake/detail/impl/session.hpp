@@ -204,6 +204,9 @@ DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name
     const Table subject =
         detail::reading_once(is_stored_folder ? detail::table_in_folder(options_.stores.open(name), job.format())
                                               : table(name, job.format()));
+    if (intent.trash) {
+        require_undoable(job, subject.path);
+    }
     std::vector<std::string> places = request.data_locations;
     std::optional<Neighbourhood> neighbourhood;
     if (request.lake) {

@@ -45,8 +45,8 @@ private:
                 skip("shared_folder"_code, "its folder is shared with " + in_quotes(entry_->shared_with.front()));
                 attempt([&] { add_evidence_of_derivation(); });
             } else if (std::ranges::count(jobs_, entry_->format, &AnyJob::format) == 0) {
-                skip("no_job"_code,
-                     entry_->format == RootKind::hudi ? "Hudi tables are only reported" : "no job is for its format");
+                skip("no_job"_code, entry_->format == RootKind::hudi ? "a Hudi table's jobs need a policy"
+                                                                     : "no job is for its format");
             } else if (entry_->format == RootKind::iceberg && table_->as_iceberg().state().is_guess()) {
                 iceberg::require_own_folder(table_->as_iceberg(), table_->threads());
                 skip("guess"_code, table_->as_iceberg().state().doubt());

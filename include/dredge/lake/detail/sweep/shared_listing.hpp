@@ -43,6 +43,8 @@ public:
     void distrust_for(const Plan& approved) {
         const std::scoped_lock lock(mutex_);
         is_planning_ = false;
+        // Hudi's slices come from a listing, which must be newer than the timeline.
+        snapshot_ = format_ == RootKind::hudi ? nullptr : snapshot_;
         for (const Stage& stage : approved.stages) {
             for (auto file = stage.begin(); file != stage.end() && snapshot_; ++file) {
                 std::string_view folder = stays_inside(file->path) ? parent_path(file->path) : "";

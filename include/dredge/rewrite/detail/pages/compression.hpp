@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/detail/compress.hpp>
 #include <dredge/rewrite/detail/common.hpp>
 
 #include <arrow/util/compression.h>
@@ -8,6 +9,7 @@
 #include <sys/uio.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -49,7 +51,7 @@ inline arrow::util::Codec& codec_for(Codec codec, std::optional<int> level = std
 
 /// Arrow makes a new context for each page.
 template <auto make, auto release>
-auto* zstd_context() {
+auto* context_of_thread() {
     thread_local const std::unique_ptr<std::remove_pointer_t<decltype(make())>, decltype(release)> context(make(),
                                                                                                            release);
     return context ? context.get() : throw std::bad_alloc();
@@ -59,8 +61,15 @@ auto* zstd_context() {
 inline bool decompress_into(const Room& room, Codec codec, std::string_view stored) {
     const std::string_view plain = room.bytes.view;
     if (codec == Codec::ZSTD) {
-        return ZSTD_decompressDCtx(zstd_context<ZSTD_createDCtx, ZSTD_freeDCtx>(), room.start, plain.size(),
+        return ZSTD_decompressDCtx(context_of_thread<ZSTD_createDCtx, ZSTD_freeDCtx>(), room.start, plain.size(),
                                    stored.data(), stored.size()) == plain.size();
+    }
+    // Arrow is left with the rare pages that are several gzip members, or have zlib's header.
+    if (codec == Codec::GZIP &&
+        libdeflate_gzip_decompress(context_of_thread<libdeflate_alloc_decompressor, libdeflate_free_decompressor>(),
+                                   stored.data(), stored.size(), room.start, plain.size(),
+                                   nullptr) == LIBDEFLATE_SUCCESS) {
+        return true;
     }
     if (codec != Codec::SNAPPY) {
         const auto found =
@@ -86,7 +95,7 @@ inline Bytes decompressed(Codec codec, const Bytes& stored, std::size_t plain_by
 }
 
 inline std::int64_t pack_zstd(const Room& room, std::string_view plain, int level) {
-    const std::size_t size = ZSTD_compressCCtx(zstd_context<ZSTD_createCCtx, ZSTD_freeCCtx>(), room.start,
+    const std::size_t size = ZSTD_compressCCtx(context_of_thread<ZSTD_createCCtx, ZSTD_freeCCtx>(), room.start,
                                                room.bytes.view.size(), plain.data(), plain.size(), level);
     if (ZSTD_isError(size) != 0) {
         throw Error(ErrorKind::io, "", std::string("zstd cannot compress a page: ") + ZSTD_getErrorName(size));
@@ -94,9 +103,15 @@ inline std::int64_t pack_zstd(const Room& room, std::string_view plain, int leve
     return static_cast<std::int64_t>(size);
 }
 
+/// Here it compresses about as well as zlib's 6, which is Java's default.
+inline constexpr int usual_gzip_level = 5;
+
 inline Bytes compressed(Codec codec, std::string_view plain, std::optional<int> level = std::nullopt) {
     if (codec == Codec::UNCOMPRESSED) {
         return Bytes::of(std::string(plain));
+    }
+    if (codec == Codec::GZIP) {
+        return Bytes::of(dredge::detail::gzip(plain, level && *level >= 0 ? std::min(*level, 9) : usual_gzip_level));
     }
     arrow::util::Codec& packer = codec_for(codec, level);
     const std::int64_t most = packer.MaxCompressedLen(std::ssize(plain), data_of(plain));

@@ -19,8 +19,8 @@ inline JsonValue findings_json(const Findings& findings, std::uint64_t bytes, bo
         document[list] = JsonValue::array();
     }
     for (const std::int64_t version : findings.versions_lost) {
-        document["versions_lost"].push_back(findings.kind == RootKind::iceberg ? JsonValue(std::to_string(version))
-                                                                               : JsonValue(version));
+        document["versions_lost"].push_back(findings.kind == RootKind::delta ? JsonValue(version)
+                                                                             : JsonValue(std::to_string(version)));
     }
     for (const Held& held : findings.held) {
         document["held"].push_back(

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <dredge/lake/jobs/any_job.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace dredge::lake {
+
+/// `hudi::clean`. The options are those of `hudi::CleanOptions` and `hudi::Writers`. It needs a policy, so it is in no
+/// sweep unless a session's list has it.
+struct CleanHudi {
+    static constexpr std::string_view name = "clean";
+    static constexpr RootKind format = RootKind::hudi;
+    static constexpr JobTraits traits{.heeds_surroundings = true,
+                                      .why_no_trash =
+                                          "a Hudi clean stays on the timeline, so files that were put back would not "
+                                          "be read, or would be deleted again"};
+
+    struct Options {
+        BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<std::int64_t>, keep_commits),
+                                 (std::optional<std::int64_t>, keep_versions), (std::optional<Duration>, keep_for),
+                                 (bool, no_writers), (std::optional<std::string>, time_zone),
+                                 (std::optional<std::string>, table_url));
+    };
+    Options options{};
+
+    [[nodiscard]] Plan plan(const JobContext& context) const;
+    [[nodiscard]] Receipt run(const JobRun& run) const;
+};
+
+}  // namespace dredge::lake
+
+#ifndef DREDGE_SEPARATE_COMPILATION
+#include <dredge/lake/detail/impl/hudi_jobs.hpp>
+#endif

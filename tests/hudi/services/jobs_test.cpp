@@ -1,0 +1,85 @@
+#include <dredge/lake.hpp>
+#include <dredge/lake/jobs/compact_hudi.hpp>
+
+#include "hudi/services/fixture.hpp"
+
+namespace dredge::test {
+namespace {
+
+struct HudiLake : ServicedHudi {
+    HudiBuilder trips{fs, "mem://lake/trips", 8, "hoodie.table.timeline.timezone=UTC\n"};
+
+    HudiLake() {
+        for (int time = 1; time <= 13; ++time) {
+            trips.base(time, {{"a", time}}).commit(time);
+        }
+        trips.log(14, avro_block(14, {{"a", 14}})).commit(14);
+    }
+
+    [[nodiscard]] lake::Session session(std::vector<lake::AnyJob> jobs = {}) const {
+        Stores stores;
+        stores.add({.schemes = {"mem"}, .open = [store = fs](const StoreProperties& /*vended*/) { return store; }});
+        return lake::Session({.stores = stores, .clock = AnyClock(clock), .jobs = std::move(jobs)});
+    }
+
+    [[nodiscard]] static std::vector<lake::AnyJob> both_jobs() {
+        return {lake::AnyJob(lake::CompactHudi{}).with_options({{"no_writers", true}}),
+                lake::AnyJob(lake::CleanHudi{}).with_options({{"no_writers", true}, {"keep_versions", 2}})};
+    }
+};
+
+TEST_CASE("a sweep leaves a Hudi table alone, unless its jobs are in the list") {
+    const HudiLake hudi;
+    const lake::Lake found = hudi.session().find({.root = "mem://lake"});
+    CHECK(hudi.session().sweep(found, {.intent = {.apply = true}}).receipts.at(0).skip_code == "no_job"_code);
+    const lake::TableReceipt receipt =
+        hudi.session(HudiLake::both_jobs()).sweep(found, {.intent = {.apply = true}}).receipts.at(0);
+    CHECK((receipt.ok() && receipt.jobs.size() == 2));
+    // The clean keeps to what its plan showed, which was made before the compaction.
+    CHECK(hudi.bases() == "12 13");
+    CHECK(hudi.paths_with("_0-0-").size() == 1);
+}
+
+TEST_CASE("a saved plan of a Hudi table takes no group or slice that it did not show") {
+    HudiLake hudi;
+    const lake::Session session = hudi.session(HudiLake::both_jobs());
+    (void)session.sweep(session.find({.root = "mem://lake"}), {.intent = {.save_plan = "mem://plan.json"}});
+    hudi.trips.group("new").base(15, {}).commit(15).base(16, {}).commit(16).base(17, {}).commit(17);
+    hudi.trips.log(18, avro_block(18, {{"b", 1}})).commit(18);
+    CHECK(session.apply(session.read_plan("mem://plan.json")).receipts.at(0).ok());
+    CHECK(hudi.bases() == "12 13 15 16 17");
+    CHECK(hudi.paths_with("new_0-0-").empty());
+    CHECK(hudi.paths_with("group-0_0-0-").size() == 1);
+}
+
+TEST_CASE("a Hudi clean refuses the trash") {
+    const HudiLake hudi;
+    const lake::AnyJob clean = HudiLake::both_jobs().back();
+    const Lines stored = hudi.memory.paths();
+    CHECK(error_of([&] { (void)hudi.session().run(clean, "mem://lake/trips", {.intent = {.trash = true}}); }).kind() ==
+          ErrorKind::refused);
+    const lake::Session session = hudi.session({clean});
+    CHECK(session.sweep(session.find({.root = "mem://lake"}), {.intent = {.apply = true, .trash = true}})
+              .receipts.at(0)
+              .error);
+    CHECK(hudi.memory.paths() == stored);
+}
+
+TEST_CASE("doctor counts what a Hudi clean would free and what a compaction would merge") {
+    const HudiLake hudi;
+    const auto examine = [&] {
+        return lake::examine(hudi.clock, hudi.session().find({.root = "mem://lake"}).tables).at(0);
+    };
+    const lake::Health health = examine();
+    CHECK(health.cleanable_bytes ==
+          hudi::plan_clean(hudi.fs, hudi.clock, "mem://lake/trips", {.keep_commits = 10}).bytes());
+    CHECK(health.cleanable_bytes > 0);
+    CHECK(health.unmerged_bytes == read_file(hudi.fs, hudi.trips.last_file()).size());
+    CHECK(health.advice.at(0).command == "dredge hudi clean mem://lake/trips --keep-commits 10");
+    CHECK(health.advice.at(1).command == "dredge hudi compact mem://lake/trips");
+    (void)hudi.session().run(HudiLake::both_jobs().back(), "mem://lake/trips", {.intent = {.apply = true}});
+    CHECK(examine().readable_since() == parse_time("2025-01-01T00:00:12"));
+}
+
+}  // namespace
+}  // namespace dredge::test

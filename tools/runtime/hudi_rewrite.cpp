@@ -1,0 +1,1 @@
+#include <dredge/hudi/detail/impl/compact.hpp>
