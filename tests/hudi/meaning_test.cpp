@@ -57,6 +57,23 @@ TEST_CASE("a key whose last record is the image before an update is deleted") {
     CHECK(hudi.names() == "b=U");
 }
 
+TEST_CASE("a service that began before a column was added does not take it away") {
+    HudiFixture hudi(6);
+    const nlohmann::json service{{"operationType", "COMPACT"}, {"extraMetadata", {{"schema", hudi.table.schema}}}};
+    hudi.table.schema = hudi_schema(hudi_row_fields() + "," + hudi_field("added", R"("int")"));
+    hudi.table.base(1, {{"a", 1}}).commit(1).instant(hudi_time(2) + ".commit", service.dump());
+    CHECK(hudi.rows({.columns = {"added"}}) == Lines{"[null]"});
+}
+
+TEST_CASE("a float in an Avro block widens through its digits from version 9") {
+    for (const int version : {8, 9}) {
+        HudiFixture hudi(version);
+        const std::string datum = testing::AvroDatum().add_long(1).add_float(1.1F).bytes;
+        hudi.table.log(1, avro_block(1, hudi_field("price", R"("float")"), {{"a", datum}})).commit(1);
+        CHECK((hudi.rows({.columns = {"price"}}).at(0) == "[1.1]") == (version == 9));
+    }
+}
+
 TEST_CASE("a timeline over files that Hudi did not write is refused, and never read as empty") {
     HudiFixture hudi(6);
     write_file(hudi.fs, "t/part-0.parquet", parquet_bytes(hudi_columns(1, {{"a", 1}})));

@@ -84,6 +84,21 @@ TEST_CASE("a replaced group goes whole, once its replacement is older than the r
     CHECK(hudi.bases() == "5");
 }
 
+TEST_CASE("a clean never tells Hudi that it has passed a replaced group that it holds") {
+    for (hudi::CleanOptions options : {hudi::CleanOptions{.keep_commits = 1}, {.keep_versions = 1}}) {
+        ServicedHudi hudi;
+        hudi.write_slices(2);
+        hudi.table.group("held").base(5, {}).commit(5).replace().commit(6, "replacecommit");
+        hudi.table.group("group-0").base(7, {}).commit(7).commit(8);
+        options.surroundings.reason_to_keep = [](std::string_view path) {
+            return mentions(path, "held") ? "a clone" : "";
+        };
+        CHECK(hudi.clean(options).ok());
+        CHECK(hudi.record(".clean")["earliestCommitToRetain"] == hudi_time(6));
+        CHECK(hudi.bases() == (options.keep_commits ? "3 7 5" : "7 5"));
+    }
+}
+
 TEST_CASE("a log that is named earlier than its base survives for the pending compaction (hudi#19290)") {
     ServicedHudi hudi;
     hudi.table.base(1, {{"a", 1, "one"}}).commit(1).base(3, {{"a", 1, "one"}}).commit(3, "commit");
@@ -102,7 +117,9 @@ TEST_CASE("a pending compaction keeps its inputs even once their group is replac
 }
 
 TEST_CASE("a pending write keeps what it may be reading, and its own files") {
-    for (const hudi::CleanOptions& options : {hudi::CleanOptions{.keep_commits = 1}, {.keep_versions = 1}}) {
+    for (const hudi::CleanOptions& options : {hudi::CleanOptions{.keep_commits = 1},
+                                              {.keep_versions = 1},
+                                              {.keep_for = std::chrono::hours{2} - std::chrono::seconds{6}}}) {
         ServicedHudi hudi;
         hudi.write_slices(2);
         hudi.table.base(5, {{"a", 5, "unfinished"}}).fail(5);
@@ -182,7 +199,8 @@ TEST_CASE("a pending clean is not trusted") {
     pend("file:/original/group-0_0-1-1_" + hudi_time(1) + ".parquet");
     CHECK(mentions(error_of([&] { hudi.clean({.keep_versions = 1}); }), "outside the table"));
     pend(hudi.paths_with(".parquet").back());
-    CHECK(codes_of(hudi.clean({.keep_versions = 1}).held) == std::set<std::string_view>{"needed_by_table"});
+    const Receipt receipt = hudi.clean({.keep_versions = 1});
+    CHECK((!receipt.ok() && codes_of(receipt.held) == std::set<std::string_view>{"needed_by_table"}));
     CHECK(hudi.bases() == "1 3");
     CHECK(hudi.services() == Lines{"clean inflight"});
 }

@@ -115,13 +115,23 @@ TEST_CASE("in version 6, a group whose rows depend on the release is held until 
     }
 }
 
-TEST_CASE("a group that cannot be rewritten whole is held before any plan names it") {
+TEST_CASE("a group that cannot be rewritten whole is held, and does not hold up the others") {
     ServicedHudi hudi;
     write_changes(hudi);
     hudi.table.group("odd").base(4, {{"x", 1}}).commit(4);
     SUBCASE("a damaged log") {
         hudi.table.log(5, avro_block(5, {{"x", 2}})).commit(5);
         write_file(hudi.fs, hudi.table.last_file(), "#HUDI#");
+    }
+    SUBCASE("a type that does not widen") {
+        hudi.table.log(5, avro_block(5, hudi_field("ts", R"("double")"), {{"x", std::string(1, '\0')}})).commit(5);
+    }
+    SUBCASE("a page that fails only once it is read") {
+        const std::string base = hudi.table.last_file();
+        std::string bytes = read_file(hudi.fs, base);
+        bytes[40] = '\x7F';
+        write_file(hudi.fs, base, bytes);
+        hudi.table.log(5, avro_block(5, {{"x", 2}})).commit(5);
     }
     SUBCASE("Java objects") { hudi.table.log(5, delete_block(5, {{"x", ""}}, 2)).commit(5); }
     SUBCASE("a column that the schema lacks") {
@@ -132,6 +142,23 @@ TEST_CASE("a group that cannot be rewritten whole is held before any plan names 
     CHECK(report.file_groups == Lines{"group-0"});
     CHECK((report.errors.size() == 1 && report.held.at(0).code == "not_rewritten"_code));
     CHECK(hudi.services() == Lines{"commit completed"});
+    CHECK(hudi.paths_with("_0-0-").size() == 1);
+}
+
+TEST_CASE("a nested field's default is not replaced by null, and a required one is not left out") {
+    const auto fields = [](const std::string& more) {
+        const std::string inner =
+            R"({"type":"record","name":"inner","fields":[)" + hudi_field("n", R"("int")") + more + "]}";
+        return hudi_field("ts", R"("long")") + "," + hudi_field("all", R"({"type":"array","items":)" + inner + "}");
+    };
+    for (const std::string more :
+         {R"(,{"name":"more","type":["string","null"],"default":"x"})", R"(,{"name":"more","type":"int"})"}) {
+        ServicedHudi hudi;
+        hudi.table.schema = R"([{"type":"null"},)" + hudi_schema(fields(more)) + "]";
+        hudi.table.log(1, avro_block(1, fields(""), {{"a", std::string(2, '\0')}})).commit(1);
+        CHECK(mentions(hudi.compact().errors.at(0), "'more'"));
+        CHECK(hudi.services().empty());
+    }
 }
 
 TEST_CASE("a column's default is not replaced by null") {
@@ -241,8 +268,8 @@ TEST_CASE("a new base that does not read back is never committed") {
         return testing::Fault::none;
     });
     CHECK(hudi::compact(fs, hudi.clock, "t", {.writers = no_writers}).errors.at(0).kind() == ErrorKind::corrupt);
-    CHECK(hudi.services() == Lines{"compaction inflight"});
-    CHECK(hudi.paths_with("_0-0-").size() == 1);  // Its marker.
+    CHECK(hudi.services().empty());
+    CHECK(hudi.paths_with("_0-0-").empty());
     CHECK(hudi.compact().ok());
     CHECK(hudi.names(0, true) == before);
 }

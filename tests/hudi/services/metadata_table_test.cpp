@@ -16,7 +16,7 @@ TEST_CASE("the metadata table refuses a compaction, unless it may be dropped") {
     CHECK(mentions(error_of([&] { hudi.compact(); }), "`drop_metadata_table`"));
     CHECK(mentions(hudi::plan_compaction(hudi.fs, hudi.clock, "t", {.writers = no_writers, .drop_metadata_table = true})
                        .notices.at(0),
-                   "would be dropped"));
+                   "would be deleted"));
 
     CHECK(hudi.compact({.drop_metadata_table = true}).ok());
     CHECK(read_file(hudi.fs, "t/.hoodie/hoodie.properties") == detail::replaced(properties, "column_stats,files", ""));
@@ -49,6 +49,16 @@ TEST_CASE("the metadata table stays if Hudi could not simply build it again") {
                            R"({"filePathsToBeDeletedPerPartition":{"":[{"filePath":"t/gone"}]}})");
     };
     CHECK(mentions(refusal("", hudis_clean), "clean"));
+}
+
+TEST_CASE("what a drop left behind goes with a notice") {
+    ServicedHudi hudi;
+    hudi.table.base(1, {{"a", 1}}).commit(1);
+    write_file(hudi.fs, "t/.hoodie/metadata/files/.log", "");
+    CHECK(mentions(hudi::plan_compaction(hudi.fs, hudi.clock, "t", {.drop_metadata_table = true}).notices.at(0),
+                   "would be deleted"));
+    CHECK(mentions(hudi.compact({.drop_metadata_table = true}).notices.at(0), "was deleted"));
+    CHECK(hudi.compact({.drop_metadata_table = true}).notices.empty());
 }
 
 TEST_CASE("the metadata table is not dropped for nothing, nor beside writers") {

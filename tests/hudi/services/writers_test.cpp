@@ -197,5 +197,17 @@ TEST_CASE("instants are in the writers' time zone, or not written") {
     CHECK(instant_after({hours{0}}, "2025-01-02", "Mars") == "invalid_argument");
 }
 
+TEST_CASE("a zone that the table belies is refused") {
+    const hudi::CompactOptions in_tokyo{.writers = {.are_stopped = true, .time_zone = "Asia/Tokyo"}};
+    for (const std::string properties : {"hoodie.table.timeline.timezone=UTC\n", ""}) {
+        HudiFixture hudi(8, properties);
+        for (const int time : {1, 1800}) {
+            hudi.clock.set(parse_time("2025-01-01") + std::chrono::seconds{time + 1});
+            hudi.table.log(time, avro_block(time, {{"a", time}})).commit(time);
+        }
+        CHECK(mentions(error_of([&] { (void)hudi::compact(hudi.fs, hudi.clock, "t", in_tokyo); }), "not in the zone"));
+    }
+}
+
 }  // namespace
 }  // namespace dredge::test

@@ -34,6 +34,7 @@ struct Field {
     const Type* type = nullptr;
     /// The "field-id" attribute, which Iceberg writes.
     std::optional<std::int32_t> id{};
+    bool has_default = false;  ///< One that is not null.
 };
 
 /// A node of a `Schema`, which owns it. A record may contain itself, so a walk must bound its depth.

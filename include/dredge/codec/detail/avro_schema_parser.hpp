@@ -103,6 +103,7 @@ private:
             const auto name = text(node, "name");
             require(name.has_value(), "a field has no name");
             Field field{.name = *name, .type = parse(member(node, "type"), space), .id = integer(node, "field-id")};
+            field.has_default = node.contains("default") && !node["default"].is_null();
             takes_no_bytes = takes_no_bytes && field.type->takes_no_bytes;
             record.fields.push_back(std::move(field));
         }

@@ -16,9 +16,9 @@ namespace dredge::hudi::detail {
 
 /// Archives repeat one large schema thousands of times. Only a change of it is kept.
 inline void add_archived(std::vector<Action>& actions, Action action, std::string& last_schema) {
-    if (action.schema == last_schema) {
+    if (action.schema == last_schema || (action.is_service && !last_schema.empty())) {
         action.schema = std::string();
-    } else if (!action.schema.empty()) {
+    } else if (!action.schema.empty() && !action.is_service) {
         last_schema = action.schema;
     }
     actions.push_back(std::move(action));

@@ -3,7 +3,7 @@
 #include <dredge/codec/detail/parquet_reader.hpp>
 #include <dredge/hudi/detail/history.hpp>
 #include <dredge/hudi/detail/promotion.hpp>
-#include <dredge/hudi/table.hpp>
+#include <dredge/hudi/table_types.hpp>
 #include <dredge/merge/detail/layout.hpp>
 
 #include <arrow/array/array_nested.h>

@@ -183,7 +183,7 @@ public:
     std::map<std::string, std::vector<Claim>> claims;  ///< By path.
     std::map<GroupId, Instant> replaced;               ///< With the first commit that replaced each.
     std::string last_commit;
-    std::string schema;  ///< Of the last commit to complete that has one.
+    std::string schema;  ///< Of the last write to complete that has one.
     bool has_schema_history = false;
     std::string foreign_file;  ///< One that a commit names, and that has no name of Hudi's.
     bool is_derived = false;   ///< Whether `last_commit` is.
@@ -212,7 +212,9 @@ private:
                 foreign_file = file.path;
             }
         }
-        if (!action.schema.empty() && completion_of(instant.time) >= schema_time_) {
+        if (action.is_service) {
+            schema = schema.empty() ? action.schema : schema;
+        } else if (!action.schema.empty() && completion_of(instant.time) >= schema_time_) {
             schema = action.schema;
             schema_time_ = completion_of(instant.time);
         }

@@ -107,6 +107,7 @@ struct Action {
     std::vector<WrittenFile> written{};
     std::vector<GroupId> groups{};  ///< Those that it replaced or, if it is pending, means to compact.
     std::string schema{};
+    bool is_service = false;  ///< Its schema is the one that it began with, and may be outdated.
     bool has_schema_history = false;
     std::string earliest_retained{};  ///< Of a clean, whether or not it has completed.
     bool is_derived = false;          ///< XTable or UniForm made it from another format's commit.
@@ -149,6 +150,8 @@ inline void take_metadata(Action& action, const Json& metadata) {
     if (std::string schema = text_of(member(extra, "schema")); schema.find('{') != std::string::npos) {
         action.schema = std::move(schema);
     }
+    const std::string operation = text_of(member(metadata, "operationType"));
+    action.is_service = operation.ends_with("COMPACT") || operation == "CLUSTER" || operation == "INDEX";
     action.has_schema_history = !text_of(member(extra, "latest_schema")).empty();
     action.is_derived = !dredge::detail::xtable_evidence(extra).empty() || extra.contains(dredge::detail::uniform_key);
     action.earliest_retained = action.is_completed()

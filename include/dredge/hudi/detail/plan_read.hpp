@@ -4,7 +4,6 @@
 #include <dredge/hudi/detail/scan.hpp>
 #include <dredge/hudi/detail/table_state.hpp>
 #include <dredge/hudi/read_options.hpp>
-#include <dredge/hudi/table.hpp>
 #include <dredge/merge.hpp>
 
 #include <algorithm>

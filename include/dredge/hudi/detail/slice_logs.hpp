@@ -2,7 +2,7 @@
 
 #include <dredge/hudi/detail/history.hpp>
 #include <dredge/hudi/detail/log_format.hpp>
-#include <dredge/hudi/table.hpp>
+#include <dredge/hudi/table_types.hpp>
 
 #include <functional>
 #include <map>

@@ -2,7 +2,7 @@
 
 #include <dredge/hudi/detail/read_config.hpp>
 #include <dredge/hudi/detail/slicing.hpp>
-#include <dredge/hudi/table.hpp>
+#include <dredge/hudi/table_types.hpp>
 
 #include <algorithm>
 #include <iterator>

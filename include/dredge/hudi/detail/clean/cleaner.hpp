@@ -47,18 +47,14 @@ public:
             });
         }
         // What a new plan holds back is not in it, but a pending one stays pending until all its files are gone.
-        const bool is_whole = is_new_ || cleaning.plan.held.empty();
-        const std::size_t held_groups = cleaning.plan.held.size();
+        const std::size_t harmless_holds = is_new_ ? cleaning.plan.held.size() : 0;
         ApplyOptions how = how_;
         how.approved = nullptr;
         how.threads = how.threads != 0 ? how.threads : options_->threads;
         how.guard = dredge::detail::both_guards(how.guard, guard());
         Receipt receipt = dredge::apply(service_->fs(), std::move(cleaning.plan), how);
-        if (!cleaning.pending.empty() && receipt.ok() && is_whole && receipt.held.size() == held_groups) {
-            complete(cleaning, receipt);
-        } else if (!cleaning.pending.empty()) {
-            receipt.notices.push_back("The clean " + cleaning.pending.front().instant.time +
-                                      " is still pending. Hudi's next clean will delete all that it names.");
+        if (!cleaning.pending.empty() && receipt.ok()) {
+            receipt.held.size() == harmless_holds ? complete(cleaning, receipt) : report_pending(cleaning, receipt);
         }
         return receipt;
     }
@@ -152,6 +148,16 @@ private:
             }
             return std::vector<std::string>{};
         };
+    }
+
+    static void report_pending(const Cleaning& cleaning, Receipt& receipt) {
+        const std::string text = describe(cleaning.pending.front().instant) +
+                                 " is still pending, and Hudi's next clean will delete the files that Dredge has kept";
+        if (std::ranges::all_of(receipt.held, [](const Held& held) { return held.code == "not_approved"_code; })) {
+            receipt.notices.push_back("The plan did not cover all of it: " + text + ".");
+        } else {
+            receipt.failed.push_back({"", text + "; if they are needed, remove that clean from the timeline first"});
+        }
     }
 
     /// A failure goes into the receipt, which must still tell what was deleted.

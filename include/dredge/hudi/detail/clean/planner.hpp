@@ -41,14 +41,19 @@ public:
         }
     }
 
-    Cleaning under(const CleanPolicy& policy) && {
+    Cleaning under(const CleanPolicy& asked) && {
+        const std::vector<OldSlice> old_slices = old_slices_of(*state_);
+        CleanPolicy policy = asked;
+        if (const Instant* replacement = first_held_replacement(old_slices, asked)) {
+            policy.stay_behind(*replacement);
+        }
         result_.plan.settings.push_back(policy.setting());
-        for (const OldSlice& old : old_slices_of(*state_)) {
-            const Reason retained = policy.why_kept(old);
+        for (const OldSlice& old : old_slices) {
+            const Reason obstacle = why_kept(old, asked);
             const Reason why = old.group->is_replaced
                                    ? Reason{"replaced_group"_code, "their file group was replaced"}
                                    : Reason{"superseded_slice"_code, "a newer slice supersedes them"};
-            take_or_hold(files_of(*old.slice), retained.empty() ? protection_.why_kept(old) : retained, why);
+            take_or_hold(files_of(*old.slice), obstacle.empty() ? policy.why_kept(old) : obstacle, why);
         }
         result_.earliest_retained = result_.paths.empty() ? std::nullopt : policy.earliest_retained();
         return finish();
@@ -63,7 +68,7 @@ public:
         }
         const auto take_named = [&](std::vector<DataFile> files, const Reason& obstacle) {
             std::erase_if(files, [&](const DataFile& file) { return !named.contains(file.path); });
-            take_or_hold(files, obstacle, why);
+            take_or_hold(files, obstacle_to(files, obstacle), why);
         };
         for (const OldSlice& old : old_slices_of(*state_)) {
             take_named(files_of(*old.slice), protection_.why_kept(old));
@@ -86,10 +91,37 @@ private:
         return is_approved ? surroundings_->why_kept(path) : dredge::detail::unapproved_reason();
     }
 
-    void take_or_hold(const std::vector<DataFile>& files, Reason obstacle, const Reason& why) {
+    /// `known` comes first.
+    [[nodiscard]] Reason obstacle_to(const std::vector<DataFile>& files, Reason known) const {
         for (const DataFile& file : files) {
-            obstacle = obstacle.empty() ? obstacle_to(file.path) : obstacle;
+            known = known.empty() ? obstacle_to(file.path) : known;
         }
+        return known;
+    }
+
+    [[nodiscard]] Reason why_kept(const OldSlice& old, const CleanPolicy& policy) const {
+        const Reason retained = policy.why_kept(old);
+        return retained.empty() ? obstacle_to(files_of(*old.slice), protection_.why_kept(old)) : retained;
+    }
+
+    /// Of a group that Hudi's cleaner would delete and Dredge holds. Hudi's archiver itself stops at a savepoint.
+    [[nodiscard]] const Instant* first_held_replacement(const std::vector<OldSlice>& old_slices,
+                                                        const CleanPolicy& policy) const {
+        const Instant* first = nullptr;
+        for (const OldSlice& old : old_slices) {
+            const Reason obstacle =
+                old.group->is_replaced && policy.why_kept(old).empty() ? why_kept(old, policy) : Reason{};
+            if (obstacle.empty() || obstacle.code == "savepoint"_code) {
+                continue;
+            }
+            const Instant& replacement = state_->history().replaced.at({old.group->partition, old.group->id});
+            first =
+                !replacement.is_archived && (first == nullptr || replacement.time < first->time) ? &replacement : first;
+        }
+        return first;
+    }
+
+    void take_or_hold(const std::vector<DataFile>& files, const Reason& obstacle, const Reason& why) {
         for (const DataFile& file : files) {
             obstacle.empty() ? take(file, why) : dredge::detail::hold(result_.plan.held, obstacle, file.bytes);
         }

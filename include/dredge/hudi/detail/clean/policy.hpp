@@ -57,16 +57,25 @@ public:
             setting_ = {"keep_commits", std::to_string(*count), given};
             kept_ = {"kept_by_count"_code,
                      "the last " + counted(*count, "commit") + ", or the one before, may read them"};
-            retain_last(commits, static_cast<std::size_t>(*count));
+            earliest_ = std::ssize(commits) > *count ? std::optional(commits.end()[-*count]) : std::nullopt;
         } else {
             setting_ = {"keep_versions", std::to_string(versions_.value()), given};
             kept_ = {"kept_by_count"_code, "each file group keeps " + counted(*versions_, "slice")};
         }
+        stay_behind_pending(commits, options.keep_commits.has_value());
     }
 
     [[nodiscard]] const Setting& setting() const { return setting_; }
-    /// A policy of versions has none.
     [[nodiscard]] const std::optional<Instant>& earliest_retained() const { return earliest_; }
+
+    /// Hudi archives the replacements before a clean's earliest instant, and then reads what is left of their groups.
+    void stay_behind(const Instant& replacement) {
+        earliest_ = replacement;
+        if (!versions_) {
+            kept_ = {"replacement_held"_code,
+                     "a group that " + describe(replacement) + " replaced must stay, and so must all from then on"};
+        }
+    }
 
     /// Empty if it may go. The slices of a replaced group go together.
     [[nodiscard]] Reason why_kept(const OldSlice& old) const {
@@ -86,18 +95,16 @@ private:
         return dredge::detail::counted(static_cast<std::uint64_t>(count), noun);
     }
 
-    void retain_last(const std::vector<Instant>& commits, std::size_t count) {
-        if (commits.size() <= count) {
-            return;
-        }
-        earliest_ = commits[commits.size() - count];
+    /// Hudi's count of commits also stops at a pending service.
+    void stay_behind_pending(const std::vector<Instant>& commits, bool of_services_too) {
         for (const Instant& pending : pending_instants(*state_)) {
-            if (pending.action != "clean" && pending.action != "indexing" && pending.time < earliest_->time) {
+            const bool is_service = pending.action.ends_with("compaction") || pending.action == "clustering";
+            const bool counts = pending.action.ends_with("commit") || (is_service && of_services_too);
+            if (counts && earliest_ && pending.time < earliest_->time) {
                 const auto after = std::ranges::lower_bound(commits, pending.time, {}, &Instant::time);
                 earliest_ = after == commits.begin() ? std::nullopt : std::optional(*std::prev(after));
                 kept_ = {"pending_write"_code,
                          describe(pending) + " is pending, so the commits from the one before it on are kept"};
-                return;
             }
         }
     }

@@ -64,9 +64,7 @@ private:
 
     /// A token is three numbers. In Hudi's own, the last counts attempts, and so never gets this large.
     [[nodiscard]] std::string path_for(const std::string& instant) const {
-        const std::string release = merging_->release() == Release::zero ? "0" : "1";
-        const std::uint64_t hash = dredge::detail::hash_bytes(operation_->fingerprint(*merging_->table().history) +
-                                                              merging_->stored().avro_text() + release);
+        const std::uint64_t hash = dredge::detail::hash_bytes(merging_->key_of(*operation_));
         return operation_->name() + "_0-0-" + std::to_string(1'000'000'000 + (hash % 1'000'000'000)) + "_" + instant +
                ".parquet";
     }

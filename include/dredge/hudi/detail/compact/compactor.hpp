@@ -40,9 +40,9 @@ public:
                 require_turns();
                 service_->zone();
             });
-            if (has_metadata_table()) {
-                report_.notices.emplace_back("Hudi's metadata table would be dropped first.");
-            }
+        }
+        if (would_drop()) {
+            report_.notices.emplace_back("Hudi's metadata table would be deleted.");
         }
         return std::move(report_);
     }
@@ -98,35 +98,55 @@ private:
         report_.held.clear();
         report_.errors.clear();
         planned_on_ = instants_but_cleans();
-        compactions_ = planner_.emplace(*service_, rule_, *options_, report_).plan();
+        compactions_ = planner_.emplace(*service_, rule_, *options_, inspections_, report_).plan();
     }
 
     [[nodiscard]] bool must_schedule() const { return !compactions_.empty() && compactions_.front().instant.empty(); }
 
+    /// A drop that was cut short leaves files that nothing reads.
+    [[nodiscard]] bool would_drop() const {
+        if (!options_->drop_metadata_table || has_metadata_table()) {
+            return options_->drop_metadata_table && !compactions_.empty();
+        }
+        return !list_folder(service_->fs(), join_path(service_->path(), metadata_table_folder)).empty();
+    }
+
     void carry_out() {
-        if (options_->drop_metadata_table && !(compactions_.empty() && has_metadata_table())) {
-            drop_and_finish_clean();
+        if (would_drop()) {
+            drop();
         }
-        if (must_schedule()) {
-            service_->exclusively([&] { schedule(); });
+        if (options_->drop_metadata_table && !has_metadata_table()) {
+            complete_own_clean();
         }
-        for (const Compaction& compaction : compactions_) {
-            execute(compaction);
+        while (!schedule_and_execute()) {
+            service_->reload();
+            plan();
         }
         remove_spent_markers();
     }
 
-    void drop_and_finish_clean() {
+    /// False if it has withdrawn its own plan.
+    bool schedule_and_execute() {
+        bool is_own = false;
+        if (must_schedule()) {
+            service_->exclusively([&] { is_own = schedule(); });
+        }
+        const bool may_withdraw = is_own && service_->writers().are_stopped;
+        return std::ranges::all_of(compactions_, [&](const Compaction& each) { return execute(each, may_withdraw); });
+    }
+
+    void drop() {
         service_->exclusively([&] {
             service_->catch_up();
             require_no_metadata_table(*service_, true);
             drop_metadata_table(service_->fs(), service_->path());
         });
-        if (has_metadata_table()) {
-            report_.notices.emplace_back(
-                "Hudi's metadata table was dropped. The next writer that has it on builds it again.");
-            service_->reload();
-        }
+        report_.notices.emplace_back(
+            "Hudi's metadata table was deleted. The next writer that has it on builds it again.");
+        service_->catch_up();
+    }
+
+    void complete_own_clean() {
         const std::vector<PublishedClean> cleans = read_pending_cleans(service_->fs(), state());
         if (cleans.empty() || !std::ranges::all_of(cleans, &PublishedClean::is_dredges)) {
             return;
@@ -144,13 +164,14 @@ private:
     }
 
     /// A plan has every log that completed before its instant, so after a write it is made again, under the lock.
-    void schedule() {
+    /// Returns whether it published one.
+    bool schedule() {
         service_->catch_up();
         if (instants_but_cleans() != planned_on_) {
             plan();
         }
         if (!must_schedule()) {
-            return;
+            return false;
         }
         require_no_metadata_table(*service_, false);
         Compaction& compaction = compactions_.front();
@@ -160,6 +181,7 @@ private:
         if (!service_->joins_lock()) {
             withdraw_unless_alone(name);
         }
+        return true;
     }
 
     /// Hudi cannot open a table in which two pending plans name one group, and without a lock a second run of Dredge
@@ -174,24 +196,65 @@ private:
         }
     }
 
-    void execute(const Compaction& compaction) {
-        const std::vector<Operation>& operations = compaction.operations;
+    /// False if the plan was withdrawn.
+    bool execute(const Compaction& compaction, bool may_withdraw) {
         Execution execution(*service_, planner_->merging(), compaction);
         execution.start();
+        try {
+            if (const std::optional<Error> fault = write_bases(execution, compaction.operations)) {
+                if (!may_withdraw || !withdraw_if_unseen(execution, compaction.instant)) {
+                    throw Error(*fault);
+                }
+                return false;
+            }
+        } catch (const Error&) {
+            execution.abandon();
+            throw;
+        }
+        execution.complete();
+        record(compaction, execution.bases());
+        remove_tree(service_->fs(), service_->path(), join_path(markers_folder, compaction.instant));
+        return true;
+    }
+
+    /// A group whose own data is at fault does not stop the others, and the next plan holds it. Returns one such fault.
+    std::optional<Error> write_bases(Execution& execution, const std::vector<Operation>& operations) {
+        const Merging& merging = planner_->merging();
         std::mutex mutex;
+        std::optional<Error> fault;
         std::uint64_t done = 0;
         std::uint64_t total = 0;
         std::ranges::for_each(operations, [&](const Operation& operation) { total += operation.bytes(); });
-        dredge::detail::parallel_for(operations.size(), planner_->merging().groups_at_once(), [&](std::size_t i) {
-            execution.write(i, options_->verify);
+        dredge::detail::parallel_for(operations.size(), merging.groups_at_once(), [&](std::size_t i) {
+            std::optional<Error> error;
+            dredge::detail::contain(error, service_->path(), [&] { execution.write(i, options_->verify); });
+            if (error && (error->kind() == ErrorKind::io || error->kind() == ErrorKind::cancelled)) {
+                throw Error(*error);
+            }
             const std::scoped_lock lock(mutex);
+            if (error) {
+                fault = inspections_[merging.key_of(operations[i])].error = error;
+            }
             if (options_->progress) {
                 options_->progress(done += operations[i].bytes(), total);
             }
         });
-        execution.complete();
-        record(compaction, execution.bases());
-        remove_tree(service_->fs(), service_->path(), join_path(markers_folder, compaction.instant));
+        return fault;
+    }
+
+    /// So that one bad page does not hold up every other group.
+    bool withdraw_if_unseen(const Execution& execution, const std::string& instant) {
+        bool is_unseen = false;
+        service_->exclusively([&] {
+            service_->reload();
+            std::vector<std::string> names = instants_but_cleans();
+            std::erase_if(names, [&](const std::string& name) { return name.starts_with(instant + ".compaction."); });
+            is_unseen = names == planned_on_;
+            if (is_unseen) {
+                execution.withdraw();
+            }
+        });
+        return is_unseen;
     }
 
     /// Those of a run that was killed just after its commit.
@@ -231,6 +294,7 @@ private:
     std::shared_ptr<const columnar::Rule> rule_;
     const CompactOptions* options_;
     CompactionReport report_;
+    Inspections inspections_;
     std::optional<CompactionPlanner> planner_;
     std::vector<Compaction> compactions_;
     std::vector<std::string> planned_on_;

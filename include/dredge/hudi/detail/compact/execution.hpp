@@ -44,11 +44,29 @@ public:
             }
             // Hudi would take a second base of this instant for committed too.
             remove_bases([&](const std::string& path) { return !outputs.contains(path); });
-            // The schema of now, since the newest commit's is the table's.
+            // The schema of now, since some readers take the table's from its newest commit of any kind.
             service_->complete(instant(), "commit",
                                format_compaction_commit(state().config(), schema_text_of(state().table),
                                                         compaction_->operations, bases_));
         });
+    }
+
+    /// After a failure. The files stay for the next run, unless the plan is no longer pending.
+    void abandon() const {
+        const auto finishing = dredge::detail::StopScope::finishing();
+        dredge::detail::attempt([&] {
+            service_->catch_up();
+            std::ignore = require_pending();
+        });
+    }
+
+    /// Only for a plan that no writer can have seen. At each step, what is left can still be run.
+    void withdraw() const {
+        remove_bases([](const std::string& /*path*/) { return true; });
+        remove_tree(service_->fs(), service_->path(), join_path(markers_folder, instant()));
+        for (const char* state_name : {".compaction.inflight", ".compaction.requested"}) {
+            remove_uncommitted(service_->fs(), state().timeline_folder, {instant() + state_name});
+        }
     }
 
     [[nodiscard]] const std::vector<NewBase>& bases() const { return bases_; }

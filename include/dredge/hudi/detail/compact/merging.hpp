@@ -1,6 +1,5 @@
 #pragma once
 
-#include <dredge/codec/detail/meaning/calendar.hpp>
 #include <dredge/hudi/compact_options.hpp>
 #include <dredge/hudi/detail/compact/operations.hpp>
 #include <dredge/hudi/detail/compact/row_digest.hpp>
@@ -37,7 +36,7 @@ inline std::unique_ptr<parquet::PageReader> plain_pages(const dredge::detail::Pa
     return std::make_unique<rewrite::detail::PlainPages>(fetch, chunk, file.piece_bytes(), file.path());
 }
 
-/// How the groups of one table are merged, and whether a group can be without loss. Any thread may use it.
+/// How the groups of one table are merged. Any thread may use it.
 class Merging {
 public:
     /// A null `rule` stands for the table's own. Throws `unsupported` for a table that Dredge cannot rewrite.
@@ -66,6 +65,13 @@ public:
     [[nodiscard]] Release release() const { return reading_.read_by; }
     [[nodiscard]] std::size_t groups_at_once() const { return groups_at_once_; }
 
+    /// Text that stands for all that decides the operation's rows.
+    [[nodiscard]] std::string key_of(const Operation& operation) const {
+        const std::uint64_t schema = dredge::detail::hash_bytes(stored_.avro_text());
+        return std::to_string(schema) + (release() == Release::zero ? " 0.x" : " 1.x") +
+               operation.fingerprint(*table_.history);
+    }
+
     /// The slice's merged rows, and the scan that counts them.
     struct Rows {
         std::shared_ptr<const Scan> scan;
@@ -87,33 +93,6 @@ public:
 
     [[nodiscard]] std::shared_ptr<dredge::detail::ParquetFile> open(const DataFile& base) const {
         return std::make_shared<dredge::detail::ParquetFile>(fs_, join_path(table_.path, base.path), base.bytes);
-    }
-
-    /// Throws if a file is damaged in its structure, or holds what a new base would not. Returns whether any log has
-    /// something to merge.
-    [[nodiscard]] bool inspect(const FileSlice& slice) const {
-        if (slice.base) {
-            inspect_base(open(*slice.base));
-        }
-        const std::vector<SliceBlock> blocks =
-            blocks_to_apply(fs_, table_, slice, [](const std::string& /*skipped*/) {});
-        for (const auto& [file, block] : blocks) {
-            if (block.type == BlockType::deletes) {
-                delete_list_of(block, file->path);
-                continue;
-            }
-            require_data_block(block, file->path);
-            if (const std::string_view text = block.header(Header::schema); !text.empty()) {
-                const avro::Schema schema(text, file->path);
-                ArrowTypes types(file->path);
-                arrow::FieldVector fields;
-                for (const avro::Field& field : schema.root().without_null().fields) {
-                    fields.push_back(types.of(field));
-                }
-                require_same_meaning(fields, block.header(Header::is_partial) == "true", file->path);
-            }
-        }
-        return !blocks.empty();
     }
 
     /// Whether Hudi 0.x and 1.x give other rows, and nobody has said which is right.
@@ -141,49 +120,6 @@ private:
             table_rule(table, schema, {});
         }
         return Projection(schema, {}, table.path).output();
-    }
-
-    void inspect_base(const std::shared_ptr<dredge::detail::ParquetFile>& file) const {
-        const auto columns = dredge::detail::read_parquet_columns(file, nullptr, 1).schema();
-        require_same_meaning(columns->fields(), false, file->path());
-        // A new base has no mark of Spark's older calendar.
-        const auto& footer = file->metadata().key_value_metadata();
-        const auto is_marked = [&](std::string_view key) { return footer && footer->Contains(std::string(key)); };
-        if (is_marked(dredge::detail::spark_legacy_key) || is_marked(dredge::detail::spark_legacy_int96_key)) {
-            const BatchStream rows =
-                dredge::detail::in_gregorian_calendar(dredge::detail::read_parquet_file(file, {.threads = 1}));
-            while (rows.next()) {
-            }
-        }
-    }
-
-    void require_same_meaning(const arrow::FieldVector& fields, bool is_partial, const std::string& path) const {
-        require_known(*arrow::struct_(fields), *arrow::struct_(held_->fields()), path);
-        for (const std::string& name : stored_.defaulted()) {
-            if (!is_partial && std::ranges::count(fields, name, &arrow::Field::name) == 0) {
-                throw Error(ErrorKind::unsupported, path,
-                            "it lacks the column " + dredge::detail::in_quotes(name) +
-                                ", and Dredge does not fill in a default");
-            }
-        }
-    }
-
-    static void require_known(const arrow::DataType& stored, const arrow::DataType& known, const std::string& path,
-                              bool by_name = true) {
-        for (std::size_t i = 0; i < stored.fields().size() && known.num_fields() != 0; ++i) {
-            const arrow::Field& field = *stored.fields()[i];
-            const auto match = by_name ? std::ranges::find(known.fields(), field.name(), &arrow::Field::name)
-                                       : std::ranges::next(known.fields().begin(), static_cast<std::ptrdiff_t>(i),
-                                                           known.fields().end());
-            if (match == known.fields().end()) {
-                throw Error(ErrorKind::unsupported, path,
-                            "it has the column " + dredge::detail::in_quotes(field.name()) +
-                                ", which the table's schema lacks and a new base file would lose");
-            }
-            // Parquet leaves the names of a map's key and value to the writer.
-            require_known(*field.type(), *(*match)->type(), path,
-                          field.type()->id() == arrow::Type::STRUCT && stored.id() != arrow::Type::MAP);
-        }
     }
 
     AnyFs fs_;

@@ -96,10 +96,11 @@ inline void drop_metadata_table(const AnyFs& fs, const std::string& table) {
         remove({checksum_path_of(backup), checksum_path_of(properties_file)});
         write_file(fs, join_path(table, backup), properties.text);
         write_file(fs, join_path(table, properties_file), without_metadata_table(properties.text, properties.path));
-    } else if (properties.path.ends_with(backup)) {
-        return;
+        remove({backup});
+    } else if (!properties.path.ends_with(backup)) {
+        remove({backup});
     }
-    remove({backup, join_path(metadata_table_folder, properties_file)});
+    remove({join_path(metadata_table_folder, properties_file)});
     remove_tree(fs, table, metadata_table_folder);
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <dredge/hudi/detail/compact/merging.hpp>
+#include <dredge/hudi/detail/compact/inspection.hpp>
 #include <dredge/hudi/detail/compact/metadata_table.hpp>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -32,15 +33,26 @@ inline void require_no_earlier_write(const Service& service, const std::vector<P
     }
 }
 
-/// Chooses what to compact. A plan cannot be withdrawn, so each group is inspected before one names it.
+struct Inspection {
+    bool has_changes = false;
+    bool depends_on_release = false;
+    std::optional<Error> error{};
+};
+
+/// By `Merging::key_of`, so that a plan which is made again looks only at the groups that have changed.
+using Inspections = std::map<std::string, Inspection>;
+
+/// Chooses what to compact. Writers log against a plan once it is published, so each group is inspected before one
+/// names it.
 class CompactionPlanner {
 public:
     /// What is held goes into `report`. All must outlive it.
     CompactionPlanner(const Service& service, std::shared_ptr<const columnar::Rule> rule, const CompactOptions& options,
-                      CompactionReport& report)
+                      Inspections& inspections, CompactionReport& report)
         : service_(&service),
           rule_(std::move(rule)),
           options_(&options),
+          inspections_(&inspections),
           report_(&report),
           pending_(read_pending_work(service.fs(), service.state())) {
         if (options.only_groups) {
@@ -117,50 +129,47 @@ private:
         return chosen;
     }
 
-    struct Finding {
-        Reason obstacle{};
-        std::optional<Error> error{};
-        bool has_changes = false;
-    };
-
-    [[nodiscard]] Finding inspect(const Operation& operation) const {
-        if (approved_ && !approved_->contains(operation.name())) {
-            return {dredge::detail::unapproved_reason()};
-        }
-        const std::string group = "the file group " + dredge::detail::in_quotes(operation.name());
-        Finding finding;
-        dredge::detail::contain(finding.error, join_path(service_->path(), operation.name()), [&] {
+    [[nodiscard]] Inspection inspect(const Operation& operation) const {
+        Inspection inspection;
+        dredge::detail::contain(inspection.error, join_path(service_->path(), operation.name()), [&] {
             if (const FileGroup* listed = find_group(state().table, operation.group)) {
                 require_files(state().table, *listed, true);
             }
-            finding.has_changes = merging().inspect(operation.slice);
-            if (merging().depends_on_release(operation.slice)) {
-                finding.obstacle = {"depends_on_release"_code, "Hudi 0.x and 1.x read other rows from " + group +
-                                                                   "; say which reads the table with option `read_by`"};
+            if (const auto known = inspections_->find(merging().key_of(operation)); known != inspections_->end()) {
+                inspection = known->second;
+                return;
             }
+            inspection.has_changes = inspect_slice(merging(), operation.slice);
+            inspection.depends_on_release = merging().depends_on_release(operation.slice);
         });
-        if (finding.error) {
-            finding.obstacle = {"not_rewritten"_code, group + " cannot be compacted: " + finding.error->what()};
-        }
-        return finding;
+        return inspection;
     }
 
     /// Holds the others. A plan that `is_published` needs a base even for a group with nothing to merge.
     std::vector<Operation> fit_among(std::vector<Operation> operations, bool is_published) {
-        std::vector<Finding> findings(operations.size());
-        dredge::detail::parallel_for(operations.size(), merging().groups_at_once(),
-                                     [&](std::size_t i) { findings[i] = inspect(operations[i]); });
+        std::erase_if(operations, [&](const Operation& operation) {
+            const bool is_approved = !approved_ || approved_->contains(operation.name());
+            if (!is_approved) {
+                hold(operation, dredge::detail::unapproved_reason());
+            }
+            return !is_approved;
+        });
+        std::vector<Inspection> found(operations.size());
+        dredge::detail::parallel_for(found.size(), merging().groups_at_once(),
+                                     [&](std::size_t i) { found[i] = inspect(operations[i]); });
         dredge::detail::require_not_stopped();
         std::vector<Operation> fit;
-        for (std::size_t i = 0; i < operations.size(); ++i) {
-            const Finding& finding = findings[i];
-            if (!finding.obstacle.empty()) {
-                hold(operations[i], finding.obstacle);
-            } else if (finding.has_changes || is_published) {
-                fit.push_back(std::move(operations[i]));
-            }
-            if (finding.error) {
-                report_->errors.push_back(*finding.error);
+        for (std::size_t i = 0; Operation& operation : operations) {
+            const Inspection& inspection = (*inspections_)[merging().key_of(operation)] = found[i++];
+            const std::string group = "the file group " + dredge::detail::in_quotes(operation.name());
+            if (inspection.error) {
+                hold(operation, {"not_rewritten"_code, group + " cannot be compacted: " + inspection.error->what()});
+                report_->errors.push_back(*inspection.error);
+            } else if (inspection.depends_on_release) {
+                hold(operation, {"depends_on_release"_code, "Hudi 0.x and 1.x read other rows from " + group +
+                                                                "; say which reads the table with option `read_by`"});
+            } else if (inspection.has_changes || is_published) {
+                fit.push_back(std::move(operation));
             }
         }
         return fit;
@@ -169,6 +178,7 @@ private:
     const Service* service_;
     std::shared_ptr<const columnar::Rule> rule_;
     const CompactOptions* options_;
+    Inspections* inspections_;
     CompactionReport* report_;
     std::vector<PendingWork> pending_;
     std::optional<std::set<std::string>> approved_;

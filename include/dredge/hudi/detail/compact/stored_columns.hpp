@@ -22,22 +22,20 @@ public:
     /// `text` is the table's Avro schema, and `held` has the columns as a read gives them, the meta columns too.
     StoredColumns(const std::string& text, const arrow::Schema& held, std::string path) : path_(std::move(path)) {
         const avro::Schema declared(text, path_);
-        Json json = dredge::detail::parse_json_document(text, path_, "the table's schema");
-        // A schema may be the union of a record and null.
-        json = json.is_array() ? *std::ranges::find_if(json, &Json::is_object) : json;
+        Json json = record_in(dredge::detail::parse_json_document(text, path_, "the table's schema"));
+        if (declared.root().without_null().fields.empty()) {
+            throw Error(ErrorKind::corrupt, path_, "the table's schema is not a record with fields");
+        }
         Json described = Json::array();
         arrow::FieldVector fields;
         for (const Field& field : held.fields()) {
             const avro::Field* own = declared.root().without_null().field(field->name());
-            fields.push_back(own != nullptr ? stored_field(field, *own->type) : field);
+            fields.push_back(own != nullptr ? stored_member(field, *own) : field);
             const auto is_it = [&](const Json& each) { return member(each, "name") == field->name(); };
             described.push_back(
                 own != nullptr
                     ? *std::ranges::find_if(json["fields"], is_it)
                     : Json{{"name", field->name()}, {"type", Json::array({"null", "string"})}, {"default", nullptr}});
-            if (!member(described.back(), "default").is_null()) {
-                defaulted_.push_back(field->name());
-            }
         }
         json["fields"] = std::move(described);
         avro_text_ = json.dump();
@@ -47,18 +45,42 @@ public:
     [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
     /// With the meta columns.
     [[nodiscard]] const std::string& avro_text() const { return avro_text_; }
-    /// The columns that Hudi fills with a value of the schema's, where a file lacks them.
-    [[nodiscard]] const std::vector<std::string>& defaulted() const { return defaulted_; }
+
+    /// Whether null cannot stand in for this field of `schema`, where a file lacks it.
+    [[nodiscard]] static bool needs_value(const arrow::Field& field) {
+        return !field.nullable() || !dredge::detail::note_of(field, default_note).empty();
+    }
 
     [[nodiscard]] Batch convert(const arrow::RecordBatch& batch) const {
         arrow::ArrayDataVector columns = batch.column_data();
         for (std::size_t i = 0; i < columns.size(); ++i) {
-            columns[i] = convert(columns[i], schema_->fields()[i]->type());
+            const arrow::Field& field = *schema_->fields()[i];
+            if (!field.nullable() && columns[i]->GetNullCount() != 0) {
+                throw Error(ErrorKind::corrupt, path_,
+                            "the required column " + dredge::detail::in_quotes(field.name()) + " has a null");
+            }
+            columns[i] = convert(columns[i], field.type());
         }
         return arrow::RecordBatch::Make(schema_, batch.num_rows(), std::move(columns));
     }
 
 private:
+    static constexpr std::string_view default_note = "dredge:has_default";
+
+    /// A schema may wrap its record in a union or an object. Null if it has none.
+    static Json record_in(const Json& schema) {
+        if (schema.contains("fields") || !schema.is_structured()) {
+            return schema.is_object() ? schema : Json();
+        }
+        const auto found = std::ranges::find_if(schema, [](const Json& part) { return !record_in(part).is_null(); });
+        return found == schema.end() ? Json() : record_in(*found);
+    }
+
+    [[nodiscard]] Field stored_member(const Field& held, const avro::Field& declared) const {
+        return dredge::detail::with_note(stored_field(held, *declared.type), default_note,
+                                         declared.has_default ? "yes" : "");
+    }
+
     [[nodiscard]] Field stored_field(const Field& held, const avro::Type& declared) const {
         using dredge::detail::with_note;
         const avro::Type& type = declared.without_null();
@@ -72,7 +94,7 @@ private:
                                 " has the type null, which Dredge cannot store");
             case avro::Kind::record:
                 for (std::size_t i = 0; i < parts.size(); ++i) {
-                    parts[i] = stored_field(parts[i], *type.fields[i].type);
+                    parts[i] = stored_member(parts[i], type.fields[i]);
                 }
                 return field->WithType(arrow::struct_(parts));
             case avro::Kind::array: return field->WithType(arrow::list(stored_field(parts[0], *type.items)));
@@ -136,7 +158,6 @@ private:
     std::string path_;
     std::shared_ptr<arrow::Schema> schema_;
     std::string avro_text_;
-    std::vector<std::string> defaulted_;
 };
 
 }  // namespace dredge::hudi::detail

@@ -39,7 +39,7 @@ public:
           clock_(std::move(clock)),
           writers_(std::move(writers)),
           threads_(threads),
-          zone_(writers_.time_zone ? parse_zone(*writers_.time_zone) : nullptr),
+          named_zone_(writers_.time_zone ? parse_zone(*writers_.time_zone) : nullptr),
           state_(load_state(fs_, path, {.threads = threads})),
           notices_(require_own_table(fs_, state_, threads)),
           has_lock_(fs_.stat(lock_path()).has_value()) {
@@ -105,17 +105,10 @@ public:
         lock_.reset();
     }
 
-    /// Throws `refused` if it is not known.
+    /// Throws `refused` if it is not known, or if the table belies the one that was named.
     const Zone& zone() {
         if (!zone_) {
-            const bool is_utc = state_.config().property({"hoodie.table.timeline.timezone"}) == "UTC";
-            const auto offset = is_utc ? Offset{0} : offset_shown_by(state_.instant_files, now());
-            if (!offset) {
-                throw Error(ErrorKind::refused, path(),
-                            "the table does not record its writers' time zone, and the times of its timeline's files "
-                            "do not show what their clock reads now; name it with option `time_zone`");
-            }
-            zone_ = fixed_zone(*offset);
+            zone_ = find_zone();
         }
         return zone_;
     }
@@ -191,6 +184,26 @@ private:
         }
     }
 
+    [[nodiscard]] Zone find_zone() const {
+        const bool is_utc = state_.config().property({"hoodie.table.timeline.timezone"}) == "UTC";
+        const auto reading = is_utc ? ClockReading{Offset{0}, now(), true} : read_writers_clock(state_.instant_files);
+        if (named_zone_ && reading && reading->is_certain && named_zone_(reading->taken) != reading->offset) {
+            throw Error(ErrorKind::refused, path(),
+                        "the table's writers are not in the zone of option `time_zone`: at " +
+                            format_time(reading->taken) + " their clock read " +
+                            instant_at(reading->taken, fixed_zone(reading->offset)));
+        }
+        if (named_zone_) {
+            return is_utc ? fixed_zone(Offset{0}) : named_zone_;
+        }
+        if (!reading || !reading->still_holds_at(now())) {
+            throw Error(ErrorKind::refused, path(),
+                        "the table does not record its writers' time zone, and the times of its timeline's files "
+                        "do not show what their clock reads now; name it with option `time_zone`");
+        }
+        return fixed_zone(reading->offset);
+    }
+
     [[nodiscard]] std::string newest_time() const {
         std::string newest;
         for (const InstantFile& file : list_timeline()) {
@@ -203,6 +216,7 @@ private:
     AnyClock clock_;
     Writers writers_;
     std::size_t threads_;
+    Zone named_zone_;
     Zone zone_;
     TableState state_;
     std::vector<std::string> notices_;

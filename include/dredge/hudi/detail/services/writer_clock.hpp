@@ -75,29 +75,46 @@ inline std::optional<Offset> offset_behind(Duration lead) {
     return std::nullopt;
 }
 
-/// The offset on which the newest three instants agree, unless the clocks may have changed since.
-inline std::optional<Offset> offset_shown_by(const std::vector<InstantFile>& files, Time now) {
+/// What the times of a timeline's files show of its writers' clock.
+struct ClockReading {
+    Offset offset;
+    Time taken;
+    /// The files were written over so long a time that no copy, which gives them all one, could have feigned it.
+    bool is_certain;
+
+    /// A clock that shows UTC is taken to be in UTC, as nearly every such server is.
+    [[nodiscard]] bool still_holds_at(Time now) const {
+        const auto has_changed = [&](const auto& zone) {
+            return zone.second(taken) == offset && zone.second(now) != offset;
+        };
+        return offset == Offset{0} || std::ranges::none_of(named_zones(), has_changed);
+    }
+};
+
+/// Nothing unless the newest three instants agree.
+inline std::optional<ClockReading> read_writers_clock(const std::vector<InstantFile>& files) {
     constexpr std::size_t witnesses = 3;
-    std::map<std::string, Duration> leads;
-    Time last_written = Time::min();
+    // Of each instant, the file that was written soonest after its time was chosen.
+    std::map<std::string, std::pair<Duration, Time>, std::greater<>> leads;
     for (const auto& [instant, name, modified] : files) {
         const auto named = instant_as_time(std::max(instant.time, instant.completion_time));
         if (named && instant.action != "savepoint") {
-            Duration& lead = leads.try_emplace(instant.time, Duration::min()).first->second;
-            lead = std::max(lead, *named - modified);
-            last_written = std::max(last_written, modified);
+            const std::pair lead(*named - modified, modified);
+            auto& best = leads.try_emplace(instant.time, lead).first->second;
+            best = std::max(best, lead);
         }
     }
-    const std::optional<Offset> offset = leads.empty() ? std::nullopt : offset_behind(leads.rbegin()->second);
-    const auto agrees = [&](const auto& entry) { return offset_behind(entry.second) == offset; };
-    if (!offset || !std::ranges::all_of(leads | std::views::reverse | std::views::take(witnesses), agrees)) {
-        return std::nullopt;
+    std::optional<ClockReading> reading;
+    for (std::size_t seen = 0; const auto& [lead, written] : leads | std::views::values) {
+        const std::optional<Offset> offset = offset_behind(lead);
+        if (!offset || (reading && reading->offset != *offset)) {
+            return seen < witnesses ? std::nullopt : reading;
+        }
+        reading = reading.value_or(ClockReading{*offset, written, false});
+        reading->is_certain = reading->is_certain || reading->taken - written > std::chrono::minutes{15};
+        ++seen;
     }
-    // A clock that shows UTC is taken to be in UTC, as nearly every such server is.
-    const auto has_changed = [&](const auto& zone) {
-        return zone.second(last_written) == *offset && zone.second(now) != *offset;
-    };
-    return offset == Offset{0} || std::ranges::none_of(named_zones(), has_changed) ? offset : std::nullopt;
+    return reading;
 }
 
 inline std::string instant_at(Time time, const Zone& zone) { return to_instant_time(format_time(time + zone(time))); }

@@ -46,7 +46,7 @@ DREDGE_INLINE Change CompactHudi::plan(const JobContext& context) const {
                                                                 detail::hudi_options(options, context));
     Change change = detail::hudi_change(report);
     // A sweep must still tell of a group that it holds.
-    change.is_needed = change.is_needed || !report.held.empty();
+    change.is_needed = change.is_needed || (context.in_sweep && !report.held.empty());
     change.approval = {{"only_groups", report.file_groups}};
     return change;
 }
