@@ -81,7 +81,8 @@ class SparkHudi:
     def sql(self, statement: str, **settings: object) -> None:
         """`{table}` and `{path}` in the statement stand for this table."""
         options = spelt(self.settings | settings)
-        options = {name: value for name, value in options.items() if "datasource" not in name}
+        # A statement takes these from the table, but for the ordering field, which Hudi 1.0's compaction does not.
+        options = {name: value for name, value in options.items() if "datasource" not in name or "precombine" in name}
         for name, value in options.items():
             self.spark.conf.set(name, value)
         try:
@@ -98,8 +99,9 @@ class SparkHudi:
         return self.spark.read.format("hudi").options(**options).load(str(self.path))
 
     def rows(self, query: dict[str, str] | None = None, **settings: object) -> list[str]:
-        """Sorted, and without the one column that a compaction changes."""
-        return sorted(self.frame(query, **settings).drop("_hoodie_file_name").toJSON().collect())
+        """Without the one column that a compaction changes. Sorted both ways: Hudi 0.15's order varies by query."""
+        frame = self.frame(query, **settings).drop("_hoodie_file_name")
+        return sorted(frame.select(*sorted(frame.columns)).toJSON().collect())
 
     def export(self, out: Path, query: dict[str, str] | None = None) -> None:
         self.frame(query).write.parquet(str(out))

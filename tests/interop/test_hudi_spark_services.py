@@ -60,6 +60,12 @@ def incremental(table, start):
     return table.rows(query)
 
 
+def lasting_changes(table, start):
+    """Until anyone compacts, Hudi 0.15 also returns a late update that lost."""
+    snapshot = table.rows()
+    return [row for row in incremental(table, start) if row in snapshot]
+
+
 def names_by_id(rows_read):
     records = [json.loads(row) for row in rows_read]
     assert max(Counter(record["id"] for record in records).values()) == 1
@@ -97,7 +103,7 @@ def test_a_night_on_a_table_with_the_metadata_table(hudi, tmp_path):
     table = copy_of_history(hudi, tmp_path / "table", with_metadata=True)
     table.schedule_compaction()
     before, start = table.rows(), commits_of(table.path)[-3]
-    changes = incremental(table, start)
+    changes = lasting_changes(table, start)
     assert 0 < len(changes) < len(before)
 
     cleaned = run_dredge("hudi", "clean", table.path, "--keep-commits", 3, *APPLY)
@@ -161,7 +167,7 @@ def test_hudi_completes_a_clean_that_was_left_inflight(hudi, tmp_path, kind):
 def test_dredge_schedules_and_runs_a_compaction(hudi, tmp_path, with_metadata):
     table = copy_of_history(hudi, tmp_path / "table", with_metadata=with_metadata)
     before, commits = table.rows(), commits_of(table.path)
-    changes, past = incremental(table, commits[-3]), table.rows({"as.of.instant": commits[-2]})
+    changes, past = lasting_changes(table, commits[-3]), table.rows({"as.of.instant": commits[-2]})
     report = dredge("hudi", "compact", table.path, "--drop-metadata-table", *APPLY)
     assert (report["files_out"], report["rows_purged"]) == (2, 1)
     assert_compacted(table, before)
@@ -193,6 +199,8 @@ def test_hudi_finishes_a_compaction_that_dredge_was_killed_in(hudi, tmp_path):
 @every_release
 @pytest.mark.parametrize("scenario", ["archived", "replaced", "evolved", "partial"])
 def test_compaction_changes_no_row(hudi, tmp_path, scenario):
+    if (scenario, hudi.version) == ("partial", 6):
+        pytest.skip("Hudi 0.15 cannot set only some columns of a merge-on-read table")
     table = hudi.table(tmp_path / "table")
     getattr(hudi_scenarios, scenario)(table)
     before = table.rows()
