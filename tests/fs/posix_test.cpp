@@ -17,6 +17,31 @@ TEST_CASE("PosixFs obeys the file system laws" * doctest::test_suite("concurrent
     CHECK(testing::check_file_system_laws(PosixFs{}, scratch.path(), SystemClock{}) == testing::Violations{});
 }
 
+TEST_CASE("without unnamed files, only a file with content goes through a temporary") {
+    const ScratchFolder scratch;
+    const auto start = [&](const char* name, WriteMode mode) { return PosixFs::Writer(scratch / name, mode, false); };
+    const auto count = [&] { return list_folder(PosixFs{}, scratch.path()).size(); };
+
+    auto marker = start("marker", WriteMode::if_absent);
+    marker.write("");
+    CHECK(count() == 0);
+    marker.commit();
+    CHECK(read_file(PosixFs{}, scratch / "marker").empty());
+
+    auto data = start("data", WriteMode::if_absent);
+    data.write("rows");
+    CHECK(count() == 2);
+    CHECK_FALSE(PosixFs{}.stat(scratch / "data"));
+    data.commit();
+    CHECK(error_of([&] { start("data", WriteMode::if_absent).commit(); }).kind() == ErrorKind::already_exists);
+    CHECK(read_file(PosixFs{}, scratch / "data") == "rows");
+
+    start("data", WriteMode::replace).commit();
+    start("abandoned", WriteMode::replace).write("rows");
+    CHECK(read_file(PosixFs{}, scratch / "data").empty());
+    CHECK(count() == 2);
+}
+
 TEST_CASE("PosixFs never deletes or moves through a symbolic link") {
     const ScratchFolder scratch;
     const PosixFs fs;

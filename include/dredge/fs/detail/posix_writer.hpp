@@ -17,28 +17,22 @@
 namespace dredge::detail {
 
 /// Writes to an unnamed file where the system has them, so that even a killed process leaves
-/// nothing behind. Elsewhere it writes to a hidden ".dredge-*.tmp" beside the target.
+/// nothing behind. Elsewhere it writes to a hidden ".dredge-*.tmp" beside the target, but makes a new empty file
+/// in place: Hudi's rollback fails on any stray file among its markers.
 class PosixWriter {
 public:
-    PosixWriter(std::string_view path, WriteMode mode) : path_(system_path(path)), mode_(mode) {
-        const std::optional<table_access::Access> access = table_access::prepare(path, mode);
-        folder_ = make_folders(parent_path(path));
+    PosixWriter(std::string_view path, WriteMode mode, bool may_be_unnamed = can_name_descriptors())
+        : path_(system_path(path)),
+          mode_(mode),
+          access_(table_access::prepare(path, mode)),
+          folder_(make_folders(parent_path(path))) {
 #ifdef O_TMPFILE
-        static const bool can_name_descriptors = ::access("/proc/self/fd", X_OK) == 0;
-        if (can_name_descriptors) {
+        if (may_be_unnamed) {
             file_ = open_at(folder_.get(), ".", O_WRONLY | O_TMPFILE);
         }
 #endif
-        if (!file_.is_open()) {
-            temporary_ = temporary_name();
-            file_ = open_at(folder_.get(), temporary_, O_WRONLY | O_CREAT | O_EXCL);
-        }
-        if (!file_.is_open()) {
-            throw_system_error("create", path_);
-        }
-        if (access) {
-            table_access::grant(file_, *access);
-        }
+        is_created_ = file_.is_open();
+        grant_access();
     }
 
     PosixWriter(PosixWriter&&) noexcept = default;
@@ -54,6 +48,7 @@ public:
 
     void write(std::string_view bytes) {
         while (!bytes.empty()) {
+            need_file();
             const ssize_t written = ::write(file_.get(), bytes.data(), std::min(bytes.size(), slice_bytes));
             if (written >= 0) {
                 bytes.remove_prefix(static_cast<std::size_t>(written));
@@ -66,10 +61,13 @@ public:
     }
 
     void commit() {
+        const std::string name(base_name(path_));
+        const bool is_made_in_place = !is_created_ && mode_ == WriteMode::if_absent;
+        is_made_in_place ? create(name) : need_file();
         const Descriptor file = std::move(file_);
         finish_flush();
         sync(file, path_);
-        if (!publish(file, std::string(base_name(path_)))) {
+        if (!is_made_in_place && !publish(file, name)) {
             throw_system_error("create", path_);
         }
         temporary_.clear();
@@ -79,6 +77,33 @@ public:
 private:
     static constexpr std::size_t slice_bytes = 2 << 20;
     static constexpr off_t flush_bytes = 32 << 20;
+
+    static bool can_name_descriptors() {
+        static const bool can = ::access("/proc/self/fd", X_OK) == 0;
+        return can;
+    }
+
+    void grant_access() const {
+        if (access_ && file_.is_open()) {
+            table_access::grant(file_, *access_);
+        }
+    }
+
+    void create(const std::string& name) {
+        is_created_ = true;
+        file_ = open_at(folder_.get(), name, O_WRONLY | O_CREAT | O_EXCL);
+        if (!file_.is_open()) {
+            throw_system_error("create", path_);
+        }
+        grant_access();
+    }
+
+    void need_file() {
+        if (!is_created_) {
+            temporary_ = temporary_name();
+            create(temporary_);
+        }
+    }
 
     /// Sets the disk to work on each full slice, so that `commit` has little left to wait for.
     /// A failure here shows in that sync.
@@ -145,8 +170,10 @@ private:
 
     std::string path_;
     WriteMode mode_;
+    std::optional<table_access::Access> access_;
     Descriptor folder_;
     Descriptor file_;
+    bool is_created_ = false;
     std::string temporary_;
     off_t started_bytes_ = 0;
     off_t unstarted_bytes_ = 0;
