@@ -46,6 +46,7 @@ public:
     [[nodiscard]] static Access ours(unsigned mode) { return {::geteuid(), ::getegid(), mode}; }
 
     ScratchFolder scratch;
+    std::string uuid = detail::random_uuid();
     uid_t owner = ::geteuid() == 0 ? 4242 : ::geteuid();
     gid_t group = ::geteuid() == 0 ? 4343 : ::getegid();
 
@@ -67,8 +68,23 @@ TEST_CASE_FIXTURE(SharedLake, "checkpoints, hints and metadata are as readable a
     }
 }
 
+TEST_CASE_FIXTURE(SharedLake, "so are the data files, delete files and manifests of a rewrite") {
+    for (const char* start : {"t/part-", "t/p=1/q=2/part-", "t/p=2/part-", "ice/data/p=1/", "ice/metadata/snap-"}) {
+        CHECK(added(start + uuid + ".parquet", WriteMode::replace) == theirs(0640));
+    }
+    for (const char* folder : {"t/p=2", "ice/data", "ice/data/p=1"}) {
+        CHECK(access(folder) == theirs(0750));
+    }
+    std::filesystem::create_directory_symlink(scratch / "metadata", scratch / "t/link");
+    for (const char* outside : {"", "t/link/"}) {
+        CHECK(added(outside + uuid + ".parquet", WriteMode::replace) == ours(0600));
+    }
+}
+
 TEST_CASE_FIXTURE(SharedLake, "and no more readable") {
     ::umask(0);
+    set_mode("t/p=1/q=2/a.parquet", 0400);
+    CHECK(added("t/p=1/q=2/" + uuid + ".parquet", WriteMode::replace) == theirs(0400));
     set_mode(first_commit, 0600);
     CHECK(added("t/_delta_log/_last_checkpoint", WriteMode::replace) == theirs(0600));
 }

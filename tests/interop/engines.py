@@ -1,10 +1,13 @@
 """Starts the dredge command and the reference engines. The benchmarks use it too."""
 
+import contextlib
 import functools
 import json
 import os
+import stat
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +28,20 @@ def run_dredge(*arguments: object, status: int = 0) -> subprocess.CompletedProce
 def dredge(*arguments: object, status: int = 0) -> Any:
     """Runs the command with --json, and returns the document."""
     return json.loads(run_dredge(*arguments, "--json", status=status).stdout)
+
+
+@contextlib.contextmanager
+def new_files_stay_readable(table: Path) -> Iterator[None]:
+    """The block runs under a umask of 077, and must add to the table only what everyone can read."""
+    stored = set(table.rglob("*"))
+    for path in [table, *stored]:
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    umask = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(umask)
+    assert {stat.S_IMODE(path.stat().st_mode) | 0o111 for path in set(table.rglob("*")) - stored} == {0o755}
 
 
 def java_libraries(project: str) -> Path:

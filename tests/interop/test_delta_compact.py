@@ -15,7 +15,7 @@ import pytest
 from deltalake import write_deltalake
 
 from delta_engines import age, deltalake_rows, open_table, storage_options
-from engines import DREDGE, dredge, duckdb_connection, peak_mib, run_dredge
+from engines import DREDGE, dredge, duckdb_connection, new_files_stay_readable, peak_mib, run_dredge
 from random_tables import RandomTable, add_file, comparable, field, start_table, struct
 from test_delta_tables import or_none
 
@@ -144,6 +144,13 @@ def test_a_preview_changes_nothing_and_a_second_run_plans_nothing(tmp_path):
     age(table, 30)
     assert dredge("delta", "vacuum", table, "--retention", "0s", "--force", "--apply")["bytes"] == done["bytes_in"]
     assert deltalake_rows(table) == before
+
+
+def test_new_files_are_as_readable_as_the_tables_own(tmp_path):
+    table = tmp_path / "t"
+    append(table, *({"x": [n, n], "p": ["a", "b"]} for n in range(2)), partition_by=["p"])
+    with new_files_stay_readable(table):
+        assert compact(table)["files_out"] == 2
 
 
 def test_files_that_shrink_are_merged_until_nothing_is_left_to_do(tmp_path):

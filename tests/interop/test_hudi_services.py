@@ -2,16 +2,14 @@
 
 import itertools
 import json
-import os
 import shutil
-import stat
 import subprocess
 
 import pyarrow.parquet as pq
 import pytest
 
 from buckets import Folder
-from engines import DREDGE, dredge, run_dredge
+from engines import DREDGE, dredge, new_files_stay_readable, run_dredge
 from s3_proxy import s3_proxy
 
 # The corpus's files have lost their times, and with them any sign of their writers' zone.
@@ -78,16 +76,9 @@ def test_saved_plans(table, tmp_path):
 
 
 def test_new_files_are_as_readable_as_the_tables_own(table):
-    stored = set(table.rglob("*"))
-    for path in stored:
-        path.chmod(0o755 if path.is_dir() else 0o644)
-    umask = os.umask(0o077)
-    try:
+    with new_files_stay_readable(table):
         dredge("hudi", "compact", table, *APPLY)
         dredge("hudi", "clean", table, "--keep-versions", 1, *APPLY)
-    finally:
-        os.umask(umask)
-    assert {stat.S_IMODE(path.stat().st_mode) | 0o111 for path in set(table.rglob("*")) - stored} == {0o755}
 
 
 def test_a_disk_cannot_join_the_lock(table):

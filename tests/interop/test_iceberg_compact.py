@@ -15,7 +15,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import StaticTable
 
 from buckets import Folder
-from engines import dredge, duckdb_connection, run_dredge
+from engines import dredge, duckdb_connection, new_files_stay_readable, run_dredge
 from test_delta_compact import require_true_footer
 from test_iceberg_cleanup import FILES
 
@@ -107,6 +107,12 @@ def test_pyiceberg_and_duckdb_read_every_type_as_before(tmp_path, version, flags
         assert connection.execute(query, [outputs]).fetchone() == (6, 9, str(uuid.UUID(int=9 << 124)), "01:02:09")
     assert compact(table, *flags)["groups"] == []
     assert str(uuid.UUID(int=9 << 124)) in run_dredge("iceberg", "read", table, "--columns", "key,time").stdout
+
+
+def test_new_files_are_as_readable_as_the_tables_own(tmp_path):
+    table = make_path_table(tmp_path, [pa.table({"id": [number]}) for number in (1, 2)])
+    with new_files_stay_readable(table):
+        assert compact(table)["files_out"] == 1
 
 
 def test_a_preview_changes_nothing_and_removals_name_the_compaction(tmp_path):

@@ -18,8 +18,8 @@ namespace dredge {
 
 /// The local file system. A commit or a move is synced, with its folder, before it returns.
 ///
-/// What is added to a table's log, metadata or trash, or to a Hudi table, has the mode, owner and group of its
-/// neighbours, as far as the process may set them. Every other file and folder follows the umask.
+/// What is added to a table or its trash has the mode, owner and group of its neighbours, as far as the process
+/// may set them. Every other file and folder follows the umask.
 class PosixFs {
 public:
     template <class Visit>

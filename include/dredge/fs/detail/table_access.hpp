@@ -5,13 +5,14 @@
 
 #include <dirent.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-// A table belongs to its writers, whoever cleans it. So what is added to its log, metadata or trash takes
+// A table belongs to its writers, whoever cleans it. So what is added to it or to its trash takes
 // its mode, owner and group from what is there. Every other file is left to the umask.
 namespace dredge::detail::table_access {
 
@@ -148,14 +149,44 @@ inline std::optional<Access> prepare_for_hudi(std::string_view path) {
     return access && (meta == folder || make_below(meta, path_from(meta, folder)).is_open()) ? access : std::nullopt;
 }
 
+inline bool has_uuid(std::string_view name) {
+    constexpr std::string_view shape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    const auto fits = [](char found, char wanted) {
+        return wanted == '-' ? found == '-' : is_digit(found) || (found >= 'a' && found <= 'f');
+    };
+    return !std::ranges::search(name, shape, fits).empty();
+}
+
+inline bool is_parquet_name(std::string_view name) { return name.ends_with(".parquet"); }
+
+/// That of the versions of the Delta or Iceberg table at `root`, if there is one.
+inline std::optional<Access> access_of_table(std::string_view root) {
+    const std::optional<Access> of_delta = access_of_versions(join_path(root, delta_mark), is_commit_name);
+    return of_delta ? of_delta : access_of_versions(join_path(root, iceberg_mark), is_iceberg_metadata_name);
+}
+
+/// A data or delete file follows the data beside it, which may be more private than the table's versions.
+inline std::optional<Access> prepare_for_data(std::string_view folder) {
+    for (std::string_view root = folder; root != parent_path(root); root = parent_path(root)) {
+        if (const std::optional<Access> of_table = access_of_table(root)) {
+            if (root != folder && !make_below(root, path_from(root, folder)).is_open()) {
+                return std::nullopt;
+            }
+            return access_of_versions(folder, is_parquet_name).value_or(*of_table);
+        }
+    }
+    return std::nullopt;
+}
+
 /// If `path` is one of a table's own files, makes its folder and returns the access that it is to have.
 ///
-/// Outputs and copies are written with `replace`, which a table needs only for checkpoints, hints and properties.
+/// Outputs and copies are written with `replace`. A table needs that only for checkpoints, hints, properties, and
+/// files that a UUID names.
 inline std::optional<Access> prepare(std::string_view path, WriteMode mode) {
     const std::string_view name = base_name(path);
     const bool may_be_replaced = name.find("checkpoint") != std::string_view::npos ||
                                  name.find("version-hint") != std::string_view::npos ||
-                                 name.starts_with("hoodie.properties");
+                                 name.starts_with("hoodie.properties") || has_uuid(name);
     if (mode == WriteMode::replace && !may_be_replaced) {
         return std::nullopt;
     }
@@ -174,7 +205,8 @@ inline std::optional<Access> prepare(std::string_view path, WriteMode mode) {
         const std::optional<Access> access = access_of_versions(above, is_commit_name);
         return access && make_below(above, base_name(folder)).is_open() ? access : std::nullopt;
     }
-    return prepare_for_hudi(path);
+    const std::optional<Access> of_hudi = prepare_for_hudi(path);
+    return of_hudi || !has_uuid(name) ? of_hudi : prepare_for_data(folder);
 }
 
 }  // namespace dredge::detail::table_access
