@@ -1,5 +1,7 @@
 #include "hudi/services/fixture.hpp"
 
+#include <array>
+
 namespace dredge::test {
 namespace {
 
@@ -9,17 +11,26 @@ struct CrashSetting {
     bool has_lock;
 };
 
+constexpr std::array faults{testing::Fault::crash, testing::Fault::crash_after, testing::Fault::fail,
+                            testing::Fault::fail_after};
+
+// A run is many times slower under AddressSanitizer, so there the faults take the steps in turn.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::uint64_t stride = faults.size();
+#else
+constexpr std::uint64_t stride = 1;
+#endif
+
 /// Whether it reported success.
 using HudiJob = std::function<bool(const AnyFs&, const ManualClock&)>;
 
 /// Has `job` fail in each way at each of its operations. The rows must stay, and a second run must finish.
 void fail_at_every_step(const HudiJob& job, const std::function<void(ServicedHudi&, CrashSetting)>& check_end) {
-    using testing::Fault;
     for (const CrashSetting setting : {CrashSetting{6, false, false}, {8, true, false}, {9, false, true}}) {
-        for (const Fault fault : {Fault::crash, Fault::crash_after, Fault::fail, Fault::fail_after}) {
+        for (std::size_t fault = 0; fault < faults.size(); ++fault) {
             bool has_failed = true;
-            for (std::uint64_t step = 0; has_failed; ++step) {
-                INFO("version ", setting.version, ", fault ", static_cast<int>(fault), ", step ", step);
+            for (std::uint64_t step = fault % stride; has_failed; step += stride) {
+                INFO("version ", setting.version, ", fault ", fault, ", step ", step);
                 ServicedHudi hudi(setting.version, setting.has_metadata_table ? metadata_table_on : "");
                 hudi.write_slices(3);
                 hudi.table.instant(hudi_time(2) + (setting.version == 6 ? "" : "_" + hudi_time(7)) + ".savepoint");
@@ -31,7 +42,7 @@ void fail_at_every_step(const HudiJob& job, const std::function<void(ServicedHud
                     hudi.add_lock();
                 }
                 const testing::FaultyFs fs(hudi.memory);
-                fs.script().inject(step, fault);
+                fs.script().inject(step, faults.at(fault));
                 bool is_done = false;
                 detail::attempt([&] { is_done = job(AnyFs(fs), hudi.clock); });
                 has_failed = fs.script().operations() > step;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/plan.hpp>
 #include <dredge/hudi/detail/services/pending.hpp>
 #include <dredge/hudi/detail/services/records.hpp>
 
