@@ -16,6 +16,7 @@ dependencies:
   - libboost-headers
   - simdjson
   - nlohmann_json
+  - tomlplusplus
   - libarrow
   - libarrow-compute
   - libparquet

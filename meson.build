@@ -19,6 +19,7 @@ unpackaged = {
   'boost-unordered': ['boost/unordered/unordered_flat_map.hpp', [], []],
   'roaring': ['roaring/roaring64.h', ['roaring'], []],
   'parquet-24': ['parquet/index_location.h', [], []],
+  'tomlplusplus': ['toml++/toml.h', [], []],
   'snappy': ['snappy.h', ['snappy'], []],
   'httplib': ['httplib.h', ['ssl', 'crypto'], ['-DCPPHTTPLIB_OPENSSL_SUPPORT']],
   'aws-sdk': ['aws/s3/S3Client.h', ['aws-cpp-sdk-s3', 'aws-cpp-sdk-core', 'aws-crt-cpp'], []],
@@ -57,6 +58,7 @@ needs_of = {
   'properties_server': ['properties', 'json', 'httplib', 'zlib'],
   'lake': ['delta', 'iceberg', 'hudi'],
   'lake_rewrite': ['lake', 'delta_rewrite', 'iceberg_rewrite', 'hudi_rewrite'],
+  'lake_policy': ['lake', 'tomlplusplus'],
 }
 
 # Each of these, and of the stores, tells the headers that it is there.

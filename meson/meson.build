@@ -112,9 +112,9 @@ if has_command
   folders = [root / 'tools/dredge']
   stand_ins = []
   command_links = [links['json'], stores, fmt]
-  foreach folder, name : {'lake': 'lake', 'lake_rewrite': 'lake_rewrite', 'tier': 'tier_json',
-                          'properties_server': 'properties_server'}
-    if folder == 'lake_rewrite' and 'lake' not in links
+  foreach folder, name : {'lake': 'lake', 'lake_rewrite': 'lake_rewrite', 'lake_policy': 'lake_policy',
+                          'tier': 'tier_json', 'properties_server': 'properties_server'}
+    if folder.startswith('lake_') and 'lake' not in links
       continue
     elif name in links
       folders += root / 'tools/dredge' / folder

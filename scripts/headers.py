@@ -49,6 +49,7 @@ LIBRARY_FILES = {
     "xxhash": ["xxhash.h"],
     "rocksdb": ["rocksdb"],
     "roaring": ["roaring"],
+    "tomlplusplus": ["toml++"],
     "utf8proc": ["utf8proc.h"],
 }
 
@@ -69,7 +70,8 @@ COMPONENT_HEADERS = {
     "iceberg_rewrite": ["iceberg/compact.hpp", "iceberg/compact/plan.hpp", "iceberg/scan/rows.hpp"],
     "delta_rewrite": ["delta/compact*", "delta/read.hpp"],
     "hudi_rewrite": ["hudi/compact*"],
-    "lake_rewrite": ["lake/jobs/compact*"],
+    "lake_rewrite": ["lake/jobs/compact*", "lake/jobs/rewrites.hpp", "lake/trace.hpp"],
+    "lake_policy": ["lake/policy_file.hpp"],
     "iceberg": ["iceberg*", "codec/avro*", "testing/avro_*", "testing/iceberg_*"],
     "columnar": ["codec/*", "merge/arrow_*", "merge/columnar.hpp", "merge/files.hpp"],
     "merge": ["merge*", "testing/merge_*"],

@@ -33,9 +33,10 @@ set(needs_properties core rocksdb utf8proc)
 set(needs_properties_server properties json httplib openssl zlib)
 set(needs_lake delta iceberg hudi)
 set(needs_lake_rewrite lake delta_rewrite iceberg_rewrite hudi_rewrite)
+set(needs_lake_policy lake tomlplusplus)
 set(all core json s3 azure gcs merge columnar rewrite delta delta_rewrite iceberg iceberg_rewrite iceberg_rest
         iceberg_sqlite iceberg_postgres iceberg_aws iceberg_hive hudi hudi_rewrite tier tier_json properties
-        properties_server lake lake_rewrite)
+        properties_server lake lake_rewrite lake_policy)
 
 function(dredge_define name)
   add_library(${name} INTERFACE IMPORTED GLOBAL)

@@ -5,11 +5,13 @@
 #include <dredge/hudi/table.hpp>
 #include <dredge/iceberg.hpp>
 #include <dredge/lake/doctor.hpp>
+#include <dredge/lake/history.hpp>
 #include <dredge/lake/jobs/runner.hpp>
 #include <dredge/lake/json.hpp>
 #include <dredge/lake/metrics.hpp>
 #include <dredge/lake/neighbourhood.hpp>
 #include <dredge/lake/open_trash.hpp>
+#include <dredge/lake/policy.hpp>
 #include <dredge/lake/report.hpp>
 #include <dredge/lake/saved_plan.hpp>
 #include <dredge/lake/session.hpp>

@@ -78,6 +78,10 @@ class SparkHudi:
     def write(self, rows: list[Any], schema: str = SCHEMA, operation: str = "upsert", **settings: object) -> None:
         self.save(self.spark.createDataFrame(rows, schema), operation, **settings)
 
+    def load(self, file: Path, operation: str = "upsert", most_rows: int | None = None) -> None:
+        frame = self.spark.read.parquet(str(file))
+        self.save(frame if most_rows is None else frame.limit(most_rows), operation)
+
     def sql(self, statement: str, **settings: object) -> None:
         """`{table}` and `{path}` in the statement stand for this table."""
         options = spelt(self.settings | settings)
@@ -102,6 +106,13 @@ class SparkHudi:
         """Without the one column that a compaction changes. Sorted both ways: Hudi 0.15's order varies by query."""
         frame = self.frame(query, **settings).drop("_hoodie_file_name")
         return sorted(frame.select(*sorted(frame.columns)).toJSON().collect())
+
+    def fingerprint(self, query: dict[str, str] | None = None) -> tuple[int, int]:
+        """The same for the same rows in any order."""
+        return tuple(self.frame(query).drop("_hoodie_file_name").selectExpr("count(*)", "sum(hash(*))").first())
+
+    def jvm_pid(self) -> int:
+        return int(self.spark._jvm.ProcessHandle.current().pid())
 
     def export(self, out: Path, query: dict[str, str] | None = None) -> None:
         self.frame(query).write.parquet(str(out))
@@ -172,11 +183,11 @@ class RemoteTable:
 
 
 class Hudi:
-    def __init__(self, release: str, scratch: Path) -> None:
+    def __init__(self, release: str, scratch: Path, for_speed: bool = False) -> None:
         self.release, self.version = release, TABLE_VERSIONS[release]
         self.scratch = scratch
         context = multiprocessing.get_context("spawn")
-        self.worker = concurrent.futures.ProcessPoolExecutor(1, context, start_spark, (release, scratch))
+        self.worker = concurrent.futures.ProcessPoolExecutor(1, context, start_spark, (release, scratch, for_speed))
 
     def table(self, path: Path, **settings: object) -> RemoteTable:
         return RemoteTable(self.worker, path, settings)

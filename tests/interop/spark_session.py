@@ -13,6 +13,7 @@ ARTIFACTS = [
     "io.delta:delta-spark_2.12:3.3.2",
     "io.delta:delta-storage:3.3.2",
     "org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.10.1",
+    "org.xerial:sqlite-jdbc:3.50.3.0",
 ]
 
 

@@ -7,6 +7,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
@@ -82,6 +84,24 @@ Command& Command::option(const std::string& flag, std::optional<Duration>& value
 
 Command& Command::option(const std::string& flag, std::optional<Time>& value, const std::string& help) {
     return parsed_option(flag, "TIME", help, [&value](const std::string& text) { value = parse_time(text); });
+}
+
+Command& Command::option(const std::string& flag, std::optional<double>& value, const std::string& help) {
+    return parsed_option(flag, "AMOUNT", help, [&value](const std::string& text) {
+        double amount = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
+        if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(amount) || amount < 0) {
+            throw Error(ErrorKind::invalid_argument, "",
+                        format_quoted(text) + " is not an amount; write it like 0.023, without a currency");
+        }
+        value = amount;
+    });
+}
+
+Command& Command::early_option(const std::string& flag, const std::string& help,
+                               const std::function<void(const std::string&)>& take) {
+    app_->add_option_function<std::string>(flag, take, help)->trigger_on_parse()->type_name("TEXT");
+    return *this;
 }
 
 Command& Command::option(const std::string& flag, std::vector<std::string>& values, const std::string& help) {

@@ -43,6 +43,11 @@ public:
     Command& option(const std::string& flag, std::optional<std::int64_t>& value, const std::string& help);
     Command& option(const std::string& flag, std::optional<Duration>& value, const std::string& help);
     Command& option(const std::string& flag, std::optional<Time>& value, const std::string& help);
+    /// An amount of money.
+    Command& option(const std::string& flag, std::optional<double>& value, const std::string& help);
+    /// `take` is called as soon as the flag is read, so also if another turns out to be wrong.
+    Command& early_option(const std::string& flag, const std::string& help,
+                          const std::function<void(const std::string&)>& take);
     /// A comma-separated list, which may also be repeated.
     Command& option(const std::string& flag, std::vector<std::string>& values, const std::string& help);
     Command& option(const std::string& flag, std::vector<std::int64_t>& values, const std::string& help);

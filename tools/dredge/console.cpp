@@ -53,6 +53,11 @@ std::string escaped(std::string_view text) {
     return result;
 }
 
+void print_problem(const char* label, std::string_view text) {
+    const auto style = style_for(stderr, fmt::fg(fmt::terminal_color::red));
+    fmt::print(stderr, "{} {}\n", fmt::styled(label, style), escaped(text));
+}
+
 // A signal handler may post a semaphore but not request a stop, so a thread passes it on.
 sem_t signal_seen;
 
@@ -93,7 +98,7 @@ void Console::heading(std::string_view text) {
     fmt::print("{}\n", fmt::styled(escaped(text), style_for(stdout, fmt::emphasis::bold)));
 }
 
-void Console::table(const Rows& rows, std::string_view alignment) {
+void Console::table(const Rows& rows, std::string_view alignment, const std::function<void(std::size_t)>& after_row) {
     std::vector<std::size_t> widths;
     for (const auto& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
@@ -101,13 +106,16 @@ void Console::table(const Rows& rows, std::string_view alignment) {
             widths[column] = std::max(widths[column], character_count(escaped(row[column])));
         }
     }
-    for (const auto& row : rows) {
+    for (std::size_t number = 0; const auto& row : rows) {
         std::string text;
         for (std::size_t column = 0; column < row.size(); ++column) {
             const bool right = column < alignment.size() && alignment[column] == 'r';
             text += fmt::format(fmt::runtime(right ? "  {:>{}}" : "  {:<{}}"), escaped(row[column]), widths[column]);
         }
         fmt::print("{}\n", text.substr(0, text.find_last_not_of(' ') + 1));
+        if (after_row) {
+            after_row(number++);
+        }
     }
 }
 
@@ -121,10 +129,24 @@ void Console::fail(const Error& raw) {
     exit_status = exit_status_for(error.kind());
     if (json) {
         print(failure_json(error));
-        return;
+    } else {
+        print_problem(exit_status == 3 ? "refused:" : "error:", error.what());
     }
-    const auto style = style_for(stderr, fmt::fg(fmt::terminal_color::red));
-    fmt::print(stderr, "{} {}\n", fmt::styled(exit_status == 3 ? "refused:" : "error:", style), escaped(error.what()));
+    if (on_failure()) {
+        on_failure()(error);
+    }
+}
+
+std::function<void(const Error&)>& Console::on_failure() {
+    static std::function<void(const Error&)> action;
+    return action;
+}
+
+void Console::fail_strictly(const std::vector<std::string>& failures) {
+    for (const std::string& failure : failures) {
+        print_problem("strict:", failure);
+        exit_status = 1;
+    }
 }
 
 std::stop_token Console::stop_on_signal() {

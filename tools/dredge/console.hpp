@@ -43,12 +43,18 @@ public:
     static void line(std::string_view text = {});
     static void heading(std::string_view text);
     /// Indented, aligned columns. `alignment` has an 'r' for each column that aligns right.
-    static void table(const Rows& rows, std::string_view alignment = {});
+    /// `after_row` is told the number of each, and may print lines that belong to it.
+    static void table(const Rows& rows, std::string_view alignment = {},
+                      const std::function<void(std::size_t)>& after_row = {});
     /// Goes to standard error, with or without --json.
     static void notice(std::string_view text);
 
     /// Reports an error, and sets the exit status for its kind.
     void fail(const Error& raw);
+    /// What `fail` calls last, if it is set.
+    [[nodiscard]] static std::function<void(const Error&)>& on_failure();
+    /// Makes the exit status 1, with a line for each failure, unless there is none.
+    void fail_strictly(const std::vector<std::string>& failures);
 
     /// From now on, the first SIGINT or SIGTERM asks this token to stop instead of ending the
     /// process. A second one ends it.

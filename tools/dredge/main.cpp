@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "usage.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -33,10 +34,7 @@ void parse_and_run(Console& console, int argc, char** argv) {
         app.exit(request);
         return;
     } catch (const CLI::ParseError& error) {
-        // A misspelt command would otherwise be reported as a missing one.
-        const std::vector<std::string> unknown = app.remaining(true);
-        const std::string cause = unknown.empty() ? error.what() : "unexpected " + format_quoted(unknown.front());
-        throw Error(ErrorKind::invalid_argument, "", cause + "; see --help");
+        throw Error(ErrorKind::invalid_argument, "", usage_problem(app, error));
     }
     action(console);
 }

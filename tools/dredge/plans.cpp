@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <ranges>
 #include <span>
 
 namespace dredge::cli {
@@ -36,10 +38,24 @@ Rows group_rows(const std::vector<Held>& groups) {
     return rows;
 }
 
+bool is_checksum(const PlannedFile& file) { return file.code == "checksum_of_deleted_file"_code; }
+
+void show_file(const std::string& indent, const std::string& path, std::uint64_t bytes) {
+    Console::line(fmt::format("{}{:>12}  {}", indent, format_bytes(bytes), path));
+}
+
+std::vector<HeldFile> by_path(std::vector<HeldFile> files) {
+    std::ranges::sort(files, {}, &HeldFile::path);
+    return files;
+}
+
 void show_files(const Console& console, Stages stages) {
+    if (console.verbose) {
+        list_files(std::vector<std::span<const PlannedFile>>(stages.begin(), stages.end()), "  ");
+        return;
+    }
     constexpr std::size_t most_reasons = 12;
     std::vector<Held> by_reason;
-    Rows rows;
     for (const Stage& stage : stages) {
         for (const PlannedFile& file : stage) {
             auto group = std::ranges::find(by_reason, file.reason, &Held::reason);
@@ -51,12 +67,9 @@ void show_files(const Console& console, Stages stages) {
             }
             ++group->files;
             group->bytes += file.bytes;
-            if (console.verbose) {
-                rows.push_back({file.path, format_bytes(file.bytes), file.reason});
-            }
         }
     }
-    Console::table(console.verbose ? rows : group_rows(by_reason), console.verbose ? "lr" : "rr");
+    Console::table(group_rows(by_reason), "rr");
 }
 
 void show_findings(const Console& console, const Findings& findings, Stages stages, const std::string& summary) {
@@ -73,7 +86,7 @@ void show_findings(const Console& console, const Findings& findings, Stages stag
                                   format_count(findings.versions_lost.size(), version_noun(findings.kind)),
                                   format_versions(findings.versions_lost)));
     }
-    show_held(findings);
+    show_held(console, findings);
 }
 
 void show_notices(const Findings& findings) {
@@ -124,7 +137,7 @@ void show(const Console& console, const Plan& plan, const MakeJson& json) {
     }
 }
 
-void show(Console& console, const Receipt& receipt, const MakeJson& json, const std::string& trash_run) {
+void show(Console& console, const Receipt& receipt, const MakeJson& json, const std::string& undo_line) {
     show_notices(receipt);
     console.exit_status = receipt.ok() ? console.exit_status : 1;
     if (console.json) {
@@ -132,18 +145,44 @@ void show(Console& console, const Receipt& receipt, const MakeJson& json, const 
         return;
     }
     show_findings(console, receipt, {&receipt.removed, 1},
-                  fmt::format("{} {}, {}", trash_run.empty() ? "Deleted" : "Moved to the trash:",
+                  fmt::format("{} {}, {}", undo_line.empty() ? "Deleted" : "Moved to the trash:",
                               format_count(receipt.removed.size(), "file"), format_bytes(receipt.bytes())));
     show_ending(console, receipt);
-    if (!trash_run.empty() && !receipt.removed.empty()) {
-        show_trash_advice(trash_run);
+    if (!undo_line.empty() && !(receipt.removed.empty() && receipt.versions_lost.empty())) {
+        show_trash_advice({undo_line});
     }
 }
 
-void show_held(const Findings& findings) {
+void show_held(const Console& console, const Findings& findings) {
     if (!findings.held.empty()) {
         Console::heading("Kept");
-        Console::table(group_rows(findings.held), "rr");
+        Console::table(group_rows(findings.held), "rr", [&](std::size_t i) {
+            for (const HeldFile& file : console.verbose ? by_path(findings.held[i].named) : std::vector<HeldFile>{}) {
+                show_file("    ", file.path, file.bytes);
+            }
+        });
+    }
+}
+
+void list_files(std::span<const std::span<const PlannedFile>> lists, const std::string& indent) {
+    std::map<std::pair<bool, std::string_view>, std::vector<const PlannedFile*>> by_reason;
+    for (const PlannedFile& file : std::views::join(lists)) {
+        by_reason[{is_checksum(file), file.reason}].push_back(&file);
+    }
+    for (const auto& [key, files] : by_reason) {
+        Console::line(indent + std::string(key.second));
+        for (const PlannedFile* file : files) {
+            show_file(indent, file->path, file->bytes);
+        }
+    }
+}
+
+void list_held(const Findings& findings, const std::string& indent) {
+    for (const Held& held : findings.held) {
+        Console::line(fmt::format("{}kept, {}: {}", indent, format_count(held.files, "file"), held.reason));
+        for (const HeldFile& file : by_path(held.named)) {
+            show_file(indent, file.path, file.bytes);
+        }
     }
 }
 
@@ -154,9 +193,11 @@ void show_ending(const Console& console, const Receipt& receipt) {
     }
 }
 
-void show_trash_advice(const std::string& run) {
-    Console::line("The space is still in use until 'dredge trash empty'. To put the files back: dredge undo ROOT " +
-                  run);
+void show_trash_advice(const std::vector<std::string>& undo_lines) {
+    Console::line("The space is still in use until 'dredge trash empty'. To put the files back:");
+    for (const std::string& line : undo_lines) {
+        Console::line("  " + line);
+    }
 }
 
 }  // namespace dredge::cli

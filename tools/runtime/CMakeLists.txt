@@ -6,7 +6,7 @@ if(DREDGE_JOIN_UNITS)
   foreach(component IN ITEMS columnar delta hudi iceberg)
     set(unit_of_${component} formats)
   endforeach()
-  foreach(component IN ITEMS delta_rewrite lake_rewrite)
+  foreach(component IN ITEMS delta_rewrite lake_rewrite lake_policy)
     set(unit_of_${component} lake)
   endforeach()
   foreach(component IN LISTS dredge_catalogs)
@@ -15,7 +15,7 @@ if(DREDGE_JOIN_UNITS)
 endif()
 
 # These spend their time in requests and in the other components, and -O1 compiles them in two thirds of the time.
-set(mostly_waiting delta_rewrite ${dredge_catalogs} lake lake_rewrite)
+set(mostly_waiting delta_rewrite ${dredge_catalogs} lake lake_rewrite lake_policy)
 
 # Compiles the source of `component` in the library `unit`.
 function(dredge_add_to_unit unit component)

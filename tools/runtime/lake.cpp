@@ -1,5 +1,7 @@
 #include <dredge/lake/detail/impl/delta_jobs.hpp>
 #include <dredge/lake/detail/impl/doctor.hpp>
+#include <dredge/lake/detail/impl/history.hpp>
+#include <dredge/lake/detail/impl/housekeeping.hpp>
 #include <dredge/lake/detail/impl/hudi_jobs.hpp>
 #include <dredge/lake/detail/impl/iceberg_jobs.hpp>
 #include <dredge/lake/detail/impl/job.hpp>
@@ -7,10 +9,13 @@
 #include <dredge/lake/detail/impl/metrics.hpp>
 #include <dredge/lake/detail/impl/neighbourhood.hpp>
 #include <dredge/lake/detail/impl/open_trash.hpp>
+#include <dredge/lake/detail/impl/policy.hpp>
 #include <dredge/lake/detail/impl/report.hpp>
+#include <dredge/lake/detail/impl/report_json.hpp>
 #include <dredge/lake/detail/impl/runner.hpp>
 #include <dredge/lake/detail/impl/saved_plan.hpp>
 #include <dredge/lake/detail/impl/session.hpp>
+#include <dredge/lake/detail/impl/session_sweeps.hpp>
 #include <dredge/lake/detail/impl/sweep.hpp>
 #include <dredge/lake/detail/impl/tables.hpp>
 #include <dredge/lake/detail/impl/trash.hpp>

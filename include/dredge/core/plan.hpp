@@ -28,12 +28,19 @@ struct PlannedFile {
 /// Files that may go in any order.
 using Stage = std::vector<PlannedFile>;
 
+struct HeldFile {
+    std::string path;  ///< Spelt as a planned file's.
+    std::uint64_t bytes = 0;
+};
+
 /// Files that stay although they look like waste, and what keeps them.
 struct Held {
     std::string reason;
     std::uint64_t files = 0;
     std::uint64_t bytes = 0;
     ReasonCode code{};
+    /// Those that a cleaner's plan can name. A sweep keeps them only if it is asked to.
+    std::vector<HeldFile> named{};
 };
 
 /// A setting that shaped a plan, and where its value came from.
@@ -147,18 +154,24 @@ inline PlannedFile planned_file(std::string path, std::uint64_t bytes, Reason re
 }
 
 /// Counts files under `reason`, adding the entry if it is new.
-inline void hold(std::vector<Held>& held, const Reason& reason, std::uint64_t bytes, std::uint64_t files = 1) {
+inline Held& hold(std::vector<Held>& held, const Reason& reason, std::uint64_t bytes, std::uint64_t files = 1) {
     auto entry = std::ranges::find(held, reason.text, &Held::reason);
     if (entry == held.end()) {
         entry = held.insert(entry, {.reason = reason.text, .code = reason.code});
     }
     entry->files += files;
     entry->bytes += bytes;
+    return *entry;
+}
+
+inline void hold_file(std::vector<Held>& held, const Reason& reason, std::string_view path, std::uint64_t bytes) {
+    hold(held, reason, bytes).named.push_back({std::string(path), bytes});
 }
 
 inline void hold_each(std::vector<Held>& held, const std::vector<Held>& more) {
     for (const Held& group : more) {
-        hold(held, {group.code, group.reason}, group.bytes, group.files);
+        std::vector<HeldFile>& named = hold(held, {group.code, group.reason}, group.bytes, group.files).named;
+        named.insert(named.end(), group.named.begin(), group.named.end());
     }
 }
 
@@ -173,7 +186,7 @@ void hold_back(Plan& plan, ReasonFor reason_for) {
         std::erase_if(stage, [&](const PlannedFile& file) {
             const Reason reason = reason_for(file.path);
             if (!reason.empty()) {
-                hold(plan.held, reason, file.bytes);
+                hold_file(plan.held, reason, file.path, file.bytes);
             }
             return !reason.empty();
         });

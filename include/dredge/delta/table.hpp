@@ -2,6 +2,7 @@
 
 #include <dredge/delta/actions.hpp>
 #include <dredge/fs/any.hpp>
+#include <dredge/table/retention.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -36,6 +37,10 @@ public:
     /// Of the latest version. They throw like `load_snapshot`.
     [[nodiscard]] const Protocol& protocol() const;
     [[nodiscard]] const Metadata& metadata() const;
+    /// They throw `refused` for a property that cannot be read.
+    [[nodiscard]] OwnRetention file_retention() const;
+    [[nodiscard]] OwnRetention log_retention() const;
+
     /// Whether the latest version is read without replaying a commit, or is the first.
     [[nodiscard]] bool is_checkpointed() const;
     /// What shows that another system made this table as a view of its own files; empty if nothing does.

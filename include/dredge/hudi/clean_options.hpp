@@ -18,6 +18,8 @@ struct CleanOptions {
     Writers writers{};
     Surroundings surroundings{};
     std::size_t threads = 0;
+    /// Whatever was read this recently stays, whatever the policy says.
+    Duration min_retention{};
 };
 
 }  // namespace dredge::hudi

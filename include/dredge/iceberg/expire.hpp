@@ -3,6 +3,7 @@
 #include <dredge/core/apply.hpp>
 #include <dredge/iceberg/options.hpp>
 #include <dredge/iceberg/table_handle.hpp>
+#include <dredge/table/retention.hpp>
 
 #include <string_view>
 
@@ -38,6 +39,12 @@ template <FileSystem Fs, Clock Now, Catalog C>
                                        const ExpiryOptions& options = {}, const ApplyOptions& apply_options = {}) {
     return expire_snapshots(load_table(fs, catalog, name), AnyClock(clock), options, apply_options);
 }
+
+/// How long the table keeps snapshots, unless a ref says otherwise. Throws `refused` if that cannot be read.
+[[nodiscard]] OwnRetention snapshot_retention(const Table& table);
+
+/// False if `gc.enabled` is. Throws `refused` if that cannot be read.
+[[nodiscard]] bool allows_cleaning(const Table& table);
 
 }  // namespace dredge::iceberg
 

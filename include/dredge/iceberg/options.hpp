@@ -28,6 +28,8 @@ struct ExpiryOptions {
     Surroundings surroundings{};
     /// Also removes the partition specs and schemas that no kept snapshot needs. The catalog must have `update`.
     bool drop_unused = false;
+    /// No snapshot or ref expires by age before this, whatever any other setting says.
+    Duration min_retention{};
 };
 
 struct OrphanOptions {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/size.hpp>
+#include <dredge/lake/account.hpp>
 #include <dredge/lake/jobs.hpp>
 #include <dredge/table/inventory.hpp>
 
@@ -41,12 +42,21 @@ struct Health {
     /// As in `Inventory`. A sweep needs a policy to free these.
     std::uint64_t unmerged_bytes = 0;
     std::uint64_t cleanable_bytes = 0;
+    std::optional<Time> travels_since{};
 
-    /// The time from which every version reads. Nothing if the latest does not.
+    /// Of its folder, without the tables inside it; and of its files that lie in no table's folder.
+    ByteAccount account{};
+    /// What a compaction in a sweep would do. Nothing if it would do nothing, or if that was not asked.
+    std::optional<Rewriting> compaction{};
+
+    /// The time from which every version reads, and can be asked for by its time. Nothing if the latest does not.
     [[nodiscard]] std::optional<Time> readable_since() const {
         const auto broken =
             std::find_if(history.rbegin(), history.rend(), [](const HistoryPoint& point) { return !point.readable; });
-        return broken == history.rbegin() ? std::nullopt : std::optional(broken.base()->time);
+        if (broken == history.rbegin()) {
+            return std::nullopt;
+        }
+        return std::max(broken.base()->time, travels_since.value_or(Time::min()));
     }
 
     /// The log's size over the time that it covers, counted as a day at least.
@@ -62,6 +72,7 @@ struct Health {
 
 inline void respell(Health& health, const Spelling& spelling) {
     spelling.apply_to(health.plan);
+    spelling.apply_to(health.account.held);
     for (Advice& advice : health.advice) {
         spelling.apply_to(advice.finding);
     }

@@ -3,6 +3,7 @@
 #include <dredge/core/plan.hpp>
 #include <dredge/core/spelling.hpp>
 #include <dredge/lake/jobs/any_job.hpp>
+#include <dredge/lake/outcome.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -59,6 +60,10 @@ struct JobPlan {
     /// The job with all its options. For one of the five it may be absent, and `job` and `settings` overrule it.
     std::optional<AnyJob> definition{};
     std::optional<Change> change{};
+    /// It comes after a rewrite, and may then also delete what that has replaced. A saved plan never does.
+    bool is_provisional = false;
+    /// What a policy set, and where. These are among the plan's `settings` too.
+    std::vector<Setting> from_policy{};
 
     [[nodiscard]] std::string_view name() const {
         return job == Job::other && definition ? definition->name() : to_string(job);
@@ -71,6 +76,8 @@ struct JobPlan {
         const bool is_cleaner = job == Job::other && definition ? definition->is_cleaner() : job != Job::checkpoint;
         return !is_cleaner || plan.file_count() != 0 || !plan.versions_lost.empty() || plan.changes_metadata;
     }
+
+    [[nodiscard]] Outcome outcome() const { return has_work() ? Outcome::planned : Outcome::nothing_to_do; }
 };
 
 struct JobReceipt {
@@ -78,9 +85,24 @@ struct JobReceipt {
     Receipt receipt{};
     std::optional<AnyJob> definition{};
     std::optional<Change> change{};
+    bool changed_metadata = false;  ///< As `Plan::changes_metadata` foresaw.
 
     [[nodiscard]] std::string_view name() const { return definition ? definition->name() : to_string(job); }
     [[nodiscard]] std::size_t file_count() const { return receipt.removed.size(); }
+
+    [[nodiscard]] Outcome outcome() const {
+        const bool has_acted =
+            change ? change->is_needed : file_count() != 0 || !receipt.versions_lost.empty() || changed_metadata;
+        if (!receipt.ok()) {
+            return Outcome::failed;
+        }
+        return has_acted ? Outcome::done : Outcome::nothing_to_do;
+    }
+
+    /// `trashed` is whether its run used the trash.
+    [[nodiscard]] bool went_to_trash(bool trashed) const {
+        return trashed && !(definition && definition->skips_trash());
+    }
 };
 
 /// What a table's plan and its receipt both tell.
@@ -92,6 +114,34 @@ struct TableOutcome {
     std::vector<std::string> notices{};
     std::optional<Error> error{};
     ReasonCode skip_code{};
+    /// `error` is that of the first job that failed, or else of the first that was refused.
+    std::vector<Setback> setbacks{};
+
+    [[nodiscard]] std::uint64_t deferred_bytes() const {
+        std::uint64_t total = 0;
+        for (const Setback& setback : setbacks) {
+            total += setback.bytes;
+        }
+        return total;
+    }
+
+    /// The table's, given those of the jobs that it has.
+    template <class Jobs>
+    [[nodiscard]] Outcome outcome_with(const Jobs& jobs) const {
+        const auto has = [&](Outcome outcome) {
+            return std::ranges::any_of(jobs, [&](const auto& job) { return job.outcome() == outcome; });
+        };
+        if (has(Outcome::failed) || error) {
+            return has(Outcome::failed) ? Outcome::failed : outcome_of(*error);
+        }
+        if (has(Outcome::done) || has(Outcome::planned)) {
+            return has(Outcome::done) ? Outcome::done : Outcome::planned;
+        }
+        if (std::ranges::count(setbacks, Outcome::deferred, &Setback::outcome) != 0) {
+            return Outcome::deferred;
+        }
+        return skip_reason.empty() && setbacks.empty() ? Outcome::nothing_to_do : Outcome::skipped;
+    }
 };
 
 struct TablePlan : TableOutcome {
@@ -100,6 +150,10 @@ struct TablePlan : TableOutcome {
     std::shared_ptr<const dredge::detail::Claims> claims{};
     /// Its metadata as the planning read it, so that `apply_sweep` fetches only what is new.
     std::shared_ptr<dredge::detail::ReadCache> reads{};
+    /// What to know before it is applied, as whole sentences. A receipt does not repeat them.
+    std::vector<std::string> cautions{};
+
+    [[nodiscard]] Outcome outcome() const { return outcome_with(jobs); }
 
     [[nodiscard]] std::uint64_t bytes() const {
         std::uint64_t total = 0;
@@ -127,7 +181,7 @@ struct TablePlan : TableOutcome {
     }
 };
 
-/// The jobs that ran. After one that fails or is stopped, the table's later jobs do not run.
+/// The jobs that ran. One that did not is among the `setbacks`.
 struct TableReceipt : TableOutcome {
     std::vector<JobReceipt> jobs{};
 
@@ -143,8 +197,29 @@ struct TableReceipt : TableOutcome {
         return total;
     }
 
+    [[nodiscard]] Outcome outcome() const { return outcome_with(jobs); }
+
     /// What was deleted, unless the trash or the store still holds it.
-    [[nodiscard]] std::uint64_t freed_bytes(bool trashed) const { return trashed || is_still_stored() ? 0 : bytes(); }
+    [[nodiscard]] std::uint64_t freed_bytes(bool trashed) const {
+        return is_still_stored() ? 0 : bytes() - trashed_bytes(trashed);
+    }
+
+    [[nodiscard]] std::uint64_t trashed_bytes(bool trashed) const {
+        std::uint64_t total = 0;
+        for (const JobReceipt& job : jobs) {
+            total += job.went_to_trash(trashed) ? job.receipt.bytes() : 0;
+        }
+        return total;
+    }
+
+    /// What its rewrites have read and replaced.
+    [[nodiscard]] std::uint64_t rewritten_bytes() const {
+        std::uint64_t total = 0;
+        for (const JobReceipt& job : jobs) {
+            total += job.change && job.change->rewriting ? job.change->rewriting->bytes_in : 0;
+        }
+        return total;
+    }
 
     [[nodiscard]] std::size_t file_count() const {
         std::size_t count = 0;
@@ -172,12 +247,15 @@ struct TableReceipt : TableOutcome {
 inline void respell(JobPlan& job, const Spelling& spelling) { spelling.apply_to(job.plan); }
 inline void respell(JobReceipt& job, const Spelling& spelling) { spelling.apply_to(job.receipt); }
 
-template <std::derived_from<TableOutcome> Outcome>
-void respell(Outcome& table, const Spelling& spelling) {
+inline void respell(Setback& setback, const Spelling& spelling) { spelling.apply_to(setback.reason.text); }
+
+template <std::derived_from<TableOutcome> Result>
+void respell(Result& table, const Spelling& spelling) {
     spelling.apply_to(table.skip_reason);
     spelling.apply_to(table.notices);
     spelling.apply_to(table.error);
     spelling.apply_to(table.jobs);
+    spelling.apply_to(table.setbacks);
 }
 
 }  // namespace dredge::lake

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <dredge/codec/row_report.hpp>
+#include <dredge/lake/doctor.hpp>
 #include <dredge/lake/health.hpp>
+#include <dredge/lake/history.hpp>
+#include <dredge/lake/policy.hpp>
 #include <dredge/lake/requests.hpp>
 #include <dredge/lake/undo.hpp>
 #include <dredge/table/json.hpp>
@@ -30,6 +33,9 @@ void write_json(const SweepOutcome& outcome, const std::function<void(std::strin
 [[nodiscard]] JsonValue as_json(const Health& table);
 [[nodiscard]] JsonValue as_json(std::span<const Health> report);
 
+[[nodiscard]] JsonValue as_json(const Checkup& checkup);
+[[nodiscard]] JsonValue as_json(const PolicyCheck& check);
+[[nodiscard]] JsonValue as_json(const RunHistory& history);
 [[nodiscard]] JsonValue as_json(std::span<const TrashedRun> runs);
 [[nodiscard]] JsonValue as_json(std::string_view run, std::span<const UndoReceipt> receipts);
 
@@ -39,4 +45,5 @@ void write_json(const SweepOutcome& outcome, const std::function<void(std::strin
 
 #ifndef DREDGE_SEPARATE_COMPILATION
 #include <dredge/lake/detail/impl/json.hpp>
+#include <dredge/lake/detail/impl/report_json.hpp>
 #endif

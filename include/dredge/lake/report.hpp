@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dredge/lake/health.hpp>
+#include <dredge/lake/doctor.hpp>
 
 #include <span>
 #include <string>
@@ -10,6 +10,7 @@ namespace dredge::lake {
 
 /// One page with a sortable table and charts. It loads nothing from anywhere.
 [[nodiscard]] std::string html_report(std::span<const Health> tables, std::string_view title, Time now);
+[[nodiscard]] std::string html_report(const Checkup& checkup, std::string_view title, Time now);
 
 }  // namespace dredge::lake
 

@@ -3,6 +3,7 @@
 #include <dredge/lake/jobs.hpp>
 #include <dredge/lake/sweep_options.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -53,6 +54,11 @@ struct SweepRequest {
     std::function<void(std::size_t, std::size_t)> apply_progress{};
     /// Without this, plans that are applied keep only the count and the size of their files, which halves the memory.
     bool keeps_planned_files = true;
+    /// The folder for the receipts of applied sweeps. With a policy file and a root, the default is `history_folder`
+    /// there.
+    std::optional<std::string> history{};
+    /// Makes a failure of a pattern that matches nothing, of a skipped table or job, and of one that cannot be read.
+    bool is_strict = false;
 };
 
 struct SweepOutcome {
@@ -61,6 +67,36 @@ struct SweepOutcome {
     std::string run{};  ///< Empty unless the plans were applied.
     bool trashed = false;
     bool cancelled = false;
+    Time started{};
+    Time finished{};
+    /// Of the whole sweep, as whole sentences.
+    std::vector<std::string> notices{};
+    /// What ended it before any table was changed. Only a stored receipt and the metrics have one: `sweep` throws it.
+    std::optional<Error> error{};
+    std::size_t unmatched_patterns = 0;
+    std::size_t unlisted_folders = 0;
+    /// Why a strict sweep has failed, beyond its tables' own failures.
+    std::vector<std::string> strict_failures{};
+
+    /// Of the tables.
+    [[nodiscard]] std::size_t count(Outcome outcome) const {
+        return static_cast<std::size_t>(run.empty() ? std::ranges::count(plans, outcome, &TablePlan::outcome)
+                                                    : std::ranges::count(receipts, outcome, &TableReceipt::outcome));
+    }
+
+    /// The worst of them.
+    [[nodiscard]] Outcome outcome() const {
+        if (error || cancelled || unlisted_folders != 0 || !strict_failures.empty()) {
+            return error ? outcome_of(*error) : Outcome::failed;
+        }
+        using enum Outcome;
+        for (const Outcome each : {failed, refused, done, planned, deferred, nothing_to_do, skipped}) {
+            if (count(each) != 0) {
+                return each;
+            }
+        }
+        return nothing_to_do;
+    }
 
     /// What was deleted, but for that which the trash or the store still holds.
     [[nodiscard]] std::uint64_t freed_bytes() const {
@@ -80,6 +116,9 @@ inline void respell(JobOutcome& outcome, const Spelling& spelling) {
 inline void respell(SweepOutcome& outcome, const Spelling& spelling) {
     spelling.apply_to(outcome.plans);
     spelling.apply_to(outcome.receipts);
+    spelling.apply_to(outcome.notices);
+    spelling.apply_to(outcome.error);
+    spelling.apply_to(outcome.strict_failures);
 }
 
 }  // namespace dredge::lake

@@ -2,6 +2,8 @@
 
 #include <dredge/fs/stores.hpp>
 #include <dredge/iceberg/table_handle.hpp>
+#include <dredge/lake/doctor.hpp>
+#include <dredge/lake/history.hpp>
 #include <dredge/lake/requests.hpp>
 #include <dredge/lake/saved_plan.hpp>
 #include <dredge/lake/tables.hpp>
@@ -56,8 +58,14 @@ public:
     /// Plans one job on the table of that name, and saves or applies the plan as the request says.
     [[nodiscard]] JobOutcome run(const AnyJob& job, const std::string& name, const JobRequest& request = {}) const;
 
-    /// The same for every job on every table of a lake that `find` gave.
+    /// The same for every job on every table of a lake that `find` gave. It stores the receipt if the request says so.
     [[nodiscard]] SweepOutcome sweep(const Lake& lake, const SweepRequest& request = {}) const;
+
+    /// The stored receipts in `folder`, or else in the usual place under `root`.
+    [[nodiscard]] RunHistory history(const std::optional<std::string>& root,
+                                     const std::optional<std::string>& folder = {}) const;
+    [[nodiscard]] Location history_place(const std::optional<std::string>& root,
+                                         const std::optional<std::string>& folder) const;
 
     [[nodiscard]] SavedPlan read_plan(const std::string& file) const;
 
@@ -75,6 +83,9 @@ private:
     [[nodiscard]] SweepOutcome carry_out(std::span<const Table> tables, std::vector<TablePlan> plans,
                                          const SweepRequest& request) const;
 
+    [[nodiscard]] SweepOutcome plan_and_carry_out(const Lake& lake, const SweepRequest& request) const;
+    void keep_receipt(const Lake& lake, const SweepRequest& request, SweepOutcome& outcome) const;
+
     SessionOptions options_;
 };
 
@@ -82,4 +93,5 @@ private:
 
 #ifndef DREDGE_SEPARATE_COMPILATION
 #include <dredge/lake/detail/impl/session.hpp>
+#include <dredge/lake/detail/impl/session_sweeps.hpp>
 #endif

@@ -10,9 +10,9 @@
 
 namespace dredge::lake {
 
-/// Plans each table's jobs under its own retention, in parallel, and changes nothing. It holds each
+/// Plans each table's jobs under its own retention or a policy, in parallel, and changes nothing. It holds each
 /// file that another table in sight needs. A table that cannot be planned has an `error`. Shared
-/// folders, other systems' views, guesses and Hudi tables have a `skip_reason`.
+/// folders, other systems' views, guesses, and tables that forbid cleaning or have no job get a `skip_reason`.
 [[nodiscard]] std::vector<TablePlan> plan_sweep(const AnyClock& clock, std::span<const Table> tables,
                                                 const SweepOptions& options = {});
 
@@ -26,7 +26,7 @@ template <Clock C>
 void check_limits(std::span<const TablePlan> plans, const SweepOptions& options);
 
 /// Carries out plans, fresh or saved. Each job is planned again, and deletes only what is in both.
-/// `tables[i]` gives access to the table of `plans[i]`. One table's failure does not stop the rest.
+/// `tables[i]` gives access to the table of `plans[i]`. A failure stops only the jobs that depend on it.
 ///
 /// The tables in sight are read again before and after. A file that went and that one of them now
 /// needs is brought back from the trash, or else listed as `lost`.

@@ -65,7 +65,8 @@ struct Sight {
     std::vector<std::string> places{};  ///< The root and the data locations: where files may be deleted.
     std::vector<Failure> unlisted{};    ///< Folders and namespaces that may hide more tables.
     std::vector<std::string> data_locations{};
-    bool has_catalog = false;  ///< All the tables of a catalog are here.
+    bool has_catalog = false;   ///< All the tables of a catalog are here.
+    std::optional<AnyFs> fs{};  ///< That of the root.
 };
 
 struct Lake {
@@ -76,6 +77,7 @@ struct Lake {
     std::vector<Failure> forbidden{};  ///< The catalog's namespaces that could not be listed.
     /// Delta and Hudi tables that the catalog lists outside the root and the data locations.
     std::vector<std::string> out_of_reach{};
+    std::vector<std::string> unused_includes{};
 };
 
 }  // namespace dredge::lake

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace dredge {
@@ -35,6 +36,13 @@ struct Inventory {
 
     std::uint64_t unmerged_bytes = 0;   ///< Of the live files: Hudi's logs, which each read must merge.
     std::uint64_t cleanable_bytes = 0;  ///< What a Hudi clean would free under Hudi's default policy.
+
+    /// The stored files of the latest version, and those that only earlier ones need. Each path is relative to the
+    /// table, or whole for a file outside it.
+    std::vector<std::string> live_paths{};
+    std::vector<std::string> history_paths{};
+    /// Before this, a time leads to no version or to a wrong one, even if `history` has older versions that read.
+    std::optional<Time> travels_since{};
 
     void add_live_file(std::uint64_t bytes) {
         ++live_files;

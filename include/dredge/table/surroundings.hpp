@@ -19,9 +19,12 @@ struct Surroundings {
     std::function<std::string(std::string_view path)> reason_to_keep{};
     /// Added to the plan's.
     std::vector<std::string> notices{};
+    /// Like `reason_to_keep`, for any other cause.
+    std::function<Reason(std::string_view path)> other_reason{};
 
     [[nodiscard]] Reason why_kept(std::string_view path) const {
-        return {"needed_by_other_table"_code, reason_to_keep ? reason_to_keep(path) : std::string()};
+        Reason needed{"needed_by_other_table"_code, reason_to_keep ? reason_to_keep(path) : std::string()};
+        return needed.empty() && other_reason ? other_reason(path) : needed;
     }
 };
 

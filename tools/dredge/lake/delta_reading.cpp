@@ -119,6 +119,7 @@ void show_versions(const Console& console, const std::string& table, const delta
 
 void add_delta_reading(Command& group) {
     static DeltaReadingFlags flags;
+    static bool is_strict = false;
 
     Command inspect = group.command("inspect", "Show a table's protocol, properties and files",
                                     "dredge delta inspect lake/orders --as-of 2025-03-31");
@@ -140,10 +141,15 @@ void add_delta_reading(Command& group) {
         .command("versions", "Say which versions can really be read, and why the others cannot",
                  "dredge delta versions lake/orders")
         .argument("TABLE", flags.table, "A path or a URL")
+        .flag("--strict", is_strict, "Fail if the latest version cannot be read")
         .run([](Console& console) {
             const Location location = open(flags.table);
-            show_versions(console, location.path,
-                          delta::check_versions(location.fs, location.path, {.threads = console.threads}));
+            const delta::Versions report =
+                delta::check_versions(location.fs, location.path, {.threads = console.threads});
+            show_versions(console, location.path, report);
+            if (is_strict && (report.versions.empty() || !report.versions.back().readable())) {
+                console.fail_strictly({"The latest version cannot be read."});
+            }
         });
 }
 

@@ -5,6 +5,7 @@
 
 #include "lake/flags.hpp"
 #include "lake/groups.hpp"
+#include "lake/rewriting.hpp"
 #include "storage.hpp"
 
 #include <fmt/ranges.h>
@@ -41,11 +42,9 @@ void show_tables(const Console& console, lake::Lake lake) {
     Console::table(rows);
 }
 
-void show_advice(const Console& console, const std::vector<lake::Health>& report) {
-    constexpr std::size_t most_tables = 10;
-    std::size_t advised = 0;
+void show_advice(const std::vector<lake::Health>& report) {
     for (const lake::Health& table : report) {
-        if (!table.plan.error && (table.advice.empty() || (++advised > most_tables && !console.verbose))) {
+        if (!table.plan.error && table.advice.empty()) {
             continue;
         }
         Console::line();
@@ -60,14 +59,38 @@ void show_advice(const Console& console, const std::vector<lake::Health>& report
             }
         }
     }
-    if (advised > most_tables && !console.verbose) {
-        Console::line(fmt::format("\u2026and advice for {} more; see --verbose", advised - most_tables));
+}
+
+void show_account(const lake::Checkup& checkup) {
+    Rows rows;
+    const auto add = [&](const std::string& name, std::uint64_t bytes, const std::string& remark) {
+        rows.push_back({name, format_bytes(bytes),
+                        checkup.price ? fmt::format("{:.2f} a month", checkup.monthly_cost(bytes)) : "", remark});
+    };
+    for (const lake::BytePart part : lake::all_byte_parts) {
+        if (checkup.account.of(part) != 0) {
+            add(std::string(lake::label_of(part)), checkup.account.of(part), "");
+        }
+        for (const Held& held : part == lake::BytePart::held ? checkup.account.held : std::vector<Held>{}) {
+            add("", held.bytes, held.reason);
+        }
+    }
+    add("in all", checkup.account.total(), "");
+    Console::line();
+    Console::heading("Where the bytes are");
+    Console::table(rows, "lrr");
+    if (const lake::Rewriting gain = checkup.compaction(); gain.files_in != 0) {
+        Console::line(fmt::format("A compaction would rewrite {} ({}) as about {} ({}).",
+                                  format_count(gain.files_in, "file"), format_bytes(gain.bytes_in), gain.files_out,
+                                  format_bytes(gain.bytes_out)));
     }
 }
 
-void show_health(const Console& console, const std::string& title, const std::vector<lake::Health>& report) {
+void show_health(const Console& console, const std::string& title, const lake::Checkup& checkup) {
+    const std::vector<lake::Health>& report = checkup.tables;
+    std::ranges::for_each(checkup.notices, Console::notice);
     if (console.json) {
-        Console::print(lake::as_json(report));
+        Console::print(lake::as_json(checkup));
         return;
     }
     std::uint64_t reclaimable = 0;
@@ -88,14 +111,17 @@ void show_health(const Console& console, const std::string& title, const std::ve
     Console::heading(fmt::format("{}: a sweep would free {} in {}", title, format_bytes(reclaimable),
                                  format_count(report.size(), "table")));
     Console::table(rows, "llrrrrrrrr");
-    show_advice(console, report);
+    show_account(checkup);
+    show_advice(report);
 }
 
 }  // namespace
 
 void add_surveys(Command& root) {
     static ScopeFlags scope;
+    static PolicyFlags policy;
     static std::optional<std::string> html;
+    static std::optional<double> price;
 
     Command tables = root.command("tables", "Find the Delta, Iceberg and Hudi tables of a lake",
                                   "dredge tables s3://lake --exclude 'scratch/*'");
@@ -106,19 +132,26 @@ void add_surveys(Command& root) {
     Command doctor = root.command("doctor", "Rank tables by reclaimable bytes and say what would help; changes nothing",
                                   "dredge doctor s3://lake --html report.html");
     scope.add_to(doctor);
+    policy.add_to(doctor);
+    doctor.option("--price", price, "What storing a GiB for a month costs, such as 0.023; shows what each part costs");
     doctor.option("--html", html, "Also write the report as one web page").run([](Console& console) {
-        const lake::Session session = start_session(console, scope.catalog);
-        const lake::Lake lake = session.find(scope.with_root());
         const lake::DoctorOptions options{.catalog_arguments = scope.catalog.arguments(),
                                           .threads = console.threads,
-                                          .progress = Console::progress_bar("Examining")};
-        const auto report = spelt(lake::examine(SystemClock{}, lake.tables, options));
+                                          .progress = Console::progress_bar("Examining"),
+                                          .policy = policy.policy(),
+                                          .rewrites = rewrite_jobs(),
+                                          .price = price,
+                                          .is_strict = policy.is_strict};
+        const lake::Session session = start_session(console, scope.catalog);
+        const lake::Lake lake = session.find(scope.with_root());
+        const lake::Checkup checkup = spelt(lake::examine_lake(session.options().clock, lake, options));
         const std::string title =
             scope.roots.empty() ? iceberg::without_password(scope.catalog.url.value_or("")) : lake.sight->root;
         if (html) {
-            session.write_output(*html, lake::html_report(report, title, SystemClock::now()));
+            session.write_output(*html, lake::html_report(checkup, title, SystemClock::now()));
         }
-        show_health(console, title, report);
+        show_health(console, title, checkup);
+        console.fail_strictly(checkup.strict_failures);
     });
 }
 

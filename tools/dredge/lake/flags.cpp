@@ -1,7 +1,11 @@
 #include <dredge/core/duration.hpp>
+#include <dredge/lake/jobs/runner.hpp>
+#include <dredge/lake/shell.hpp>
 
 #include "lake/connect.hpp"
 #include "lake/flags.hpp"
+#include "lake/policies.hpp"
+#include "lake/rewriting.hpp"
 #include "storage.hpp"
 
 #include <optional>
@@ -63,9 +67,12 @@ void report_search(Console& console, const lake::Lake& found) {
                         ", such as " + format_quoted(found.out_of_reach.front()) +
                         ". To include them, name their place as ROOT or with --data-location.");
     }
-    for (const std::string& pattern : found.unused_excludes) {
-        Console::notice("--exclude " + format_quoted(pattern) +
-                        " matches no table. Patterns start at ROOT, or are absolute.");
+    for (const auto& [flag, patterns] :
+         {std::pair{"--include ", &found.unused_includes}, {"--exclude ", &found.unused_excludes}}) {
+        for (const std::string& pattern : *patterns) {
+            Console::notice(flag + format_quoted(pattern) +
+                            " matches no table. Patterns start at ROOT, or are absolute.");
+        }
     }
 }
 
@@ -141,9 +148,13 @@ lake::Scope ScopeFlags::with_root() const {
     return result;
 }
 
-void TableFlags::add_to(Command& command, bool& ignore_totals) {
+void TableFlags::add_to(Command& command) {
     command.argument("TABLE", table, "A table's folder, a metadata file, or NAMESPACE.TABLE with --catalog");
     catalog.add_to(command);
+}
+
+void TableFlags::add_to(Command& command, bool& ignore_totals) {
+    add_to(command);
     command.flag("--ignore-totals", ignore_totals,
                  "Trust a manifest list that has fewer files than its snapshot's summary");
 }
@@ -153,6 +164,32 @@ lake::Session TableFlags::start(Console& console) const {
         throw Error(ErrorKind::invalid_argument, "", catalog.arguments().front() + " needs --catalog");
     }
     return start_session(console, catalog);
+}
+
+void PolicyFlags::add_to(Command& command) {
+    command.option("--policy", file, "A TOML file of jobs, settings and budgets; see 'dredge policy init'")
+        .option("--jobs", jobs, "Only these, such as compact,vacuum; they run in a safe order")
+        .flag("--strict", is_strict, "Fail if a pattern matches nothing, or a table is skipped or cannot be read");
+}
+
+std::shared_ptr<const lake::Policy> PolicyFlags::policy() const {
+    if (!file && jobs.empty()) {
+        return nullptr;
+    }
+    lake::Policy result = file ? read_policy_file(*file) : lake::Policy{.jobs = lake::sweep_jobs(rewrite_jobs())};
+    result.only_jobs = jobs.empty() ? std::nullopt : std::optional(jobs);
+    lake::validate(result);
+    return std::make_shared<const lake::Policy>(std::move(result));
+}
+
+std::string undo_line(const std::string& place, const std::string& run, const CatalogFlags& catalog) {
+    std::vector<std::string> words{"dredge", "undo"};
+    std::ranges::copy(catalog.arguments(), std::back_inserter(words));
+    if (place.starts_with('-')) {
+        words.emplace_back("--");
+    }
+    words.insert(words.end(), {place, run});
+    return lake::shell_line(words);
 }
 
 void add_intent_flags(Command& command, lake::Intent& intent) {

@@ -5,6 +5,7 @@
 #include "command.hpp"
 #include "console.hpp"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,9 +50,24 @@ struct TableFlags {
     std::string table;
     CatalogFlags catalog;
 
+    void add_to(Command& command);
     void add_to(Command& command, bool& ignore_totals);
     [[nodiscard]] lake::Session start(Console& console) const;
 };
+
+/// --policy, --jobs and --strict.
+struct PolicyFlags {
+    std::optional<std::string> file;
+    std::vector<std::string> jobs;
+    bool is_strict = false;
+
+    void add_to(Command& command);
+    /// Null if neither a file nor jobs were given.
+    [[nodiscard]] std::shared_ptr<const lake::Policy> policy() const;
+};
+
+/// The command that undoes a run, ready to paste.
+[[nodiscard]] std::string undo_line(const std::string& place, const std::string& run, const CatalogFlags& catalog);
 
 void add_intent_flags(Command& command, lake::Intent& intent);
 void add_hudi_writer_flags(Command& command, bool& no_writers, std::optional<std::string>& time_zone);

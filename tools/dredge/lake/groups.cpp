@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "lake/groups.hpp"
+#include "lake/policies.hpp"
 #include "lake/rewriting.hpp"
 
 namespace dredge::cli {
@@ -21,6 +22,8 @@ void add_lake_commands(Command& root) {
     add_iceberg_rewrites(iceberg);
     add_surveys(root);
     add_sweeps(root);
+    add_policy_commands(root);
+    add_history(root);
     add_trash(root);
     add_merge(root);
 }

@@ -6,6 +6,7 @@ namespace dredge::cli {
 
 void add_delta_jobs(Command& group);
 void add_delta_reading(Command& group);
+void add_history(Command& root);
 void add_hudi_reading(Command& group);
 void add_hudi_jobs(Command& group);
 void add_iceberg_jobs(Command& group);

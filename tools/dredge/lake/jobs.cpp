@@ -1,3 +1,4 @@
+#include <dredge/lake/jobs/housekeeping.hpp>
 #include <dredge/lake/jobs/runner.hpp>
 #include <dredge/lake/json.hpp>
 
@@ -33,8 +34,10 @@ void run_one_job(Console& console, const lake::AnyJob& job, const TableFlags& ta
     const lake::JobOutcome outcome = spelt(session.run(job, target.table, request));
     const auto json = [&] { return as_json(outcome); };
     if (const auto& done = outcome.receipt) {
+        const std::string place = target.catalog.url ? target.table : done->receipt.root;
         done->change ? show_change(console, done->receipt, *done->change, outcome)
-                     : show(console, done->receipt, json, outcome.trash_run);
+                     : show(console, done->receipt, json,
+                            outcome.trash_run.empty() ? "" : undo_line(place, outcome.trash_run, target.catalog));
         return;
     }
     const lake::JobPlan& planned = outcome.plan.value();
@@ -59,7 +62,11 @@ struct JobCommand {
                        "Keep what any table under this folder needs; the table's data there may be deleted");
         if constexpr (Job::format == RootKind::iceberg) {
             add_data_locations_flag(command, request.data_locations);
-            target.add_to(command, job.options.ignore_totals);
+            if constexpr (requires { job.options.ignore_totals; }) {
+                target.add_to(command, job.options.ignore_totals);
+            } else {
+                target.add_to(command);
+            }
         }
     }
 };
@@ -71,6 +78,20 @@ JobCommand<Job>& add_job(Command& group, const std::string& description, const s
         std::make_shared<JobCommand<Job>>(JobCommand<Job>{group.command(std::string(Job::name), description, example)});
     state->command.run([state](Console& console) { run_one_job(console, state->job, state->target, state->request); });
     return *state;
+}
+
+template <RootKind Format>
+void add_leftovers(Command& group) {
+    auto& leftovers = add_job<lake::Leftovers<Format>>(
+        group, "Delete what crashed writers have staged, such as _temporary/",
+        "dredge " + std::string(to_string(Format)) + " leftovers lake/orders --older-than 7d --apply");
+    if constexpr (Format != RootKind::iceberg) {
+        leftovers.add_path();
+    }
+    leftovers.command
+        .option("--older-than", leftovers.job.options.older_than, "Spare writes newer than this; the default is 7 days")
+        .flag("--force", leftovers.job.options.force, "Allow an age under 24 hours");
+    leftovers.add_cleaner_flags();
 }
 
 }  // namespace
@@ -98,6 +119,7 @@ void add_delta_jobs(Command& group) {
                                                  "dredge delta checkpoint lake/orders --apply");
     checkpoint.add_path();
     checkpoint.command.flag("--apply", checkpoint.request.intent.apply, "Write it, instead of showing the plan");
+    add_leftovers<RootKind::delta>(group);
 }
 
 void add_hudi_jobs(Command& group) {
@@ -112,6 +134,7 @@ void add_hudi_jobs(Command& group) {
                 "The table's URL as its writers spell it; the default is that of an earlier clean");
     add_hudi_writer_flags(clean.command, options.no_writers, options.time_zone);
     clean.add_cleaner_flags();
+    add_leftovers<RootKind::hudi>(group);
 }
 
 void add_iceberg_jobs(Command& group) {
@@ -135,6 +158,7 @@ void add_iceberg_jobs(Command& group) {
         .flag("--force", options.force, "Allow an age under 24 hours")
         .flag("--unknown-files", options.unknown_files, "Also delete old orphans that Iceberg's writers do not make");
     orphans.add_cleaner_flags();
+    add_leftovers<RootKind::iceberg>(group);
 }
 
 }  // namespace dredge::cli

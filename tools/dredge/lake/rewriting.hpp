@@ -15,7 +15,12 @@ void add_hudi_rewrites(Command& group);
 void add_iceberg_rewrites(Command& group);
 void add_iceberg_rows(Command& group);
 
-/// The jobs that a saved plan may name, beyond the standard ones.
+/// Tunes the allocator. Call it before any thread starts.
+void prepare_for_rewrites(bool is_on_store);
+
+/// Those that a sweep may run.
 [[nodiscard]] std::vector<lake::AnyJob> rewrite_jobs();
+/// Those that a saved plan may name, beyond the cleaners.
+[[nodiscard]] std::vector<lake::AnyJob> saved_plan_jobs();
 
 }  // namespace dredge::cli

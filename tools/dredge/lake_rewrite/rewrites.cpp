@@ -1,7 +1,5 @@
 #include <dredge/fs/stores.hpp>
-#include <dredge/lake/jobs/compact.hpp>
-#include <dredge/lake/jobs/compact_hudi.hpp>
-#include <dredge/lake/jobs/compact_iceberg.hpp>
+#include <dredge/lake/jobs/rewrites.hpp>
 #include <dredge/lake/json.hpp>
 
 #include "lake/flags.hpp"
@@ -22,20 +20,6 @@
 namespace dredge::cli {
 
 namespace {
-
-/// A rewrite frees a batch of inputs and reads the next. Left alone, glibc would fault all of it in again each time.
-/// A store is read by many threads in turn, and each would keep a heap of its own.
-/// Arrow's own allocator keeps about as much again as is in use, which --memory cannot afford.
-void keep_freed_memory([[maybe_unused]] bool is_on_store) {
-    ::setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);  // NOLINT(concurrency-mt-unsafe): no thread has started yet.
-#ifdef __GLIBC__
-    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe)
-    ::mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
-    if (is_on_store) {
-        ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe)
-    }
-#endif
-}
 
 void show_groups(const Console& console, const Json& groups) {
     constexpr std::size_t most_groups = 20;
@@ -83,7 +67,7 @@ void show_rewrite(Console& console, const lake::JobOutcome& outcome) {
     show_groups(console, change.fields.value("groups", Json::array()));
     Console::heading(change.summary);
     show_conflicts(change.fields.value("conflicts", Json::array()));
-    show_held(findings);
+    show_held(console, findings);
     if (outcome.receipt) {
         show_ending(console, outcome.receipt->receipt);
     } else if (change.is_needed) {
@@ -113,7 +97,7 @@ struct RewriteCommand {
         command.flag("--apply", request.intent.apply, "Carry the plan out, instead of showing it")
             .option("--save-plan", request.intent.save_plan, "Write the plan to this file, for 'dredge apply'")
             .run([this](Console& console) {
-                keep_freed_memory(!is_local(target.table) || target.catalog.url);
+                prepare_for_rewrites(!is_local(target.table) || target.catalog.url);
                 request.on_start = [&] { return console.apply_options("Rewriting"); };
                 show_rewrite(console, spelt(target.start(console).run(job, target.table, request)));
             });
@@ -146,6 +130,20 @@ void add_compaction_flags(Command& command, Options& options, const std::string&
 }
 
 }  // namespace
+
+/// A rewrite frees a batch of inputs and reads the next. Left alone, glibc would fault all of it in again each time.
+/// A store is read by many threads in turn, and each would keep a heap of its own.
+/// Arrow's own allocator keeps about as much again as is in use, which --memory cannot afford.
+void prepare_for_rewrites([[maybe_unused]] bool is_on_store) {
+    ::setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);  // NOLINT(concurrency-mt-unsafe): no thread has started yet.
+#ifdef __GLIBC__
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe)
+    ::mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
+    if (is_on_store) {
+        ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe)
+    }
+#endif
+}
 
 void add_iceberg_rewrites(Command& group) {
     static RewriteCommand<lake::CompactIceberg> compaction;
@@ -197,9 +195,12 @@ void add_delta_rewrites(Command& group) {
     restoration.add_to(restore);
 }
 
-std::vector<lake::AnyJob> rewrite_jobs() {
-    return {lake::CompactDelta{}, lake::RestoreDelta{}, lake::CompactIceberg{}, lake::CompactManifests{},
-            lake::CompactHudi{}};
+std::vector<lake::AnyJob> rewrite_jobs() { return lake::rewrite_jobs(); }
+
+std::vector<lake::AnyJob> saved_plan_jobs() {
+    std::vector<lake::AnyJob> jobs = lake::rewrite_jobs();
+    jobs.emplace_back(lake::RestoreDelta{});
+    return jobs;
 }
 
 }  // namespace dredge::cli

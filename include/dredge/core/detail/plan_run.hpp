@@ -192,7 +192,7 @@ private:
 
     void hold_all(std::span<const PlannedFile> files, const Reason& reason) {
         for (const PlannedFile& file : files) {
-            hold(receipt_.held, reason, file.bytes);
+            hold_file(receipt_.held, reason, file.path, file.bytes);
         }
     }
 

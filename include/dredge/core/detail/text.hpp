@@ -5,10 +5,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 // ASCII helpers. None of them depends on the locale.
@@ -107,6 +109,31 @@ inline std::string joined(std::span<const std::string> parts, std::string_view s
     for (const std::string& part : parts) {
         text += &part == parts.data() ? "" : separator;
         text += part;
+    }
+    return text;
+}
+
+/// In any case.
+inline std::size_t edit_distance(std::string_view left, std::string_view right) {
+    std::vector<std::size_t> row(right.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : left) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t i = 1; i < row.size(); ++i) {
+            const std::size_t by_change = diagonal + (to_lower(letter) == to_lower(right[i - 1]) ? 0 : 1);
+            diagonal = std::exchange(row[i], std::min({by_change, row[i] + 1, row[i - 1] + 1}));
+        }
+    }
+    return row.back();
+}
+
+inline std::string to_hex(std::string_view bytes) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string text;
+    for (const char letter : bytes) {
+        const auto byte = static_cast<unsigned char>(letter);
+        text += digits[byte >> 4U];
+        text += digits[byte & 0xFU];
     }
     return text;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/text.hpp>
+#include <dredge/lake/detail/common.hpp>
 #include <dredge/lake/detail/stored_json.hpp>
 
 #include <algorithm>

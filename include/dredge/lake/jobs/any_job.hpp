@@ -27,6 +27,8 @@ public:
     [[nodiscard]] const JobTraits& traits() const { return model_->traits; }
     /// It gives a `Plan` and a `Receipt`, and not a `Change`.
     [[nodiscard]] bool is_cleaner() const { return model_->is_cleaner; }
+    /// It deletes for good, even in a run that uses the trash.
+    [[nodiscard]] bool skips_trash() const { return model_->skips_trash; }
     [[nodiscard]] const std::type_info& type() const { return *model_->type; }
 
     /// An object with every option.
@@ -64,6 +66,7 @@ private:
         RootKind format = RootKind::delta;
         JobTraits traits;
         bool is_cleaner = false;
+        bool skips_trash = false;
         const std::type_info* type = nullptr;
     };
 
@@ -77,6 +80,9 @@ private:
             type = &typeid(J);
             if constexpr (requires { J::traits; }) {
                 traits = J::traits;
+            }
+            if constexpr (requires { job_.skips_trash(); }) {
+                skips_trash = job_.skips_trash();
             }
         }
 

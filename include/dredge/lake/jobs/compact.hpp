@@ -8,8 +8,7 @@
 #include <string_view>
 #include <vector>
 
-// The jobs that commit a change of a Delta table's files. They need the component `lake_rewrite`, and are in no sweep
-// unless a session's list has them.
+// The jobs that commit a change of a Delta table's files. They need the component `lake_rewrite`.
 namespace dredge::lake {
 
 /// `delta::compact`. The options are those of `delta::CompactOptions`, `CommitOptions` and
@@ -17,7 +16,7 @@ namespace dredge::lake {
 struct CompactDelta {
     static constexpr std::string_view name = "compact";
     static constexpr RootKind format = RootKind::delta;
-    static constexpr JobTraits traits{.keeps_log = true};
+    static constexpr JobTraits traits{.keeps_log = true, .rewrites = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<std::uint64_t>, target_size),

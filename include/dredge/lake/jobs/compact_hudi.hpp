@@ -11,11 +11,11 @@
 namespace dredge::lake {
 
 /// `hudi::compact`. The options are those of `hudi::CompactOptions` and `hudi::Writers`. It needs the component
-/// `lake_rewrite`, and is in no sweep unless a session's list has it.
+/// `lake_rewrite`.
 struct CompactHudi {
     static constexpr std::string_view name = "compact";
     static constexpr RootKind format = RootKind::hudi;
-    static constexpr JobTraits traits{.when_refused = "It is not compacted"};
+    static constexpr JobTraits traits{.when_refused = "It is not compacted", .rewrites = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (bool, no_writers), (bool, writers_only_schedule),

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-// Iceberg's rewrites. They need the component `lake_rewrite`, and are in no sweep unless a session's list has them.
+// Iceberg's rewrites. They need the component `lake_rewrite`.
 namespace dredge::lake {
 
 /// `iceberg::compact`. The options are those of `rewrite::CompactOptions` and `rewrite::WriteOptions`. `min_files` is 2
@@ -16,6 +16,7 @@ namespace dredge::lake {
 struct CompactIceberg {
     static constexpr std::string_view name = "compact";
     static constexpr RootKind format = RootKind::iceberg;
+    static constexpr JobTraits traits{.rewrites = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<std::uint64_t>, target_size),
@@ -37,6 +38,7 @@ struct CompactIceberg {
 struct CompactManifests {
     static constexpr std::string_view name = "compact-manifests";
     static constexpr RootKind format = RootKind::iceberg;
+    static constexpr JobTraits traits{.rewrites = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<std::uint64_t>, target_size),

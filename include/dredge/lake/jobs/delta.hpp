@@ -11,7 +11,7 @@ namespace dredge::lake {
 struct Vacuum {
     static constexpr std::string_view name = "vacuum";
     static constexpr RootKind format = RootKind::delta;
-    static constexpr JobTraits traits{.heeds_surroundings = true, .keeps_log = true};
+    static constexpr JobTraits traits{.heeds_surroundings = true, .keeps_log = true, .follows_rewrites = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<Duration>, retention), (bool, force), (bool, log_only),
@@ -23,11 +23,11 @@ struct Vacuum {
     [[nodiscard]] Receipt run(const JobRun& run) const;
 };
 
-/// `delta::write_checkpoint`.
+/// `delta::write_checkpoint`. Like a cleanup, it drops records of removed files, and so comes after a vacuum.
 struct Checkpoint {
     static constexpr std::string_view name = "checkpoint";
     static constexpr RootKind format = RootKind::delta;
-    static constexpr JobTraits traits{.keeps_log = true};
+    static constexpr JobTraits traits{.keeps_log = true, .depends_on = Vacuum::name};
 
     struct Options {};
     Options options{};
@@ -40,7 +40,7 @@ struct Checkpoint {
 struct Cleanup {
     static constexpr std::string_view name = "cleanup";
     static constexpr RootKind format = RootKind::delta;
-    static constexpr JobTraits traits{.heeds_surroundings = true};
+    static constexpr JobTraits traits{.heeds_surroundings = true, .depends_on = Vacuum::name, .follows_rewrites = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<Duration>, retention), (bool, force));

@@ -13,12 +13,13 @@ namespace dredge::lake {
 struct Expire {
     static constexpr std::string_view name = "expire";
     static constexpr RootKind format = RootKind::iceberg;
-    static constexpr JobTraits traits{.heeds_surroundings = true, .deletes_only_named_files = true};
+    static constexpr JobTraits traits{
+        .heeds_surroundings = true, .deletes_only_named_files = true, .follows_rewrites = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<Duration>, older_than),
                                  (std::optional<std::int64_t>, keep_last), (std::vector<std::int64_t>, snapshot_ids),
-                                 (bool, ignore_totals), (bool, drop_unused));
+                                 (bool, ignore_totals), (bool, drop_unused), (std::optional<Duration>, min_retention));
     };
     Options options{};
 

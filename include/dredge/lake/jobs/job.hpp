@@ -24,6 +24,7 @@ struct JobContext {
     /// It is being planned for a sweep, after the jobs that `earlier_jobs` names, which will have run first.
     bool in_sweep = false;
     std::vector<std::string> earlier_jobs{};
+    bool is_after_rewrite = false;  ///< One of those will commit.
 
     /// A plan with no files. Throws `refused` or `unsupported` unless Dredge may delete this table's files.
     [[nodiscard]] Plan empty_plan() const;
@@ -46,6 +47,22 @@ struct JobRun : JobContext {
     [[nodiscard]] AnyFs storage_for(const Plan& plan) const;
 };
 
+/// How much a rewrite reads and writes. In a plan, what it writes is an estimate.
+struct Rewriting {
+    /// Files that are rewritten together.
+    struct Group {
+        std::uint64_t files = 0;
+        std::uint64_t bytes = 0;
+    };
+
+    std::uint64_t files_in = 0;
+    std::uint64_t files_out = 0;
+    std::uint64_t bytes_in = 0;
+    std::uint64_t bytes_out = 0;
+    std::uint64_t rows_purged = 0;
+    std::vector<Group> groups{};
+};
+
 /// What a job that deletes nothing would do, or did.
 struct Change {
     bool is_needed = false;  ///< A sweep leaves out one that is not.
@@ -59,6 +76,10 @@ struct Change {
     bool cancelled = false;
     /// Of a plan: options which bind a later run to what the plan showed. A saved plan has them.
     JsonValue approval = JsonValue::object();
+    /// Of a job that rewrites files. If that has an option `max_rewrite`, a sweep's budget sets it.
+    std::optional<Rewriting> rewriting{};
+    /// A commit's outcome is unknown, so a sweep does no more to the table.
+    bool is_in_doubt = false;
 };
 
 /// How the runner treats a job. The defaults are the careful ones.
@@ -73,17 +94,25 @@ struct JobTraits {
     bool keeps_log = false;
     /// If set, the trash is refused for this reason: an undo would not be real.
     std::string_view why_no_trash{};
+    /// In a sweep it does not run if the job of this name has failed or was refused.
+    std::string_view depends_on{};
+    /// It commits new files in place of old ones.
+    bool rewrites = false;
+    /// It may delete what a rewrite has just replaced, so a sweep plans it again after one.
+    bool follows_rewrites = false;
+    /// A budget takes the files for which this is equal together or not at all. By default, a file and its checksum.
+    std::string (*unit_of)(std::string_view path) = nullptr;
 };
 
 /// A job is one type, which a cleaner's two functions or a writer's complete:
 ///
 /// - `static constexpr std::string_view name`, and `static constexpr RootKind format`. Together they are its identity.
-/// - `options`, a Hana struct of all that it can be told. Its JSON and its saved plans are derived from that. A field
-/// is
-///   a bool, an integer, a string or a `Duration`, or a `std::optional` or a `std::vector` of one.
+/// - `options`, a Hana struct of all that it can be told. Its JSON, its saved plans and its keys in a policy are
+///   derived from that. A field is a bool, an integer, a string or a `Duration`, or a `std::optional` or a
+///   `std::vector` of one.
 /// - `plan(const JobContext&)` changes nothing, and returns a `Plan` or a `Change`.
 /// - `run(const JobRun&)` plans again and acts, and returns a `Receipt` or a `Change`.
-/// - It may add `static constexpr JobTraits traits`.
+/// - It may add `static constexpr JobTraits traits`, and `bool skips_trash()` if it deletes for good in any run.
 template <class J>
 concept JobType = requires(const J& job, const JobContext& context, const JobRun& run) {
     { J::name } -> std::convertible_to<std::string_view>;

@@ -2,6 +2,7 @@
 
 #include <dredge/lake/jobs.hpp>
 #include <dredge/lake/jobs/delta.hpp>
+#include <dredge/lake/jobs/housekeeping.hpp>
 #include <dredge/lake/jobs/hudi.hpp>
 #include <dredge/lake/jobs/iceberg.hpp>
 
@@ -13,6 +14,9 @@ namespace dredge::lake {
 
 /// The jobs of a sweep that names none, in their order and with their default options.
 [[nodiscard]] std::vector<AnyJob> standard_jobs();
+
+/// Every job that a policy may name, in a safe order. `rewrites` are those of `rewrite_jobs()`, or none.
+[[nodiscard]] std::vector<AnyJob> sweep_jobs(std::span<const AnyJob> rewrites = {});
 
 /// Changes nothing. Throws `invalid_argument` if the table is of another format than the job.
 [[nodiscard]] JobPlan plan_job(const AnyJob& job, const JobContext& context);
@@ -30,4 +34,6 @@ void require_undoable(const AnyJob& job, std::string_view table);
 
 #ifndef DREDGE_SEPARATE_COMPILATION
 #include <dredge/lake/detail/impl/runner.hpp>
+
+#include <span>
 #endif

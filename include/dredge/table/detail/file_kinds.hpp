@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/text.hpp>
+#include <dredge/core/path.hpp>
 #include <dredge/core/reason.hpp>
 
 #include <algorithm>
@@ -20,6 +21,12 @@ constexpr bool is_hidden_name(std::string_view name) { return name.starts_with('
 /// The file that Hadoop's ".<name>.crc" belongs to; empty for any other name.
 constexpr std::string_view companion_owner(std::string_view name) {
     return take_prefix(name, ".") && take_suffix(name, ".crc") ? name : "";
+}
+
+/// The path of the file whose checksum this is, or else the path itself.
+inline std::string without_companion(std::string_view path) {
+    const std::string_view owner = companion_owner(base_name(path));
+    return owner.empty() ? std::string(path) : join_path(parent_path(path), owner);
 }
 
 inline std::string companion_name(std::string_view owner) { return "." + std::string(owner) + ".crc"; }

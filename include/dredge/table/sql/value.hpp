@@ -92,17 +92,6 @@ inline bool is_nan(const Value& value) {
     return number != nullptr && std::isnan(*number);
 }
 
-inline std::string to_hex(std::string_view bytes) {
-    constexpr std::string_view digits = "0123456789abcdef";
-    std::string text;
-    for (const char letter : bytes) {
-        const auto byte = static_cast<unsigned char>(letter);
-        text += digits[byte >> 4U];
-        text += digits[byte & 0xFU];
-    }
-    return text;
-}
-
 inline std::optional<std::string> from_hex(std::string_view text) {
     std::string bytes;
     for (; !text.empty(); text.remove_prefix(2)) {

@@ -53,6 +53,9 @@ public:
         if (obstacle_) {
             return *obstacle_;
         }
+        if (first_kept == log_->latest_version()) {
+            return {"latest_version"_code, "expired, but they are the latest version, which always stays"};
+        }
         const auto next = std::ranges::upper_bound(log_->checkpoints(), first_kept, {}, &Checkpoint::version);
         if (next == log_->checkpoints().end()) {
             return {"no_checkpoint"_code,

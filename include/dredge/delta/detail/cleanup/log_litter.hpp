@@ -114,16 +114,17 @@ private:
         const auto referenced = candidates.empty() ? std::nullopt : referenced_sidecars();
         for (const FileInfo* file : candidates) {
             if (!referenced) {
-                hold(plan_->held, {"damaged_checkpoint"_code, "sidecars that a damaged checkpoint may refer to"},
-                     file->bytes);
+                hold_file(plan_->held, {"damaged_checkpoint"_code, "sidecars that a damaged checkpoint may refer to"},
+                          in_log(join_path(sidecar_folder, file->name)), file->bytes);
             } else if (referenced->contains(file->name)) {
                 continue;
             } else if (is_expired(*file, settled)) {
                 add(sidecar_stage, sidecar_folder, *file,
                     {"unreferenced_sidecar"_code, "sidecar of no remaining checkpoint"});
             } else {
-                hold(plan_->held, {"too_young"_code, "unreferenced sidecars within the retention or under a day old"},
-                     file->bytes);
+                hold_file(plan_->held,
+                          {"too_young"_code, "unreferenced sidecars within the retention or under a day old"},
+                          in_log(join_path(sidecar_folder, file->name)), file->bytes);
             }
         }
     }

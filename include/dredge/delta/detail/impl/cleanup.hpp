@@ -40,7 +40,8 @@ inline void hold_remaining(const Log& log, std::int64_t first_kept, Time cutoff,
     for (const LogFile& file : log.files()) {
         if ((file.is(LogKind::commit) || file.is(LogKind::checkpoint)) && file.parsed.version >= first_kept &&
             !log.is_planned(file)) {
-            hold(plan.held, is_expired(file, cutoff) ? why_expired_stay : why_young_stay, file.bytes);
+            hold_file(plan.held, is_expired(file, cutoff) ? why_expired_stay : why_young_stay, in_log(file.name),
+                      file.bytes);
         }
     }
 }

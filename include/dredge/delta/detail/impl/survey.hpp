@@ -48,11 +48,19 @@ inline void take_inventory(TableState& state, Inventory& inventory) {
         }
     }
     index.look_for_files(log.fs(), log.threads());
+    index.for_each([&](const LoggedFile& file) {
+        if (file.exists) {
+            (file.is_live ? inventory.live_paths : inventory.history_paths).emplace_back(file.location.path);
+        }
+    });
     for (const VersionStatus& status : version_statuses(history, index, CommitTimes(log, latest.metadata()))) {
         const auto checkpoints = log.checkpoints_at(status.version);
         const Time fallback = checkpoints.empty() ? Time{} : checkpoints.front().parts.front().modified;
         const Time previous = inventory.history.empty() ? Time{} : inventory.history.back().time;
         inventory.history.push_back({status.timestamp.value_or(std::max(fallback, previous)), status.readable()});
+        if (!inventory.travels_since && status.readable()) {
+            inventory.travels_since = status.timestamp;
+        }
         inventory.missing_files = status.missing_files;
     }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/detail/linkage.hpp>
+#include <dredge/delta/detail/log/properties.hpp>
 #include <dredge/delta/detail/log/table_state.hpp>
 #include <dredge/delta/table.hpp>
 #include <dredge/table/detail/ownership.hpp>
@@ -22,6 +23,16 @@ DREDGE_INLINE std::int64_t Table::version() const { return state_->log().latest_
 DREDGE_INLINE const Protocol& Table::protocol() const { return state_->latest(detail::Reading::table_only).protocol(); }
 
 DREDGE_INLINE const Metadata& Table::metadata() const { return state_->latest(detail::Reading::table_only).metadata(); }
+
+DREDGE_INLINE OwnRetention Table::file_retention() const {
+    const detail::Retention own = detail::Properties(path(), metadata()).file_retention();
+    return {own.length, own.setting.origin};
+}
+
+DREDGE_INLINE OwnRetention Table::log_retention() const {
+    const detail::Retention own = detail::Properties(path(), metadata()).log_retention();
+    return {own.length, own.setting.origin};
+}
 
 DREDGE_INLINE bool Table::is_checkpointed() const {
     const detail::Replay& latest = state_->latest_for_history();

@@ -110,7 +110,7 @@ private:
             const Candidate& candidate = candidates.front();
             PlannedFile file = planned_file(std::string(candidate.path), candidate.bytes, *candidate.reason);
             if (const Reason reason = reason_to_hold(file); !reason.empty()) {
-                hold(plan_.held, reason, file.bytes);
+                hold_file(plan_.held, reason, file.path, file.bytes);
                 continue;
             }
             if (candidate.logged != nullptr) {

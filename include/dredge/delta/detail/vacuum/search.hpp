@@ -149,7 +149,7 @@ private:
             return;
         }
         if (is_needed) {
-            hold(folder.found.held, why_needed(*logged), entry.bytes);
+            hold_file(folder.found.held, why_needed(*logged), join_path(folder.path, entry.name), entry.bytes);
         } else {
             propose(folder, entry, {logged->location.path, &reason_for(logged, folder.path), logged});
         }
@@ -173,21 +173,21 @@ private:
         } else if (options_->unknown_files) {
             propose_as(vacuum_reasons().unknown);
         } else {
-            hold(folder.found.held,
-                 {"unknown_kind"_code,
-                  "not Delta data files, or not where its writers put them; see option `unknown_files`"},
-                 entry.bytes);
+            hold_file(folder.found.held,
+                      {"unknown_kind"_code,
+                       "not Delta data files, or not where its writers put them; see option `unknown_files`"},
+                      join_path(folder.path, entry.name), entry.bytes);
         }
     }
 
     void propose(Folder& folder, const FileInfo& entry, Candidate candidate) const {
         if (entry.kind == FileKind::link) {
-            hold(folder.found.held, link_reason(), entry.bytes);
+            hold_file(folder.found.held, link_reason(), join_path(folder.path, entry.name), entry.bytes);
             return;
         }
         if (entry.modified >= cutoff_) {
-            hold(folder.found.held, {"too_young"_code, "not in the table, but written within the retention"},
-                 entry.bytes);
+            hold_file(folder.found.held, {"too_young"_code, "not in the table, but written within the retention"},
+                      join_path(folder.path, entry.name), entry.bytes);
             return;
         }
         const FileInfo* companion = folder.find(companion_name(entry.name));

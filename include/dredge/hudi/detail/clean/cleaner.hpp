@@ -72,6 +72,10 @@ private:
                "stays inflight until Hudi's next clean completes it, and Dredge plans no other until then.";
     }
 
+    [[nodiscard]] std::string instant_before(Duration age) const {
+        return instant_at(std::max(time_before(service_->now(), age), Time{}), service_->zone());
+    }
+
     [[nodiscard]] Cleaning plan() const {
         CleanPlanner planner(service_->fs(), state(), options_->surroundings, how_.approved);
         std::vector<PublishedClean> pending = read_pending_cleans(service_->fs(), state());
@@ -84,9 +88,11 @@ private:
                                                 ", under its own policy. The run after it plans a new one.");
             }
         } else if (const auto age = options_->keep_for; age || options_->keep_commits || options_->keep_versions) {
-            const std::string cutoff =
-                age ? instant_at(std::max(time_before(service_->now(), *age), Time{}), service_->zone()) : "";
-            cleaning = std::move(planner).under(CleanPolicy(state(), *options_, cutoff));
+            CleanPolicy policy(state(), *options_, age ? instant_before(*age) : "");
+            if (options_->min_retention > Duration{}) {
+                policy.keep_since(instant_before(options_->min_retention), options_->min_retention);
+            }
+            cleaning = std::move(planner).under(policy);
         }
         std::ranges::copy(service_->notices(), std::back_inserter(cleaning.plan.notices));
         return cleaning;

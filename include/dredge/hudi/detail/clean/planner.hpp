@@ -123,7 +123,8 @@ private:
 
     void take_or_hold(const std::vector<DataFile>& files, const Reason& obstacle, const Reason& why) {
         for (const DataFile& file : files) {
-            obstacle.empty() ? take(file, why) : dredge::detail::hold(result_.plan.held, obstacle, file.bytes);
+            obstacle.empty() ? take(file, why)
+                             : dredge::detail::hold_file(result_.plan.held, obstacle, file.path, file.bytes);
         }
     }
 

@@ -68,6 +68,23 @@ public:
     [[nodiscard]] const Setting& setting() const { return setting_; }
     [[nodiscard]] const std::optional<Instant>& earliest_retained() const { return earliest_; }
 
+    /// Also keeps each slice that was current at `instant` or later. `age` is how long ago that was.
+    void keep_since(const std::string& instant, Duration age) {
+        floor_ = instant;
+        below_floor_ = {"within_retention"_code, "read within the minimum retention of " + format_duration(age)};
+        // Readers refuse a time before the earliest commit that a clean retains.
+        std::optional<Instant> current_then;
+        for (const Action& action : state_->actions) {
+            if (action.is_commit() && !action.instant.is_archived && action.instant.time < instant) {
+                current_then = action.instant;
+            }
+        }
+        if (earliest_ && (!current_then || current_then->time < earliest_->time)) {
+            earliest_ = current_then;
+            kept_ = below_floor_;
+        }
+    }
+
     /// Hudi archives the replacements before a clean's earliest instant, and then reads what is left of their groups.
     void stay_behind(const Instant& replacement) {
         earliest_ = replacement;
@@ -80,11 +97,14 @@ public:
     /// Empty if it may go. The slices of a replaced group go together.
     [[nodiscard]] Reason why_kept(const OldSlice& old) const {
         const FileGroup& group = *old.group;
+        const std::string& end =
+            group.is_replaced ? state_->history().replaced.at({group.partition, group.id}).time : old.end;
+        if (floor_ && end >= *floor_) {
+            return below_floor_;
+        }
         if (versions_) {
             return group.is_replaced || std::cmp_greater_equal(old.newer_slices, *versions_) ? Reason{} : kept_;
         }
-        const std::string& end =
-            group.is_replaced ? state_->history().replaced.at({group.partition, group.id}).time : old.end;
         return earliest_ && end < earliest_->time ? Reason{} : kept_;
     }
 
@@ -98,8 +118,7 @@ private:
     /// Hudi's count of commits also stops at a pending service.
     void stay_behind_pending(const std::vector<Instant>& commits, bool of_services_too) {
         for (const Instant& pending : pending_instants(*state_)) {
-            const bool is_service = pending.action.ends_with("compaction") || pending.action == "clustering";
-            const bool counts = pending.action.ends_with("commit") || (is_service && of_services_too);
+            const bool counts = pending.action.ends_with("commit") || (is_service(pending) && of_services_too);
             if (counts && earliest_ && pending.time < earliest_->time) {
                 const auto after = std::ranges::lower_bound(commits, pending.time, {}, &Instant::time);
                 earliest_ = after == commits.begin() ? std::nullopt : std::optional(*std::prev(after));
@@ -114,6 +133,8 @@ private:
     std::optional<Instant> earliest_;
     Setting setting_;
     Reason kept_;
+    std::optional<std::string> floor_;
+    Reason below_floor_;
 };
 
 }  // namespace dredge::hudi::detail

@@ -40,6 +40,7 @@ inline void take_inventory(const AnyFs& fs, const std::string& path, std::size_t
         for (const FileSlice* slice : slices_of(group)) {
             for (const DataFile& file : files_of(*slice)) {
                 unclaimed.erase(file.path);
+                (slice == &group.current ? inventory.live_paths : inventory.history_paths).push_back(file.path);
                 slice == &group.current ? inventory.add_live_file(file.bytes)
                                         : void(inventory.history_bytes += file.bytes);
             }

@@ -20,6 +20,10 @@ inline std::vector<Instant> pending_instants(const TableState& state, std::strin
     return pending;
 }
 
+inline bool is_service(const Instant& instant) {
+    return instant.action.ends_with("compaction") || instant.action == "clustering";
+}
+
 inline std::string describe(const Instant& instant) { return "the " + instant.action + " " + instant.time; }
 
 inline std::string plan_path_of(const TableState& state, const Instant& instant) {
@@ -60,18 +64,18 @@ inline std::vector<PendingWork> read_pending_work(const AnyFs& fs, const TableSt
     for (const Instant& instant : pending_instants(state)) {
         const std::string& action = instant.action;
         const std::string path = plan_path_of(state, instant);
-        const bool is_service = action.ends_with("compaction") || action == "clustering";
-        if (!is_service && !action.ends_with("commit")) {
+        if (!is_service(instant) && !action.ends_with("commit")) {
             continue;
         }
         // In version 6, only its plan tells a clustering from an overwrite.
-        const Json plan = is_service || (action == "replacecommit" && fs.stat(path)) ? read_metadata(fs, path) : Json();
+        const Json plan =
+            is_service(instant) || (action == "replacecommit" && fs.stat(path)) ? read_metadata(fs, path) : Json();
         PendingWork& work = all.emplace_back(PendingWork{instant});
         std::ranges::transform(member(plan, "operations"), std::back_inserter(work.slices), planned_slice);
         for (const Json& inputs : member(member(plan, "clusteringPlan"), "inputGroups")) {
             std::ranges::transform(member(inputs, "slices"), std::back_inserter(work.slices), planned_slice);
         }
-        if (is_service && work.slices.empty()) {
+        if (is_service(instant) && work.slices.empty()) {
             throw Error(ErrorKind::corrupt, path, "the plan names no file; have Hudi repair or unschedule it");
         }
     }

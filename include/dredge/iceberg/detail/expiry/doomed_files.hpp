@@ -58,7 +58,8 @@ public:
             const std::optional<Reason> obstacle = obstacle_above(path);
             for (File& file : folder.files) {
                 if (file.kind && (obstacle || file.kind == FileKind::link)) {
-                    hold(plan.held, obstacle.value_or(behind_link()), file.bytes);
+                    hold_file(plan.held, obstacle.value_or(behind_link()),
+                              is_outside_ ? join_path(base_, file.path) : file.path, file.bytes);
                 } else if (file.kind == FileKind::file) {
                     plan_file(path, file, plan.stages[stage_of(file.role)]);
                 }

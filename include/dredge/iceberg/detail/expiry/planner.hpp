@@ -74,7 +74,7 @@ private:
         live_.add_snapshots(*fs_, *table_, retention_->kept, [&](const Reference& file) {
             near_misses_.add_live(file.path, file.bytes);
             if (const Reason& reason = retention_->reasons[file.snapshot]; !reason.empty()) {
-                hold(plan_.held, reason, file.bytes);
+                hold_file(plan_.held, reason, file.path, file.bytes);
             }
         });
         const Metadata& metadata = table_->metadata();
@@ -128,20 +128,21 @@ private:
         }
         const std::string* outside_folder = file.is_inside ? nullptr : reach_.folder_of(file.path);
         if (const std::string& ban = table_->bans().deletes; !ban.empty()) {
-            hold(plan_.held, {"deletes_forbidden"_code, "expired, but " + ban}, file.bytes);
+            hold_file(plan_.held, {"deletes_forbidden"_code, "expired, but " + ban}, file.path, file.bytes);
         } else if (!file.is_inside && outside_folder == nullptr) {
-            hold(plan_.held, {"outside_named_places"_code, "expired, but outside the table's folder"}, file.bytes);
+            hold_file(plan_.held, {"outside_named_places"_code, "expired, but outside the table's folder"}, file.path,
+                      file.bytes);
             has_files_out_of_reach_ = true;
         } else if (live_.may_be_alias(file.path)) {
-            hold(plan_.held, {"possible_alias"_code, "expired, but a live file elsewhere has the same name"},
-                 file.bytes);
+            hold_file(plan_.held, {"possible_alias"_code, "expired, but a live file elsewhere has the same name"},
+                      file.path, file.bytes);
         } else if (const Reason reason = surroundings_->why_kept(file.path); !reason.empty()) {
-            hold(plan_.held, reason, file.bytes);
+            hold_file(plan_.held, reason, file.path, file.bytes);
         } else if (const std::string missing = missing_near_miss(file); !missing.empty()) {
-            hold(
+            hold_file(
                 plan_.held,
                 {"possible_damaged_path"_code, "expired, but may be a live file whose path in its manifest is damaged"},
-                file.bytes);
+                file.path, file.bytes);
             plan_.notices.push_back("The live file " + in_quotes(missing) + " is missing, and is probably " +
                                     in_quotes(file.path) + " with a flipped bit.");
         } else if (outside_folder != nullptr) {

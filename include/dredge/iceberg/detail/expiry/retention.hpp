@@ -30,19 +30,29 @@ struct Retention {
 
 class RetentionRules {
 public:
+    struct Rule {
+        std::int64_t value = 0;
+        std::string origin{};
+    };
+
+    static Rule max_age_of(const Table& table, std::optional<Duration> given) {
+        return resolve(table, given ? std::optional{given->count()} : std::nullopt, "max-snapshot-age-ms",
+                       Duration{std::chrono::days{5}}.count());
+    }
+
     RetentionRules(const Table& table, const ExpiryOptions& options, Time now, const Plan* approved)
         : metadata_(&table.metadata()),
           now_(now),
+          least_age_(options.min_retention),
           named_(options.snapshot_ids.begin(), options.snapshot_ids.end()),
           approved_(approved) {
         if (options.keep_last.value_or(1) < 1 || options.older_than.value_or(Duration{}) < Duration{}) {
             throw Error(ErrorKind::invalid_argument, "",
                         "option `keep_last` must be at least 1, and option `older_than` not negative");
         }
-        const auto requested_age = options.older_than ? std::optional{options.older_than->count()} : std::nullopt;
-        max_age_ = resolve(table, requested_age, "max-snapshot-age-ms", Duration{std::chrono::days{5}}.count());
+        max_age_ = at_least_the_floor(max_age_of(table, options.older_than));
         min_count_ = resolve(table, options.keep_last, "min-snapshots-to-keep", 1);
-        max_ref_age_ = resolve(table, std::nullopt, "max-ref-age-ms", unlimited);
+        max_ref_age_ = at_least_the_floor(resolve(table, std::nullopt, "max-ref-age-ms", unlimited));
         for (const Snapshot& snapshot : metadata_->snapshots) {
             by_id_.emplace(snapshot.id, &snapshot);
         }
@@ -80,11 +90,6 @@ public:
 private:
     static constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
-    struct Rule {
-        std::int64_t value = 0;
-        std::string origin{};
-    };
-
     static Rule resolve(const Table& table, std::optional<std::int64_t> option, const char* key, std::int64_t usual) {
         if (option) {
             return {*option, "given for this run"};
@@ -94,8 +99,13 @@ private:
         return value ? Rule{*value, "table property " + name} : Rule{usual, "default"};
     }
 
-    static Rule own_or(std::optional<Duration> own, const Rule& general) {
-        return own ? Rule{own->count(), "the ref's own setting"} : general;
+    [[nodiscard]] Rule at_least_the_floor(Rule age) const {
+        const bool is_too_short = least_age_ > Duration{} && age.value < least_age_.count();
+        return is_too_short ? Rule{least_age_.count(), "the minimum retention"} : std::move(age);
+    }
+
+    [[nodiscard]] Rule own_or(std::optional<Duration> own, const Rule& general) const {
+        return own ? at_least_the_floor({own->count(), "the ref's own setting"}) : general;
     }
 
     static std::string shown_age(const Rule& age) {
@@ -201,6 +211,7 @@ private:
 
     const Metadata* metadata_;
     Time now_;
+    Duration least_age_;
     std::unordered_set<std::int64_t> named_;
     const Plan* approved_;
     std::unordered_set<std::int64_t> approved_ids_;

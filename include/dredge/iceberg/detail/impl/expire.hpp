@@ -29,4 +29,11 @@ DREDGE_INLINE Receipt expire_snapshots(const TableHandle& table, const AnyClock&
     return std::move(expiry).delete_files(base, apply_options);
 }
 
+DREDGE_INLINE OwnRetention snapshot_retention(const Table& table) {
+    detail::RetentionRules::Rule own = detail::RetentionRules::max_age_of(table, std::nullopt);
+    return {Duration{own.value}, std::move(own.origin)};
+}
+
+DREDGE_INLINE bool allows_cleaning(const Table& table) { return detail::is_gc_enabled(table); }
+
 }  // namespace dredge::iceberg

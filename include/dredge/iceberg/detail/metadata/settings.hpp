@@ -46,8 +46,10 @@ inline RetryRules retry_rules_of(const Table& table, RetryRules usual) {
     return usual;
 }
 
+inline bool is_gc_enabled(const Table& table) { return properties_of(table).flag("gc.enabled").value_or(true); }
+
 inline void require_gc_enabled(const Table& table) {
-    if (!properties_of(table).flag("gc.enabled").value_or(true)) {
+    if (!is_gc_enabled(table)) {
         throw Error(ErrorKind::refused, table.root(),
                     "the table property gc.enabled is false, which says that other tables may share its files");
     }

@@ -113,7 +113,7 @@ private:
             found.stray_metadata.push_back(path);
         }
         if (const Reason kept = reason_to_hold(path, entry); !kept.empty()) {
-            hold(found.held, kept, entry.kind == FileKind::file ? entry.bytes : 0);
+            hold_file(found.held, kept, path, entry.kind == FileKind::file ? entry.bytes : 0);
             return;
         }
         Orphan& orphan = found.orphans.emplace_back(Orphan{planned_file(path, entry.bytes, std::move(reason))});

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <ranges>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -40,7 +42,11 @@ public:
         const bool all_read = reads(snapshots);
         for (const Snapshot*& snapshot : snapshots) {
             inventory_->history.push_back({snapshot->timestamp, all_read || reads({&snapshot, 1})});
+            if (!inventory_->history.back().readable) {
+                unreadable_.insert(snapshot->id);
+            }
         }
+        inventory_->travels_since = start_of_unbroken_log();
     }
 
 private:
@@ -50,15 +56,41 @@ private:
         return file.is_inside && !stored_.contains(file.path) && !fs_.stat(join_path(table_.root(), file.path));
     }
 
+    /// Time travel goes by the snapshot log, which a tag's snapshot may have left, and in which some expiries leave
+    /// holes.
+    [[nodiscard]] std::optional<Time> start_of_unbroken_log() const {
+        const Metadata& metadata = table_.metadata();
+        std::unordered_map<std::int64_t, const Snapshot*> by_id;
+        for (const Snapshot& snapshot : metadata.snapshots) {
+            by_id.emplace(snapshot.id, &snapshot);
+        }
+        std::optional<Time> start;
+        for (const HistoryEntry& entry : metadata.history | std::views::reverse) {
+            const auto found = by_id.find(entry.snapshot_id);
+            if (found == by_id.end() || unreadable_.contains(entry.snapshot_id)) {
+                break;
+            }
+            start = std::min(start.value_or(Time::max()), entry.timestamp);
+            if (const auto parent = found->second->parent_id; !parent || !by_id.contains(*parent)) {
+                break;
+            }
+        }
+        return start;
+    }
+
     void count_bytes(std::span<const Snapshot* const> snapshots, bool has_current) {
         std::unordered_set<std::string> seen;
         Walk(options_).run(fs_, table_, snapshots, Walk::Missing::is_skipped, [&](const Reference& file) {
-            const bool is_content = file.role == Role::data || file.role == Role::deletes;
-            if (!seen.emplace(file.path).second || !is_content) {
+            if (!seen.emplace(file.path).second) {
+                return;
+            }
+            const bool is_live = has_current && file.snapshot == 0;
+            (is_live ? inventory_->live_paths : inventory_->history_paths).emplace_back(file.path);
+            if (file.role != Role::data && file.role != Role::deletes) {
                 return;
             }
             const auto stored = stored_.find(file.path);
-            if (has_current && file.snapshot == 0) {
+            if (is_live) {
                 inventory_->add_live_file(stored == stored_.end() ? file.bytes : stored->second);
                 inventory_->missing_files += is_missing(file) ? 1 : 0;
             } else if (stored != stored_.end()) {
@@ -90,6 +122,7 @@ private:
     ReadOptions options_;
     Inventory* inventory_;
     StoredFiles stored_;
+    std::unordered_set<std::int64_t> unreadable_;
 };
 
 }  // namespace dredge::iceberg::detail

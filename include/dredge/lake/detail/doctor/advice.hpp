@@ -3,6 +3,7 @@
 #include <dredge/core/duration.hpp>
 #include <dredge/core/size.hpp>
 #include <dredge/hudi/survey.hpp>
+#include <dredge/lake/detail/find/patterns.hpp>
 #include <dredge/lake/detail/shell_word.hpp>
 #include <dredge/lake/detail/stored_json.hpp>
 #include <dredge/lake/health.hpp>
@@ -20,6 +21,7 @@ struct AdviceContext {
     /// Other tables may need this one's files, or it has files outside its folder.
     bool depends_on_lake = false;
     std::vector<std::string> trash_places{};
+    std::string policy_file{};
 };
 
 class Adviser {
@@ -36,10 +38,10 @@ public:
         }
         for (const JobPlan& job : plan.jobs) {
             if (job.plan.file_count() != 0) {
-                add(std::string(to_string(job.job)) + " frees " + format_bytes(job.plan.bytes()) + " in " +
+                add(std::string(job.name()) + " frees " + format_bytes(job.plan.bytes()) + " in " +
                         counted(job.plan.file_count(), "file"),
-                    cleaner_command(job.job));
-            } else if (job.job == Job::checkpoint) {
+                    job_command(job.name()));
+            } else if (job.job == Job::checkpoint && std::ranges::count(plan.jobs, "compact", &JobPlan::name) == 0) {
                 add("the latest version has no checkpoint, so its log cannot expire",
                     command("checkpoint", " --apply"));
             }
@@ -50,12 +52,9 @@ public:
             add("a sweep skips it: " + plan.skip_reason, "");
         }
         advise_on_trash();
-        constexpr std::uint64_t many_files = 100;
-        if (health.sizes.small_files() >= many_files && health.sizes.small_files() * 2 > health.live_files) {
-            const bool is_delta = table_->format == RootKind::delta;
-            add(counted(health.sizes.small_files(), "live file") + " are under 8 MiB" +
-                    (is_delta ? "" : "; compact them with your query engine"),
-                is_delta ? command("compact", " --apply") : "");
+        advise_on_small_files();
+        if (const std::uint64_t bytes = health.account.of(BytePart::leftovers); bytes != 0) {
+            add("crashed or running writes have staged " + format_bytes(bytes), cleaner_command("leftovers"));
         }
     }
 
@@ -80,6 +79,35 @@ private:
         }
     }
 
+    void advise_on_small_files() const {
+        constexpr std::uint64_t many_files = 100;
+        const std::uint64_t small = health_->sizes.small_files();
+        if (small < many_files || small * 2 <= health_->live_files) {
+            return;
+        }
+        std::string finding = counted(small, "live file") + " are under 8 MiB";
+        if (const std::optional<Rewriting>& gain = health_->compaction) {
+            finding += "; a compaction would make about " + std::to_string(gain->files_out) + " of " +
+                       std::to_string(gain->files_in);
+        }
+        if (table_->format == RootKind::hudi) {
+            add(finding + "; cluster them with Hudi", "");
+        } else {
+            add(finding, context_->policy_file.empty() ? command("compact", " --apply") : job_command("compact"));
+        }
+    }
+
+    /// Only a sweep knows what a policy says.
+    [[nodiscard]] std::string job_command(std::string_view job) const {
+        if (context_->policy_file.empty()) {
+            return cleaner_command(job);
+        }
+        const std::string root = context_->lake_root.empty() ? "" : " " + shell_word(context_->lake_root);
+        return "dredge sweep" + root + catalog_flags(true) + " --policy " + shell_word(context_->policy_file) + " " +
+               shell_word("--include=" + literal_pattern(table_->in_catalog ? table_->name : table_->path)) +
+               " --jobs " + std::string(job) + " --apply";
+    }
+
     void advise_on_trash() const {
         const std::string finding = "the trash holds " + format_bytes(health_->trash_bytes);
         const std::string age = format_duration(settled_trash_age);
@@ -102,25 +130,25 @@ private:
         return context_->depends_on_lake && !context_->lake_root.empty() ? context_->lake_root : table_->path;
     }
 
-    [[nodiscard]] std::string cleaner_command(Job job) const {
+    [[nodiscard]] std::string cleaner_command(std::string_view job) const {
         if (!context_->depends_on_lake) {
-            return command(to_string(job), " --apply");
+            return command(job, " --apply");
         }
         if (!context_->lake_root.empty()) {
-            return command(to_string(job), " --lake " + shell_word(context_->lake_root) + " --apply");
+            return command(job, " --lake " + shell_word(context_->lake_root) + " --apply");
         }
         // Without a root, only a sweep sees the other tables.
-        return table_->in_catalog
-                   ? "dredge sweep" + catalog_flags() + " " + shell_word("--include=" + table_->name) + " --apply"
-                   : "";
+        return table_->in_catalog ? "dredge sweep" + catalog_flags() + " " + shell_word("--include=" + table_->name) +
+                                        (job == "leftovers" ? " --jobs leftovers" : "") + " --apply"
+                                  : "";
     }
 
-    [[nodiscard]] std::string catalog_flags() const {
+    [[nodiscard]] std::string catalog_flags(bool for_any_table = false) const {
         std::string flags;
         for (const std::string& argument : context_->catalog_arguments) {
             flags += " " + shell_word(argument);
         }
-        return table_->in_catalog ? flags : "";
+        return table_->in_catalog || for_any_table ? flags : "";
     }
 
     [[nodiscard]] std::string command(std::string_view verb, const std::string& more_flags = "") const {

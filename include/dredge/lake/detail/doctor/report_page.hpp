@@ -1,51 +1,25 @@
 #pragma once
 
-#include <dredge/core/size.hpp>
-#include <dredge/core/time.hpp>
 #include <dredge/lake/detail/doctor/report_assets.hpp>
-#include <dredge/lake/detail/stored_json.hpp>
-#include <dredge/lake/health.hpp>
+#include <dredge/lake/detail/doctor/report_charts.hpp>
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <map>
+#include <charconv>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 namespace dredge::lake::detail {
 
-/// Safe between tags and inside a quoted attribute.
-inline std::string html_text(std::string_view text) {
-    std::string html;
-    for (const char letter : as_utf8(text)) {
-        if (std::string_view("<>&\"'").find(letter) != std::string_view::npos) {
-            html += "&#" + std::to_string(static_cast<int>(letter)) + ";";
-        } else if (static_cast<unsigned char>(letter) < ' ') {
-            html += "&#" + std::to_string(0x2400 + letter) + ";";  // Unicode's picture of the control character.
-        } else {
-            html += letter;
-        }
-    }
-    return html;
-}
-
-/// `content` is HTML, and `attributes` come from this file alone.
-inline std::string element(const std::string& tag, const std::string& content, const std::string& attributes = "") {
-    return "<" + tag + (attributes.empty() ? "" : " ") + attributes + ">" + content + "</" + tag + ">";
-}
-
 class ReportPage {
 public:
-    ReportPage(std::span<const Health> tables, Time now) : tables_(tables), now_(now) {}
+    /// `whole` gives the account and the price. It must outlive this.
+    ReportPage(std::span<const Health> tables, const Checkup& whole, Time now)
+        : tables_(tables), whole_(&whole), now_(now) {}
 
     [[nodiscard]] std::string render(std::string_view title) const {
+        const ReportCharts charts(tables_, now_);
         return "<!doctype html>\n<html lang=en><meta charset=utf-8>"
                "<meta name=viewport content='width=device-width'>"
                "<meta http-equiv=Content-Security-Policy "
@@ -54,185 +28,132 @@ public:
                element("h1", html_text(title)) +
                element("p", counted(tables_.size(), "table") + ", examined by Dredge at " + format_time(now_),
                        "class=faint") +
-               element("div", totals(), "class=row") +
-               element("div", bytes_chart() + sizes_chart() + history_chart(), "class=row") + "\n" + table() + "\n" +
-               advice() + element("script", std::string(report_script)) + "</html>\n";
+               element("div", totals(), "class=row") + element("div", account() + held(), "class='row wide'") +
+               element("div", charts.bytes_chart() + charts.sizes_chart() + charts.history_chart(), "class=row") +
+               "\n" + table() + "\n" + element("script", std::string(report_script)) + "</html>\n";
     }
 
 private:
-    static constexpr std::size_t charted_tables = 8;
-    static constexpr std::array<std::pair<const char*, std::uint64_t Health::*>, 5> places{{
-        {"live", &Health::live_bytes},
-        {"history", &Health::history_bytes},
-        {"orphan", &Health::orphan_bytes},
-        {"log", &Health::log_bytes},
-        {"trash", &Health::trash_bytes},
-    }};
+    static bool is_troubled(const Health& table) { return table.plan.error || table.missing_files != 0; }
 
-    static std::uint64_t stored_bytes(const Health& table) {
-        std::uint64_t total = 0;
-        for (const auto& [name, field] : places) {
-            total += table.*field;
-        }
-        return total;
-    }
-
-    static std::string percent(double part, double whole) {
-        return std::to_string(whole <= 0 ? 0 : 100 * part / whole) + "%";
-    }
-
-    static std::string segment(const std::string& colour, std::uint64_t part, std::uint64_t whole) {
-        return element(
-            "i", "",
-            "class=" + colour + " style=width:" + percent(static_cast<double>(part), static_cast<double>(whole)));
-    }
-
-    static std::string chart_row(std::string_view label, const std::string& bar, const std::string& figure) {
-        return element("span", html_text(label), "title=\"" + html_text(label) + "\"") +
-               element("span", bar, "class=bar") + element("span", figure);
-    }
-
-    static std::string key(const std::string& colour, const std::string& label) {
-        return element("span", element("i", "", "class=" + colour) + label) + " ";
-    }
-
-    static std::string chart(const std::string& title, const std::string& rows, const std::string& legend) {
-        return element("section", element("h2", title) + element("div", rows, "class=chart") +
-                                      element("p", legend, "class=legend"));
+    /// Empty without a price.
+    [[nodiscard]] std::string cost(std::uint64_t bytes) const {
+        std::array<char, 400> digits{};
+        const auto end =
+            std::to_chars(digits.begin(), digits.end(), whole_->monthly_cost(bytes), std::chars_format::fixed, 2);
+        return whole_->price ? std::string(digits.begin(), end.ptr) + " a month" : "";
     }
 
     [[nodiscard]] std::string totals() const {
-        std::uint64_t stored = 0;
         std::uint64_t reclaimable = 0;
-        std::size_t troubled = 0;
+        Rewriting gain;
         for (const Health& table : tables_) {
-            stored += stored_bytes(table);
             reclaimable += table.plan.bytes();
-            troubled += table.plan.error || table.missing_files != 0 ? 1 : 0;
+            gain.files_in += table.compaction ? table.compaction->files_in : 0;
+            gain.files_out += table.compaction ? table.compaction->files_out : 0;
         }
-        const auto card = [](const std::string& figure, const char* label) {
-            return element("section", element("span", figure, "class=figure") + element("small", label));
+        const auto card = [](const std::string& figure, const std::string& label, const std::string& more = "") {
+            return element("section", element("span", figure, "class=figure") +
+                                          element("small", more.empty() ? label : label + ", " + more));
         };
-        return card(format_bytes(reclaimable), "a sweep would free now") + card(format_bytes(stored), "stored in all") +
-               card(counted(troubled, "table"), "with errors or missing files");
+        const std::uint64_t stored = whole_->account.total();
+        return card(format_bytes(reclaimable), "a sweep would free now", cost(reclaimable)) +
+               card(format_bytes(stored), "stored in all", cost(stored)) +
+               card(counted(gain.files_in - std::min(gain.files_in, gain.files_out), "file"),
+                    "fewer after a compaction") +
+               card(counted(static_cast<std::uint64_t>(std::ranges::count_if(tables_, is_troubled)), "table"),
+                    "with errors or missing files");
     }
 
-    [[nodiscard]] std::vector<const Health*> largest_tables() const {
-        std::vector<const Health*> largest;
-        largest.reserve(tables_.size());
-        for (const Health& table : tables_) {
-            largest.push_back(&table);
-        }
-        std::ranges::stable_sort(largest, std::greater{}, [](const Health* table) { return stored_bytes(*table); });
-        largest.resize(std::min(largest.size(), charted_tables));
-        return largest;
+    [[nodiscard]] std::string figure_row(const std::string& label, std::uint64_t bytes) const {
+        return element("span", label) + element("span", format_bytes(bytes)) +
+               element("span", cost(bytes), "class=faint");
     }
 
-    [[nodiscard]] std::string bytes_chart() const {
-        const auto largest = largest_tables();
+    [[nodiscard]] std::string account() const {
         std::string rows;
-        for (const Health* table : largest) {
-            std::string bar;
-            for (const auto& [name, field] : places) {
-                bar += segment(name, table->*field, stored_bytes(*largest.front()));
-            }
-            rows += chart_row(table->name, bar, format_bytes(stored_bytes(*table)));
+        for (const BytePart part : all_byte_parts) {
+            const std::uint64_t bytes = whole_->account.of(part);
+            rows += bytes == 0 ? "" : figure_row(ReportCharts::key_of(part), bytes);
         }
-        std::string legend;
-        for (const auto& [name, field] : places) {
-            legend += key(name, name);
-        }
-        return chart("Where the bytes are, in the largest tables", rows, legend);
+        return element("section", element("h2", "Where the bytes are") + ReportCharts::account_bar(whole_->account) +
+                                      element("div", rows, "class='figures legend'"));
     }
 
-    [[nodiscard]] std::string sizes_chart() const {
-        SizeSpread all;
-        for (const Health& table : tables_) {
-            for (std::size_t i = 0; i < all.bands.size(); ++i) {
-                all.bands.at(i).files += table.sizes.bands.at(i).files;
-            }
-        }
-        const std::uint64_t most = std::ranges::max(all.bands, {}, &SizeSpread::Band::files).files;
+    [[nodiscard]] std::string held() const {
+        constexpr std::size_t most_reasons = 7;
+        const std::vector<Held>& groups = whole_->account.held;
         std::string rows;
-        for (const SizeSpread::Band& band : all.bands) {
-            rows += chart_row(band.label, segment("live", band.files, most), std::to_string(band.files));
+        std::uint64_t rest = 0;
+        for (std::size_t i = 0; i < groups.size(); ++i) {
+            rows += i < most_reasons ? figure_row(html_text(groups[i].reason), groups[i].bytes) : "";
+            rest += i < most_reasons ? 0 : groups[i].bytes;
         }
-        return chart("Live files by size", rows, "");
+        rows +=
+            groups.size() > most_reasons ? figure_row(counted(groups.size() - most_reasons, "other reason"), rest) : "";
+        return element("section",
+                       element("h2", "What holds bytes") +
+                           (rows.empty() ? element("p", "Nothing.") : element("div", rows, "class=figures")));
     }
 
-    [[nodiscard]] std::string history_chart() const {
-        constexpr int slots = 100;
-        const auto largest = largest_tables();
-        Time start = now_ - std::chrono::days{1};
-        for (const Health* table : largest) {
-            start = table->history.empty()
-                        ? start
-                        : std::min(start, std::max<Time>(now_ - std::chrono::days{90}, table->history.front().time));
+    [[nodiscard]] static std::string advice_of(const Health& table) {
+        std::string lines = table.plan.error ? element("p", html_text(table.plan.error->what()), "class=bad") : "";
+        for (const Advice& item : table.advice) {
+            lines += element("p", html_text(item.finding) +
+                                      (item.command.empty() ? "" : ": " + element("code", html_text(item.command))));
         }
-        std::string rows;
-        for (const Health* table : largest) {
-            std::map<std::int64_t, bool> readable_by_slot;
-            for (const HistoryPoint& point : table->history) {
-                // Older versions gather at the left edge.
-                const std::int64_t slot = (std::clamp(point.time, start, now_) - start) * slots / (now_ - start);
-                bool& readable = readable_by_slot.try_emplace(slot, true).first->second;
-                readable = readable && point.readable;
-            }
-            std::string bar;
-            for (const auto& [slot, readable] : readable_by_slot) {
-                bar += element(
-                    "b", "",
-                    std::string(readable ? "class=live" : "class=lost") + " style=left:" + std::to_string(slot) + "%");
-            }
-            rows += chart_row(table->name, bar, std::to_string(table->history.size()));
+        for (const Held& group : table.account.held) {
+            lines += element("p", format_bytes(group.bytes) + " held: " + html_text(group.reason), "class=faint");
         }
-        return chart("Versions since " + format_time(start).substr(0, 10), rows,
-                     key("live", "readable") + key("lost", "unreadable"));
+        return lines;
+    }
+
+    /// A table's figures, and under them what would help it.
+    [[nodiscard]] static std::string rows_of(const Health& table) {
+        const auto cell = [](auto value, const std::string& text) {
+            return element("td", text, "data-value=" + std::to_string(value));
+        };
+        const std::string advice = advice_of(table);
+        const std::string name =
+            advice.empty() ? html_text(table.name) : element("button", html_text(table.name), "aria-expanded=false");
+        std::string row = element("td", name, is_troubled(table) ? "class=bad" : "") +
+                          element("td", std::string(to_string(table.plan.format)));
+        using enum BytePart;
+        row += cell(table.plan.bytes(), format_bytes(table.plan.bytes()));
+        for (const BytePart part : {live, history, BytePart::held, metadata, trash, leftovers}) {
+            row +=
+                cell(table.account.of(part), table.account.of(part) == 0 ? "" : format_bytes(table.account.of(part)));
+        }
+        for (const std::uint64_t count : {table.sizes.small_files(), table.missing_files}) {
+            row += cell(count, count == 0 ? "" : std::to_string(count));
+        }
+        const auto since = table.readable_since();
+        row +=
+            cell(since.value_or(Time{}).time_since_epoch().count(), since ? format_time(*since).substr(0, 10) : "none");
+        return element("tbody",
+                       element("tr", row) +
+                           (advice.empty() ? "" : element("tr", element("td", advice, "colspan=12"), "class=advice")),
+                       is_troubled(table) ? "class=troubled" : "") +
+               "\n";
     }
 
     [[nodiscard]] std::string table() const {
         std::string head;
-        for (const std::string label : {"Table", "Format", "Reclaimable", "Live", "History", "Orphans", "Log",
-                                        "Log per day", "Small files", "Missing", "Time travel to"}) {
+        for (const std::string label : {"Table", "Format", "Reclaimable", "Live", "History", "Held", "Metadata",
+                                        "Trash", "Leftovers", "Small files", "Missing", "Time travel to"}) {
             head += element("th", element("button", label), label == "Reclaimable" ? "aria-sort=descending" : "");
         }
-        const auto cell = [](auto value, const std::string& text) {
-            return element("td", text, "data-value=" + std::to_string(value));
-        };
-        std::string body;
+        std::string bodies;
         for (const Health& table : tables_) {
-            std::string row = element("td", html_text(table.name), table.plan.error ? "class=bad" : "") +
-                              element("td", std::string(to_string(table.plan.format)));
-            for (const std::uint64_t bytes : {table.plan.bytes(), table.live_bytes, table.history_bytes,
-                                              table.orphan_bytes, table.log_bytes, table.log_bytes_per_day()}) {
-                row += cell(bytes, format_bytes(bytes));
-            }
-            const auto since = table.readable_since();
-            row += cell(table.sizes.small_files(), std::to_string(table.sizes.small_files())) +
-                   cell(table.missing_files, std::to_string(table.missing_files));
-            row += cell(since.value_or(Time{}).time_since_epoch().count(),
-                        since ? format_time(*since).substr(0, 10) : "none");
-            body += element("tr", row) + "\n";
+            bodies += rows_of(table);
         }
-        return element("section", element("table", element("thead", element("tr", head)) + element("tbody", body)));
-    }
-
-    [[nodiscard]] std::string advice() const {
-        std::string html;
-        for (const Health& table : tables_) {
-            std::string lines = table.plan.error ? element("p", html_text(table.plan.error->what()), "class=bad") : "";
-            for (const Advice& item : table.advice) {
-                lines +=
-                    element("p", html_text(item.finding) +
-                                     (item.command.empty() ? "" : ": " + element("code", html_text(item.command))));
-            }
-            html += lines.empty() ? "" : element("h3", html_text(table.name)) + lines + "\n";
-        }
-        return element("section",
-                       element("h2", "What would help") + (html.empty() ? element("p", "Nothing to do.") : html));
+        return element("section", std::string(report_controls) +
+                                      element("table", element("thead", element("tr", head)) + bodies) +
+                                      "<p><button id=more hidden></button></p>");
     }
 
     std::span<const Health> tables_;
+    const Checkup* whole_;
     Time now_;
 };
 

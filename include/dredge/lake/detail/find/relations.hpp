@@ -1,11 +1,11 @@
 #pragma once
 
 #include <dredge/lake/detail/common.hpp>
+#include <dredge/lake/detail/find/patterns.hpp>
 #include <dredge/lake/find_options.hpp>
 
-#include <fnmatch.h>
-
 #include <algorithm>
+#include <iterator>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,30 +15,6 @@
 
 // Which tables nest or share a folder, and which a pattern leaves out.
 namespace dredge::lake::detail {
-
-/// `root` is empty for a catalog alone.
-inline bool matches(std::string_view pattern, const Table& table, std::string_view root) {
-    take_prefix(pattern, "./");
-    const std::string glob(pattern.empty() ? "." : without_final_slashes(pattern));
-    const auto matches_on_the_way = [&](std::string_view path) {
-        for (; !path.empty() && path != "/"; path = parent_path(path)) {
-            if (::fnmatch(glob.c_str(), std::string(path).c_str(), 0) == 0) {
-                return true;
-            }
-        }
-        return false;
-    };
-    if (glob.starts_with('/') || !scheme_of(glob).empty()) {
-        return matches_on_the_way(table.path);
-    }
-    std::string_view below;
-    if (!root.empty() && is_under(table.path, root)) {
-        below = std::string_view(table.path).substr(root.size());
-        take_prefix(below, "/");
-    }
-    return matches_on_the_way(table.name) || matches_on_the_way(below) || matches_on_the_way(base_name(below)) ||
-           std::ranges::any_of(table.listed_as, matches_on_the_way);
-}
 
 /// `tables` are sorted by path. Calls `visit` for those at `path` and above it, the nearest first.
 template <class Visit>
@@ -67,13 +43,14 @@ inline void mark_nested_and_shared(std::vector<Table>& tables) {
 }
 
 inline std::shared_ptr<const Sight> sight_of(const Lake& lake, std::string_view root, bool has_catalog,
-                                             const FindOptions& options) {
+                                             const FindOptions& options, std::optional<AnyFs> fs) {
     Sight sight{.root = std::string(root),
                 .tables = lake.tables,
                 .places = options.data_locations,
                 .unlisted = lake.unlisted,
                 .data_locations = options.data_locations,
-                .has_catalog = has_catalog};
+                .has_catalog = has_catalog,
+                .fs = std::move(fs)};
     std::ranges::copy(lake.forbidden, std::back_inserter(sight.unlisted));
     if (!root.empty() && !stays_inside(normal_location(root))) {
         sight.places.emplace_back(root);
@@ -82,18 +59,17 @@ inline std::shared_ptr<const Sight> sight_of(const Lake& lake, std::string_view 
 }
 
 /// Filters last, so that a table that is left out still protects its files.
-inline void relate_and_filter(Lake& lake, std::string_view root, bool has_catalog, const FindOptions& options) {
+inline void relate_and_filter(Lake& lake, std::string_view root, bool has_catalog, const FindOptions& options,
+                              std::optional<AnyFs> fs = {}) {
     mark_nested_and_shared(lake.tables);
     root = without_final_slashes(root);
-    lake.sight = sight_of(lake, root, has_catalog, options);
+    lake.sight = sight_of(lake, root, has_catalog, options, std::move(fs));
     for (Table& table : lake.tables) {
         table.sight = lake.sight;
     }
-    for (const std::string& pattern : options.exclude) {
-        if (std::ranges::none_of(lake.tables, [&](const Table& table) { return matches(pattern, table, root); })) {
-            lake.unused_excludes.push_back(pattern);
-        }
-    }
+    const auto is_unused = [&](const std::string& pattern) { return matches_none(pattern, lake.tables, root); };
+    std::ranges::copy_if(options.exclude, std::back_inserter(lake.unused_excludes), is_unused);
+    std::ranges::copy_if(options.include, std::back_inserter(lake.unused_includes), is_unused);
     std::erase_if(lake.tables, [&](const Table& table) {
         const auto applies = [&](const std::string& pattern) { return matches(pattern, table, root); };
         const bool is_outside = !root.empty() && root != "/" && !table.error && table.listed_as.empty() &&

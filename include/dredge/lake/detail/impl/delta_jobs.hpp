@@ -65,8 +65,10 @@ DREDGE_INLINE Change Checkpoint::plan(const JobContext& context) const {
         return detail::checkpoint_change(delta::plan_checkpoint(table, context.now), false);
     }
     // A sweep decodes every page of a checkpoint only where a cleanup is to rely on it.
-    return {.is_needed = !table.is_checkpointed(),
-            .summary = "Would write a checkpoint of version " + std::to_string(table.version()) + ".",
+    const std::string version =
+        context.is_after_rewrite ? "the new version" : "version " + std::to_string(table.version());
+    return {.is_needed = context.is_after_rewrite || !table.is_checkpointed(),
+            .summary = "Would write a checkpoint of " + version + ".",
             .version = table.version(),
             .fields = {{"version", table.version()}}};
 }

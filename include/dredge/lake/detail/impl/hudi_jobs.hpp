@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/hudi/clean.hpp>
+#include <dredge/lake/detail/common.hpp>
 #include <dredge/lake/jobs/hudi.hpp>
 
 namespace dredge::lake {
@@ -15,10 +16,17 @@ inline hudi::CleanOptions clean_options(const CleanHudi::Options& options, const
         .keep_for = options.keep_for,
         .writers = {.are_stopped = options.no_writers, .time_zone = options.time_zone, .table_url = options.table_url},
         .surroundings = context.surroundings,
-        .threads = context.threads};
+        .threads = context.threads,
+        .min_retention = options.min_retention.value_or(Duration{})};
 }
 
 }  // namespace detail
+
+DREDGE_INLINE std::string CleanHudi::file_group_of(std::string_view path) {
+    std::string_view name = detail::base_name(path);
+    detail::take_while(name, [](char letter) { return letter == '.'; });
+    return join_path(detail::parent_path(path), name.substr(0, name.find('_')));
+}
 
 DREDGE_INLINE Plan CleanHudi::plan(const JobContext& context) const {
     return hudi::plan_clean(context.table.fs(), context.table.path(), context.now,

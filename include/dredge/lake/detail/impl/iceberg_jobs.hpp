@@ -17,7 +17,8 @@ inline iceberg::ExpiryOptions expiry_options(const Expire::Options& options, con
             .snapshot_ids = options.snapshot_ids,
             .read = {.threads = context.threads, .check_totals = !options.ignore_totals},
             .surroundings = context.surroundings,
-            .drop_unused = options.drop_unused};
+            .drop_unused = options.drop_unused,
+            .min_retention = options.min_retention.value_or(Duration{})};
 }
 
 inline iceberg::OrphanOptions orphan_options(const Orphans::Options& options, const JobContext& context) {

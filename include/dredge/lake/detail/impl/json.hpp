@@ -35,14 +35,59 @@ inline JsonValue job_fields(const JobReceipt& job) {
     return fields;
 }
 
+inline JsonValue setbacks_json(const TableOutcome& table) {
+    JsonValue list = JsonValue::array();
+    for (const Setback& setback : table.setbacks) {
+        const std::string_view code = setback.reason.code.name();
+        list.push_back({{"job", setback.job},
+                        {"outcome", to_string(setback.outcome)},
+                        {"reason", setback.reason.text},
+                        {"code", code.empty() ? JsonValue() : JsonValue(code)},
+                        {"files", setback.files},
+                        {"bytes", setback.bytes}});
+    }
+    return list;
+}
+
+inline JsonValue totals_json(const SweepOutcome& outcome) {
+    std::uint64_t trashed = 0;
+    std::uint64_t rewritten = 0;
+    std::uint64_t deferred = 0;
+    for (const TableReceipt& table : outcome.receipts) {
+        trashed += table.trashed_bytes(outcome.trashed);
+        rewritten += table.rewritten_bytes();
+        deferred += table.deferred_bytes();
+    }
+    for (const TablePlan& table : outcome.run.empty() ? std::span(outcome.plans) : std::span<const TablePlan>{}) {
+        deferred += table.deferred_bytes();
+    }
+    JsonValue json{{"outcome", to_string(outcome.outcome())},
+                   {"outcomes", JsonValue::object()},
+                   {"trashed_bytes", trashed},
+                   {"rewritten_bytes", rewritten},
+                   {"deferred_bytes", deferred},
+                   {"unmatched_patterns", outcome.unmatched_patterns},
+                   {"strict_failures", outcome.strict_failures}};
+    for (const Outcome each : all_outcomes) {
+        json["outcomes"][std::string(to_string(each))] = outcome.count(each);
+    }
+    if (outcome.error) {
+        json["error"] = dredge::as_json(*outcome.error);
+    }
+    return json;
+}
+
 inline JsonValue outline_of(const JobPlan& job) { return dredge::outline_json(job.plan); }
 inline JsonValue outline_of(const JobReceipt& job) { return dredge::outline_json(job.receipt); }
 
-template <class Outcome>
-JsonValue table_outline(const Outcome& table) {
-    constexpr bool applied = std::same_as<Outcome, TableReceipt>;
-    JsonValue json{
-        {"path", table.path}, {"format", to_string(table.format)}, {"applied", applied}, {"bytes", table.bytes()}};
+template <class Result>
+JsonValue table_outline(const Result& table) {
+    constexpr bool applied = std::same_as<Result, TableReceipt>;
+    JsonValue json{{"path", table.path},
+                   {"format", to_string(table.format)},
+                   {"applied", applied},
+                   {"outcome", to_string(table.outcome())},
+                   {"bytes", table.bytes()}};
     constexpr std::array lists{"files", "versions_lost", "held", "failed", "lost", "settings", "jobs"};
     for (const char* list : lists) {
         json[list] = JsonValue::array();
@@ -50,7 +95,7 @@ JsonValue table_outline(const Outcome& table) {
     for (const auto& job : table.jobs) {
         JsonValue part = outline_of(job);
         JsonValue total = job_fields(job);
-        total.update({{"files", job.file_count()}, {"bytes", part["bytes"]}});
+        total.update({{"outcome", to_string(job.outcome())}, {"files", job.file_count()}, {"bytes", part["bytes"]}});
         part["jobs"].push_back(std::move(total));
         for (const char* list : lists) {
             std::ranges::move(part[list].get_ref<JsonValue::array_t&>(),
@@ -62,7 +107,10 @@ JsonValue table_outline(const Outcome& table) {
     lost.erase(std::unique(lost.begin(), lost.end()), lost.end());
     if constexpr (applied) {
         json["still_stored"] = table.is_still_stored();
+    } else {
+        json["cautions"] = table.cautions;
     }
+    json["setbacks"] = setbacks_json(table);
     if (!table.catalog_name.empty()) {
         json["catalog_name"] = table.catalog_name;
     }
@@ -76,8 +124,8 @@ JsonValue table_outline(const Outcome& table) {
     return json;
 }
 
-template <class Outcome>
-JsonValue table_json(const Outcome& table) {
+template <class Result>
+JsonValue table_json(const Result& table) {
     JsonValue json = table_outline(table);
     for (const std::span<const PlannedFile> files : table.files()) {
         add_files(json["files"], files);
@@ -103,6 +151,7 @@ JsonValue sweep_json(const SweepOutcome& outcome, TableJson json_of) {
                    {"trashed", outcome.trashed},
                    {"cancelled", outcome.cancelled},
                    {"run", applied ? JsonValue(outcome.run) : JsonValue()}};
+    json.update(totals_json(outcome));
     json["tables"] = std::move(tables);
     return json;
 }
@@ -199,49 +248,6 @@ DREDGE_INLINE JsonValue as_json(const Lake& lake) {
         }
     }
     return {{"tables", std::move(tables)}};
-}
-
-DREDGE_INLINE JsonValue as_json(const Health& table) {
-    const auto since = table.readable_since();
-    JsonValue json{{"path", table.plan.path},
-                   {"format", to_string(table.plan.format)},
-                   {"name", table.name},
-                   {"reclaimable_bytes", table.plan.bytes()},
-                   {"live_files", table.live_files},
-                   {"live_bytes", table.live_bytes},
-                   {"history_bytes", table.history_bytes},
-                   {"orphan_bytes", table.orphan_bytes},
-                   {"trash_bytes", table.trash_bytes},
-                   {"small_files", table.sizes.small_files()},
-                   {"missing_files", table.missing_files},
-                   {"versions", table.history.size()},
-                   {"readable_versions", std::ranges::count_if(table.history, &HistoryPoint::readable)},
-                   {"readable_since", since ? JsonValue(format_time(*since)) : JsonValue()},
-                   {"log_files", table.log_files},
-                   {"log_bytes", table.log_bytes},
-                   {"log_bytes_per_day", table.log_bytes_per_day()},
-                   {"advice", JsonValue::array()}};
-    if (table.plan.format == RootKind::hudi) {
-        json.update({{"cleanable_bytes", table.cleanable_bytes}, {"unmerged_bytes", table.unmerged_bytes}});
-    }
-    for (const Advice& advice : table.advice) {
-        json["advice"].push_back({{"finding", advice.finding},
-                                  {"command", advice.command.empty() ? JsonValue() : JsonValue(advice.command)}});
-    }
-    if (table.plan.error) {
-        json["error"] = dredge::as_json(*table.plan.error);
-    }
-    return json;
-}
-
-DREDGE_INLINE JsonValue as_json(std::span<const Health> report) {
-    std::uint64_t reclaimable = 0;
-    JsonValue tables = JsonValue::array();
-    for (const Health& table : report) {
-        reclaimable += table.plan.bytes();
-        tables.push_back(as_json(table));
-    }
-    return {{"reclaimable_bytes", reclaimable}, {"tables", std::move(tables)}};
 }
 
 DREDGE_INLINE JsonValue as_json(std::span<const TrashedRun> runs) {

@@ -48,6 +48,17 @@ inline Plan plan_apart(const AnyJob& job, const JobContext& context) {
 
 DREDGE_INLINE std::vector<AnyJob> standard_jobs() { return {Vacuum{}, Checkpoint{}, Cleanup{}, Expire{}, Orphans{}}; }
 
+DREDGE_INLINE std::vector<AnyJob> sweep_jobs(std::span<const AnyJob> rewrites) {
+    // What frees space at once comes before what needs space, and a rewrite before what cleans up after it.
+    std::vector<AnyJob> jobs{EmptyTrash<RootKind::delta>{},  EmptyTrash<RootKind::iceberg>{},
+                             EmptyTrash<RootKind::hudi>{},   Leftovers<RootKind::delta>{},
+                             Leftovers<RootKind::iceberg>{}, Leftovers<RootKind::hudi>{}};
+    std::ranges::copy(rewrites, std::back_inserter(jobs));
+    std::ranges::copy(standard_jobs(), std::back_inserter(jobs));
+    jobs.emplace_back(CleanHudi{});
+    return jobs;
+}
+
 DREDGE_INLINE JobPlan plan_job(const AnyJob& job, const JobContext& context) {
     const Table& table = context.table.entry();
     detail::require_format(job, table);
@@ -69,8 +80,9 @@ DREDGE_INLINE JobPlan plan_job(const AnyJob& job, const JobContext& context) {
 }
 
 DREDGE_INLINE void require_undoable(const AnyJob& job, std::string_view table) {
-    if (const std::string_view why = job.traits().why_no_trash; !why.empty()) {
-        throw Error(ErrorKind::refused, table, std::string(why) + "; leave out option `trash`");
+    if (const std::string_view why = job.traits().why_no_trash; !why.empty() && !job.skips_trash()) {
+        throw Error(ErrorKind::refused, table,
+                    std::string(why) + "; leave out option `trash`, or set no_trash in a policy");
     }
 }
 
@@ -80,6 +92,7 @@ DREDGE_INLINE JobReceipt run_job(const AnyJob& job, JobRun run) {
     if (!run.trash_run.empty()) {
         require_undoable(job, table.path);
     }
+    run.trash_run = job.skips_trash() ? "" : run.trash_run;
     const detail::StopScope heeding(run.how.stop);
     std::optional<Plan> journalled;
     if (job.is_cleaner() && run.how.approved == nullptr && !run.trash_run.empty()) {

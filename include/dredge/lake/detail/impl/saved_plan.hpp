@@ -33,14 +33,13 @@ DREDGE_INLINE std::string format_saved_plan(const SavedPlan& plan) {
                                           {"jobs", std::move(jobs)}});
         }
     }
-    return detail::stored_text(document);
+    return detail::stored_text(std::move(document));
 }
 
 DREDGE_INLINE SavedPlan parse_saved_plan(std::string_view text, std::string_view path, std::span<const AnyJob> jobs) {
-    const std::vector<AnyJob> standard = standard_jobs();
+    const std::vector<AnyJob> standard = sweep_jobs();
     std::vector<AnyJob> known(jobs.begin(), jobs.end());
     known.insert(known.end(), standard.begin(), standard.end());
-    known.emplace_back(CleanHudi{});
     return detail::plan_format.parse(text, path, [&](const detail::Json& document) {
         try {
             SavedPlan plan{parse_time(document.at("created").get<std::string>()), document.at("trash").get<bool>()};

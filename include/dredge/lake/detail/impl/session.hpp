@@ -47,24 +47,6 @@ inline Table reading_once(Table table) {
     return through_cache(std::move(table), cache);
 }
 
-/// Iceberg's jobs write a trash run's journal from the approved plan, and so need its files.
-inline void condense(std::span<TablePlan> plans, bool with_trash) {
-    std::size_t files = 0;
-    for (TablePlan& table : plans) {
-        for (JobPlan& job : table.jobs) {
-            if (job.job == Job::other || (with_trash && table.format == RootKind::iceberg)) {
-                continue;
-            }
-            if (table.reads) {
-                table.reads->listing.distrust_for(job.plan);
-            }
-            job.plan.condensed = PathDigest(std::exchange(job.plan.stages, {}));
-            files += job.plan.file_count();
-        }
-    }
-    return_freed_memory(files);
-}
-
 inline TablePlan table_plan_of(const Table& table, JobPlan job) {
     TablePlan plan{{.path = table.path, .format = table.format, .catalog_name = table.in_catalog ? table.name : ""}};
     plan.jobs.push_back(std::move(job));
@@ -247,76 +229,6 @@ DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name
     if (neighbourhood) {
         neighbourhood->look_again(detail::storage_of_run(opened.fs(), subject.path, outcome.trash_run, clock.now()),
                                   outcome.receipt->receipt);
-    }
-    return outcome;
-}
-
-DREDGE_INLINE SweepOutcome Session::sweep(const Lake& lake, const SweepRequest& request) const {
-    SweepOptions planning = request.options;
-    planning.threads = options_.threads;
-    planning.jobs = options_.jobs;
-    std::vector<TablePlan> plans = plan_sweep(options_.clock, lake.tables, planning);
-    if (request.intent.save_plan) {
-        const Sight sight = lake.sight ? *lake.sight : Sight{};
-        write_output(*request.intent.save_plan, format_saved_plan({.created = options_.clock.now(),
-                                                                   .trash = request.intent.trash,
-                                                                   .tables = plans,
-                                                                   .lake = sight.root,
-                                                                   .whole_catalog = sight.has_catalog,
-                                                                   .data_locations = sight.data_locations}));
-    }
-    return carry_out(lake.tables, std::move(plans), request);
-}
-
-DREDGE_INLINE SavedPlan Session::read_plan(const std::string& file) const {
-    const auto [fs, path] = options_.stores.open(file);
-    return parse_saved_plan(read_file(fs, path), path, options_.jobs);
-}
-
-DREDGE_INLINE SweepOutcome Session::apply(const SavedPlan& saved, const SweepRequest& request) const {
-    const bool with_catalog = saved.whole_catalog && options_.catalog;
-    const Scope scope{.root = saved.lake.empty() ? std::nullopt : std::optional(saved.lake),
-                      .data_locations = saved.data_locations};
-    const auto sight = scope.root || with_catalog
-                           ? search(scope, with_catalog).sight
-                           : std::make_shared<const Sight>(Sight{.places = saved.data_locations});
-    std::vector<Table> tables;
-    for (const TablePlan& plan : saved.tables) {
-        Table& planned = tables.emplace_back(Table{.path = plan.path,
-                                                   .format = plan.format,
-                                                   .name = plan.catalog_name,
-                                                   .in_catalog = !plan.catalog_name.empty(),
-                                                   .sight = sight});
-        if (!planned.in_catalog) {
-            planned.open = [this, path = plan.path] { return folder_access(options_.stores.open(path).fs, path); };
-        } else if (options_.catalog) {
-            planned.open = [this, name = plan.catalog_name] { return access_in_catalog(name); };
-        } else {
-            throw Error(ErrorKind::invalid_argument, "",
-                        detail::in_quotes(plan.catalog_name) + " is in a catalog; name it with option `catalog`");
-        }
-    }
-    SweepRequest applying = request;
-    applying.intent = {.apply = true, .trash = request.intent.trash || saved.trash};
-    return carry_out(tables, saved.tables, applying);
-}
-
-DREDGE_INLINE SweepOutcome Session::carry_out(std::span<const Table> tables, std::vector<TablePlan> plans,
-                                              const SweepRequest& request) const {
-    check_limits(plans, request.options);
-    SweepOutcome outcome{.plans = std::move(plans)};
-    if (request.intent.apply) {
-        outcome.run = new_run_id(options_.clock.now());
-        outcome.trashed = request.intent.trash;
-        SweepOptions applying = request.options;
-        applying.threads = options_.threads;
-        applying.trash_run = outcome.trashed ? outcome.run : "";
-        applying.progress = request.apply_progress;
-        if (!request.keeps_planned_files) {
-            detail::condense(outcome.plans, outcome.trashed);
-        }
-        outcome.receipts = apply_sweep(options_.clock, tables, outcome.plans, applying);
-        outcome.cancelled = request.options.stop.stop_requested();
     }
     return outcome;
 }

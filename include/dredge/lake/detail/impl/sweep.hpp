@@ -14,10 +14,13 @@ namespace dredge::lake {
 
 DREDGE_INLINE std::vector<TablePlan> plan_sweep(const AnyClock& clock, std::span<const Table> tables,
                                                 const SweepOptions& options) {
+    if (options.policy) {
+        validate(*options.policy);
+    }
     const Time now = clock.now();
     const detail::StopScope heeding(options.stop);
     const detail::CachedTables cached(tables, now, options.threads);
-    const auto view = detail::LakeView::of_plans(cached);
+    const auto view = detail::LakeView::of_plans(cached, options.policy);
     return detail::LakePlanner(view, cached, now, options).run();
 }
 

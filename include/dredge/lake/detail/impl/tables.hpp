@@ -43,7 +43,7 @@ inline std::vector<Table> load_catalog_tables(const CatalogSource& source, std::
 
 DREDGE_INLINE Lake find_tables(const AnyFs& fs, std::string_view root, const FindOptions& options) {
     Lake lake = detail::FolderSearch(fs, root, options.threads).run();
-    detail::relate_and_filter(lake, root, false, options);
+    detail::relate_and_filter(lake, root, false, options, fs);
     return lake;
 }
 
@@ -79,7 +79,7 @@ DREDGE_INLINE Lake find_tables(const AnyFs& fs, std::string_view root, const Cat
     std::ranges::move(owned, std::back_inserter(lake.tables));
     lake.forbidden = source.forbidden;
     detail::add_other_tables(lake, root, source, options);
-    detail::relate_and_filter(lake, root, true, options);
+    detail::relate_and_filter(lake, root, true, options, fs);
     return lake;
 }
 

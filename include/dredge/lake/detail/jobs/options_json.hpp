@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/duration.hpp>
+#include <dredge/core/size.hpp>
 #include <dredge/lake/detail/common.hpp>
 #include <dredge/table/json.hpp>
 
@@ -22,7 +23,8 @@
 
 namespace dredge::lake::detail {
 
-/// How a field of a job's options is spelt in JSON. `read` throws `invalid_argument`.
+/// How a field of a job's options is spelt in JSON. `read` throws `invalid_argument`. An unsigned 64-bit
+/// number is a size, and may be read from text such as "128MiB".
 template <class Value>
 struct OptionCodec {
     static_assert(std::integral<Value> || std::same_as<Value, std::string>,
@@ -34,6 +36,11 @@ struct OptionCodec {
         if constexpr (std::same_as<Value, bool>) {
             return json.is_boolean() ? json.get<bool>() : throw mismatch(json, "true or false");
         } else if constexpr (std::integral<Value>) {
+            if constexpr (std::same_as<Value, std::uint64_t>) {
+                if (json.is_string()) {
+                    return parse_size(json.get<std::string>());
+                }
+            }
             const auto number = json.is_number_integer() ? parse_integer<Value>(json.dump()) : std::nullopt;
             return number ? *number : throw mismatch(json, "a whole number in its range");
         } else {

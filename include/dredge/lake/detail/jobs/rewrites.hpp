@@ -77,12 +77,18 @@ inline Change rewrite_change(rewrite::Report report, const std::string& state, s
                          (report.applied ? ", in " + state + " " + std::to_string(report.version.value_or(0)) : "") +
                          ".";
     }
+    Rewriting& figures = change.rewriting.emplace(
+        Rewriting{report.files_in, report.files_out, report.bytes_in, report.bytes_out, report.rows_purged});
+    for (const rewrite::GroupReport& group : report.groups) {
+        figures.groups.push_back({group.inputs.size(), group.bytes_in});
+    }
     change.fields.erase("held");
     change.notices = std::move(report.notices);
     change.held = std::move(report.held);
     change.cancelled = report.cancelled;
     for (const Error& error : report.errors) {
         change.failed.push_back({error.path(), error.message()});
+        change.is_in_doubt = change.is_in_doubt || error.kind() == ErrorKind::unknown_outcome;
     }
     return change;
 }

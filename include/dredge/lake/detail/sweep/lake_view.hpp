@@ -3,6 +3,7 @@
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/detail/recovery.hpp>
 #include <dredge/fs/detail/uri.hpp>
+#include <dredge/lake/detail/policy/table_policy.hpp>
 #include <dredge/lake/detail/sweep/cached_tables.hpp>
 #include <dredge/lake/detail/sweep/read_needs.hpp>
 #include <dredge/lake/jobs.hpp>
@@ -23,7 +24,9 @@ namespace dredge::lake::detail {
 /// The tables that some jobs work on, and all the others in their sight.
 class LakeView {
 public:
-    explicit LakeView(std::span<const Table> subjects) {
+    /// `policy` may be null. It may keep a table's versions for longer than the table says, and so add to its needs.
+    explicit LakeView(std::span<const Table> subjects, std::shared_ptr<const Policy> policy = {})
+        : policy_(std::move(policy)) {
         std::set<const Sight*> merged;
         for (const Table& subject : subjects) {
             if (subject.sight && merged.insert(subject.sight.get()).second) {
@@ -44,8 +47,8 @@ public:
     }
 
     /// For plans alone: the tables that are no subjects are taken as they were found, too.
-    [[nodiscard]] static LakeView of_plans(const CachedTables& cached) {
-        LakeView view(cached.tables);
+    [[nodiscard]] static LakeView of_plans(const CachedTables& cached, std::shared_ptr<const Policy> policy) {
+        LakeView view(cached.tables, std::move(policy));
         std::ranges::transform(view.sight_.tables, view.sight_.tables.begin(), for_planning);
         return view;
     }
@@ -60,6 +63,13 @@ public:
         const std::string place = table.path.empty() ? "" : " at " + in_quotes(table.path);
         return {roots_, root_of(table),
                 table.in_catalog ? "the table " + in_quotes(table.name) + place : root_named(table.format, table.path)};
+    }
+
+    /// `table` is the one at `position`. `earlier` may be null.
+    [[nodiscard]] Needs needs_of(const OpenTable& table, std::size_t position, const Needs* earlier, Time now) const {
+        const Duration least =
+            policy_ ? TablePolicy(*policy_, table.entry(), sight_.root).least_retention() : Duration{};
+        return read_needs(table, collector_for(position), earlier, {now, least});
     }
 
     /// Reads the tables whose needs are not `known` yet, by position. Of those in `earlier`, which
@@ -83,8 +93,8 @@ public:
                 return;
             }
             const auto before = by_table.find(collector_for(i).finish().table);
-            all[i] = read_needs(OpenTable(sight_.tables[i], threads), collector_for(i),
-                                before == by_table.end() ? nullptr : before->second, now);
+            all[i] = needs_of(OpenTable(sight_.tables[i], threads), i,
+                              before == by_table.end() ? nullptr : before->second, now);
         });
         return std::make_shared<Claims>(std::move(all));
     }
@@ -128,6 +138,7 @@ private:
 
     void add(const Sight& more) {
         sight_.root = sight_.tables.empty() ? more.root : "";
+        sight_.fs = sight_.tables.empty() ? more.fs : std::nullopt;
         std::ranges::copy(more.places, std::back_inserter(sight_.places));
         std::ranges::copy(more.unlisted, std::back_inserter(sight_.unlisted));
         for (const Table& table : more.tables) {
@@ -158,6 +169,7 @@ private:
                                        : "in a folder that may be shared with a table that could not be searched for";
     }
 
+    std::shared_ptr<const Policy> policy_;
     Sight sight_;
     std::map<std::string, std::vector<std::size_t>> by_root_;
     std::vector<std::size_t> positions_;

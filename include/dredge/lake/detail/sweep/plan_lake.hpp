@@ -1,7 +1,9 @@
 #pragma once
 
 #include <dredge/lake/detail/sweep/cached_tables.hpp>
+#include <dredge/lake/detail/sweep/delete_budget.hpp>
 #include <dredge/lake/detail/sweep/plan_table.hpp>
+#include <dredge/lake/detail/sweep/rewrite_budget.hpp>
 #include <dredge/lake/sweep_options.hpp>
 
 #include <mutex>
@@ -35,14 +37,14 @@ public:
         : view_(&view),
           cached_(&cached),
           tables_(cached.tables),
-          jobs_(options.jobs.empty() ? standard_jobs() : options.jobs),
           now_(now),
           options_(&options),
           plans_(tables_.size()) {}
 
-    /// For a caller that goes on to read the tables with nothing to do.
-    LakePlanner&& keeping_reads() && {
-        keeps_reads_ = true;
+    /// For a caller that goes on to read the tables with nothing to do, and wants to see all the work, whatever the
+    /// budget.
+    LakePlanner&& for_a_report() && {
+        is_for_report_ = true;
         return std::move(*this);
     }
 
@@ -53,9 +55,9 @@ public:
             plans_[i] = plan(i, table);
             // Nothing asks for the needs of a table that is alone in the sweep.
             if (tables_.size() > 1) {
-                needs[i] = read_needs(table, view_->collector_for(view_->position(i)), nullptr, now_);
+                needs[i] = view_->needs_of(table, view_->position(i), nullptr, now_);
             }
-            if (!keeps_reads_ && std::ranges::none_of(plans_[i].jobs, &JobPlan::has_work)) {
+            if (!is_for_report_ && std::ranges::none_of(plans_[i].jobs, &JobPlan::has_work)) {
                 cached_->caches[i]->clear();
             }
         });
@@ -74,6 +76,9 @@ public:
         require_not_stopped();  // A table that was cut short has only recorded that.
         plan_shared_orphans_once();
         report_unknown_needs();
+        if (options_->policy && !is_for_report_) {
+            keep_to(options_->policy->budget);
+        }
         return std::move(plans_);
     }
 
@@ -81,7 +86,21 @@ private:
     [[nodiscard]] TablePlan plan(std::size_t i, const OpenTable& table) const {
         require_not_stopped();
         const auto surroundings = [this, i](const JobTraits& job) { return view_->surroundings(i, job, claims_); };
-        return TablePlanner(table, jobs_, surroundings, now_).run();
+        return TablePlanner(table, *options_, surroundings, now_).run();
+    }
+
+    void keep_to(const Budget& budget) {
+        const auto plan_again = [&](std::size_t i, const AnyJob& job) {
+            const OpenTable table(tables_[i], options_->threads);
+            return plan_job(job, {table, now_, options_->threads, view_->surroundings(i, job.traits(), claims_), true});
+        };
+        if (budget.max_rewrite) {
+            RewriteBudget(plans_, *budget.max_rewrite, plan_again).spend();
+        }
+        if (budget.max_deleted_files) {
+            DeleteBudget(plans_, *budget.max_deleted_files).spend();
+        }
+        require_not_stopped();
     }
 
     [[nodiscard]] bool takes_a_claimed_file(std::size_t i) const {
@@ -128,12 +147,11 @@ private:
     const LakeView* view_;
     const CachedTables* cached_;
     std::span<const Table> tables_;
-    std::vector<AnyJob> jobs_;
     Time now_;
     const SweepOptions* options_;
     std::vector<TablePlan> plans_;
     std::shared_ptr<const Claims> claims_;
-    bool keeps_reads_ = false;
+    bool is_for_report_ = false;
 };
 
 }  // namespace dredge::lake::detail

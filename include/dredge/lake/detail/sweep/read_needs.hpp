@@ -16,8 +16,20 @@
 // data retention.
 namespace dredge::lake::detail {
 
+/// A table needs its versions of the last `least_retention`, even if its own retention is shorter.
+struct NeedsAsOf {
+    Time now{};
+    Duration least_retention{};
+
+    /// The time at which a retention of `own` reached that far back.
+    [[nodiscard]] Time time_for(Duration own) const {
+        return least_retention > own ? std::max(time_before(now, least_retention - own), Time{}) : now;
+    }
+};
+
 /// False, with nothing collected, if the table is still in `known_state`.
-inline bool collect(const OpenTable& table, std::string_view known_state, Time now, NeedsCollector& needs) {
+inline bool collect(const OpenTable& table, std::string_view known_state, const NeedsAsOf& as_of,
+                    NeedsCollector& needs) {
     const auto has_changed = [&](const auto& opened) {
         return known_state.empty() || opened.fingerprint() != known_state;
     };
@@ -25,12 +37,15 @@ inline bool collect(const OpenTable& table, std::string_view known_state, Time n
         if (!has_changed(table.as_delta())) {
             return false;
         }
-        delta::declare_needs(table.as_delta(), now, needs);
+        const bool has_floor = as_of.least_retention != Duration{};
+        delta::declare_needs(table.as_delta(),
+                             has_floor ? as_of.time_for(table.as_delta().file_retention().length) : as_of.now, needs);
     } else if (table.entry().format == RootKind::iceberg) {
         if (!has_changed(table.as_iceberg())) {
             return false;
         }
-        iceberg::declare_needs(table.as_iceberg(), now, table.threads(), needs);
+        // A branch may have a shorter retention than its table.
+        iceberg::declare_needs(table.as_iceberg(), as_of.time_for({}), table.threads(), needs);
     } else {
         hudi::declare_needs(table.fs(), table.path(), table.threads(), needs);
     }
@@ -38,12 +53,12 @@ inline bool collect(const OpenTable& table, std::string_view known_state, Time n
 }
 
 /// Never throws: a table that cannot be read has a `problem`. `earlier` may be null.
-inline Needs read_needs(const OpenTable& opened, NeedsCollector needs, const Needs* earlier, Time now) {
+inline Needs read_needs(const OpenTable& opened, NeedsCollector needs, const Needs* earlier, const NeedsAsOf& as_of) {
     const Table& table = opened.entry();
     std::optional<Error> error;
     bool has_changed = true;
     contain(error, table.path,
-            [&] { has_changed = collect(opened, earlier != nullptr ? earlier->state : "", now, needs); });
+            [&] { has_changed = collect(opened, earlier != nullptr ? earlier->state : "", as_of, needs); });
     if (!has_changed && earlier != nullptr) {
         return *earlier;
     }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <dredge/lake/detail/sweep/plan_lake.hpp>
+#include <dredge/lake/detail/sweep/table_run.hpp>
 #include <dredge/lake/detail/trash/trash_fs.hpp>
 
+#include <numeric>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,21 +17,22 @@ public:
     SweepRun(std::span<const Table> tables, std::span<const TablePlan> plans, AnyClock clock,
              const SweepOptions& options)
         : cached_(tables, caches_of(plans), clock.now()),
-          view_(cached_.tables),
+          view_(cached_.tables, options.policy),
           tables_(cached_.tables),
           plans_(plans),
           clock_(std::move(clock)),
           options_(&options),
+          allowance_(plans, options, clock_.now()),
           receipts_(plans.size()) {}
 
     std::vector<TableReceipt> run() && {
         if (std::ranges::any_of(plans_, has_deletes)) {
             claims_ = view_.read_claims({}, plans_.front().claims.get(), clock_.now(), options_->threads);
         }
-        for_each_table(tables_, *options_, [&](std::size_t i) {
-            static_cast<TableOutcome&>(receipts_[i]) = plans_[i];
-            contain(receipts_[i].error, plans_[i].path, [&] { run_jobs(i); });
-        });
+        const std::vector<std::size_t> order = order_of_tables();
+        std::vector<Table> ordered;
+        std::ranges::transform(order, std::back_inserter(ordered), [&](std::size_t i) { return tables_[i]; });
+        for_each_table(ordered, *options_, [&](std::size_t turn) { run_jobs(order[turn]); });
         if (claims_ && (!is_stopped() || std::ranges::any_of(receipts_, has_touched_files))) {
             const StopScope finishing = StopScope::finishing();
             report_unknown_needs();
@@ -51,7 +54,7 @@ private:
 
     static bool has_deletes(const TablePlan& table) {
         return std::ranges::any_of(table.jobs, [](const JobPlan& job) {
-            return job.plan.file_count() != 0 || !job.plan.versions_lost.empty();
+            return job.plan.file_count() != 0 || !job.plan.versions_lost.empty() || job.is_provisional;
         });
     }
 
@@ -61,37 +64,33 @@ private:
         });
     }
 
-    void run_jobs(std::size_t i) {
-        TableReceipt& receipt = receipts_[i];
-        for (const JobPlan& job : plans_[i].jobs) {
-            const AnyJob definition = job_of(job);
-            if (!job.has_work()) {
-                receipt.jobs.push_back({.job = job.job, .receipt = {job.plan}, .definition = definition});
-                continue;
-            }
-            require_not_stopped();
-            cached_.caches[i]->listing.distrust_for(job.plan);
-            distrust_reads(*cached_.caches[i], definition.traits());
-            const OpenTable table(tables_[i], options_->threads);
-            const JobContext context{.table = table,
-                                     .now = clock_.now(),
-                                     .threads = options_->threads,
-                                     .surroundings = view_.surroundings(i, definition.traits(), claims_),
-                                     .in_sweep = true};
-            const ApplyOptions how{.approved = &job.plan, .stop = options_->stop};
-            receipt.jobs.push_back(run_job(definition, {context, clock_, how, options_->trash_run}));
-            if (!receipt.ok()) {
-                return;
+    /// Against the clock, the tables that only free space come first, the richest before the rest. Then come the
+    /// rewrites, by the files that they remove for their bytes.
+    [[nodiscard]] std::vector<std::size_t> order_of_tables() const {
+        std::vector<std::pair<double, double>> costs(plans_.size());
+        for (std::size_t i = 0; i < plans_.size() && allowance_.is_timed(); ++i) {
+            costs[i].second = -static_cast<double>(plans_[i].bytes());
+            for (const JobPlan& job : plans_[i].jobs) {
+                if (const auto figures = job.change ? job.change->rewriting : std::nullopt;
+                    figures && figures->files_in != 0) {
+                    costs[i].first += static_cast<double>(figures->bytes_in) / static_cast<double>(figures->files_in);
+                }
             }
         }
+        std::vector<std::size_t> order(plans_.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, {}, [&](std::size_t i) { return costs[i]; });
+        return order;
     }
 
-    void distrust_reads(ReadCache& cache, const JobTraits& next) const {
-        if (!cache.is_recent(clock_.now())) {
-            cache.clear();
-        } else if (!next.keeps_log) {
-            cache.forget_checkpoints();
-        }
+    void run_jobs(std::size_t i) {
+        TableReceipt& receipt = receipts_[i];
+        static_cast<TableOutcome&>(receipt) = plans_[i];
+        const auto surroundings = [this, i](const JobTraits& job) { return view_.surroundings(i, job, claims_); };
+        contain(receipt.error, plans_[i].path, [&] {
+            TableRun({tables_[i], *cached_.caches[i], surroundings, clock_, *options_, allowance_}, receipt)
+                .run(plans_[i]);
+        });
     }
 
     void look_again() {
@@ -100,10 +99,10 @@ private:
             for (JobReceipt& job : receipts_[i].jobs) {
                 if (!job.receipt.removed.empty() || !job.receipt.failed.empty()) {
                     contain(receipts_[i].error, plans_[i].path, [&] {
-                        view_.recover(
-                            i, *claims_,
-                            storage_of_run(tables_[i].open().fs, plans_[i].path, options_->trash_run, clock_.now()),
-                            job.receipt);
+                        view_.recover(i, *claims_,
+                                      storage_of_run(tables_[i].open().fs, plans_[i].path,
+                                                     job.went_to_trash(true) ? options_->trash_run : "", clock_.now()),
+                                      job.receipt);
                     });
                 }
             }
@@ -129,6 +128,7 @@ private:
     std::span<const TablePlan> plans_;
     AnyClock clock_;
     const SweepOptions* options_;
+    Allowance allowance_;
     std::vector<TableReceipt> receipts_;
     std::shared_ptr<const Claims> claims_;
 };

@@ -31,13 +31,23 @@ public:
             parts_[i].runs = read_trash(fs_, paths.subspan(i, 1), "", settings_.threads);
             parts_[i].plan = start_plan();
         });
-        const auto has_due_run = [&](const Part& part) {
-            return std::ranges::any_of(part.runs, [&](const RunContents& run) { return is_due(run); });
-        };
-        if (std::ranges::any_of(parts_, has_due_run)) {
+        if (std::ranges::any_of(parts_, [&](const Part& part) { return has_due_run(part); })) {
             read_tables(paths);
         }
         parallel_for(parts_.size(), settings_.threads, [&](std::size_t i) { plan_part(parts_[i]); });
+    }
+
+    /// For one table, whose folder is the root, in a lake that has been read already.
+    TrashEmptier(const OpenTable& table, const Surroundings& surroundings, Settings settings)
+        : fs_(table.fs()), settings_(std::move(settings)), parts_(1) {
+        Part& part = parts_.front();
+        part.runs = read_trash(fs_, {&table.path(), 1}, "", settings_.threads);
+        part.plan = start_plan();
+        part.surroundings = surroundings;
+        if (has_due_run(part) && table.entry().format != RootKind::hudi) {
+            part.table = table.entry();
+        }
+        plan_part(part);
     }
 
     Plan plan() && {
@@ -69,7 +79,10 @@ public:
             add_receipt(dredge::apply(fs_, std::move(part.plan), guarded), all);
             done += planned;
             for (const RunContents& run : part.runs) {
-                prune_folders(fs_, run);
+                // A younger run may be making its folders right now.
+                if (is_due(run)) {
+                    prune_folders(fs_, run);
+                }
             }
         }
         return all;
@@ -97,6 +110,10 @@ private:
     [[nodiscard]] bool is_due(const RunContents& run) const {
         return settings_.older_than == Duration{} ||
                (run.time && *run.time <= time_before(settings_.now, settings_.older_than));
+    }
+
+    [[nodiscard]] bool has_due_run(const Part& part) const {
+        return std::ranges::any_of(part.runs, [&](const RunContents& run) { return is_due(run); });
     }
 
     void read_tables(std::span<const std::string> paths) {

@@ -205,12 +205,16 @@ inline std::vector<RunContents> read_trash(const AnyFs& fs, std::span<const std:
     return runs;
 }
 
+inline void remove_if_empty(const AnyFs& fs, std::string_view root, const std::string& folder) {
+    const std::string path = folder + "/";
+    const std::string_view view = path;
+    static_cast<void>(fs.remove(root, {&view, 1}));
+}
+
 /// Removes those of a run's folders that are empty. What is left does no harm.
 inline void prune_folders(const AnyFs& fs, const RunContents& contents) {
     for (const auto& [root, folder] : contents.folders) {
-        const std::string path = folder + "/";
-        const std::string_view view = path;
-        static_cast<void>(fs.remove(root, {&view, 1}));
+        remove_if_empty(fs, root, folder);
     }
 }
 

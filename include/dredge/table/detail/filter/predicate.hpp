@@ -51,19 +51,6 @@ inline Predicate connect(Node node, std::vector<Predicate> children) {
     return result.children.size() == 1 ? std::move(result.children[0]) : std::move(result);
 }
 
-inline std::size_t edit_distance(std::string_view left, std::string_view right) {
-    std::vector<std::size_t> row(right.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : left) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t i = 1; i < row.size(); ++i) {
-            const std::size_t by_change = diagonal + (to_lower(letter) == to_lower(right[i - 1]) ? 0 : 1);
-            diagonal = std::exchange(row[i], std::min({by_change, row[i] + 1, row[i - 1] + 1}));
-        }
-    }
-    return row.back();
-}
-
 [[noreturn]] inline void throw_unknown_column(const Name& name, const Schema& schema) {
     const std::string typed = joined(name.parts, ".").substr(0, 200);
     const auto nearest = std::ranges::min_element(schema.columns, {}, [&](const Column& column) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <dredge/lake/jobs/any_job.hpp>
+#include <dredge/lake/jobs/compact.hpp>
+#include <dredge/lake/jobs/compact_hudi.hpp>
+#include <dredge/lake/jobs/compact_iceberg.hpp>
+
+#include <vector>
+
+namespace dredge::lake {
+
+/// The rewrites that a sweep may run, for `sweep_jobs`. They need the component `lake_rewrite`.
+[[nodiscard]] inline std::vector<AnyJob> rewrite_jobs() {
+    return {CompactDelta{}, CompactIceberg{}, CompactManifests{}, CompactHudi{}};
+}
+
+}  // namespace dredge::lake

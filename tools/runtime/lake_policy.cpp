@@ -1,0 +1,1 @@
+#include <dredge/lake/detail/impl/policy_file.hpp>
