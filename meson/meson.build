@@ -48,18 +48,20 @@ foreach name, parts : {
   'tier': ['tier', ['tier']],
   'properties': ['properties_server', ['properties']],
   'lake': ['lake', ['lake']],
+  'nightly': ['lake_rewrite', ['nightly']],
   'threads': ['lake', ['threads']],
 }
   sources = []
   foreach folder : parts[1]
     sources += run_command(list_sources, root / 'tests' / folder, check: true).stdout().strip().split('\n')
   endforeach
-  if parts[0] in links and sources[0] != ''
+  if parts[0] in links and sources[0] != '' and (name != 'nightly' or 'lake_policy' in links)
     found = []
     foreach source : sources
       found += source == '' ? [] : source
     endforeach
-    suite = executable('test_' + name, found, link_whole: test_main, dependencies: [doctest, links[parts[0]], name == 'tier' ? s3 : []],
+    suite = executable('test_' + name, found, link_whole: test_main, dependencies: [doctest, links[parts[0]], name == 'tier' ? s3 : [],
+                                      name == 'nightly' ? links['lake_policy'] : []],
                        include_directories: test_headers, cpp_args: warnings + doctest_flags,
                        override_options: one_unit + ['optimization=g'])
     test(name, suite, workdir: root, timeout: 900, env: {'AWS_EC2_METADATA_DISABLED': 'true'})

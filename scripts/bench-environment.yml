@@ -1,4 +1,4 @@
-# What only the benchmarks need: a rival, and an instruction counter.
+# What only the benchmarks need: a rival, an instruction counter and a tracer of system calls.
 name: dredge-bench
 channels:
   - conda-forge
@@ -6,3 +6,4 @@ channels:
 dependencies:
   - restic=0.18
   - valgrind
+  - strace

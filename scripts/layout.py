@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # What each folder of include/dredge may include besides itself and core.
-SHARED = {"fs", "codec", "merge", "table", "rewrite"}
+SHARED = {"fs", "codec", "merge", "table", "rewrite", "trace"}
 SYSTEMS = {"delta", "iceberg", "hudi", "tier", "properties"}
 MAY_INCLUDE = {
     "core": set(),
@@ -17,6 +17,7 @@ MAY_INCLUDE = {
     "table": {"fs"},
     "merge": {"fs", "codec"},
     "rewrite": {"fs", "codec", "table"},
+    "trace": {"fs", "codec", "table", "rewrite"},
     **dict.fromkeys(SYSTEMS, SHARED),
     "lake": SHARED | SYSTEMS,
     "testing": SHARED | SYSTEMS,

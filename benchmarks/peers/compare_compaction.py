@@ -47,9 +47,13 @@ def own_cpu_seconds() -> float:
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
 
-def jvm_clock(spark: Any) -> Callable[[], float]:
-    figures = Path(f"/proc/{spark.sparkContext._jvm.ProcessHandle.current().pid()}/stat")
+def process_clock(pid: int) -> Callable[[], float]:
+    figures = Path(f"/proc/{pid}/stat")
     return lambda: sum(map(int, figures.read_text().rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK")
+
+
+def jvm_clock(spark: Any) -> Callable[[], float]:
+    return process_clock(spark.sparkContext._jvm.ProcessHandle.current().pid())
 
 
 def idle_seconds() -> float:

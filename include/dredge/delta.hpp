@@ -17,5 +17,6 @@
 #include <dredge/delta/snapshot.hpp>
 #include <dredge/delta/survey.hpp>
 #include <dredge/delta/table.hpp>
+#include <dredge/delta/touch.hpp>
 #include <dredge/delta/vacuum.hpp>
 #include <dredge/delta/versions.hpp>

@@ -92,16 +92,23 @@ class Result:
     live_files: int
     data_files: set[Path]
 
+    def bytes_freed_apart_from(self, files: set[Path]) -> int:
+        return sum(size for file, size in self.freed.items() if file not in files)
+
+
+def is_data_file(path: Path) -> bool:
+    is_hudi_log = ".log." in path.name and path.suffix != ".crc"
+    return is_hudi_log or (path.suffix == ".parquet" and "_delta_log" not in path.parts)
+
 
 def result_since(before: dict[Path, int]) -> Result:
     after = lake.files()
     tables = dredge("doctor", lake.LAKE, "--catalog", lake.CATALOG)["tables"]
-    data = [path for path in after if path.suffix == ".parquet" or (".log." in path.name and path.suffix != ".crc")]
     return Result(
         freed={path: size for path, size in before.items() if path not in after},
         stored_bytes=sum(after.values()),
         live_files=sum(table["live_files"] for table in tables),
-        data_files={path for path in data if "_delta_log" not in path.parts},
+        data_files=set(filter(is_data_file, after)),
     )
 
 

@@ -27,6 +27,7 @@ std::string flag_for(std::string_view option) {
 
 std::string command_for(std::string_view function) {
     static const Names commands{{"check_versions", "delta versions"},
+                                {"find_tables", "tables"},
                                 {"list_trash", "trash ls"},
                                 {"undo", "undo"},
                                 {"write_checkpoint", "delta checkpoint"}};

@@ -8,5 +8,6 @@
 #include <dredge/delta/detail/impl/snapshot.hpp>
 #include <dredge/delta/detail/impl/survey.hpp>
 #include <dredge/delta/detail/impl/table.hpp>
+#include <dredge/delta/detail/impl/touch.hpp>
 #include <dredge/delta/detail/impl/vacuum.hpp>
 #include <dredge/delta/detail/impl/versions.hpp>

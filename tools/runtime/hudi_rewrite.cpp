@@ -1,1 +1,2 @@
 #include <dredge/hudi/detail/impl/compact.hpp>
+#include <dredge/hudi/detail/impl/trace.hpp>

@@ -36,6 +36,7 @@ inline constexpr std::string_view delta_mark = "_delta_log";
 inline constexpr std::string_view iceberg_mark = "metadata";
 inline constexpr std::string_view hudi_mark = ".hoodie";
 inline constexpr std::string_view trash_folder = "_dredge_trash";
+inline constexpr std::string_view receipts_folder = "_dredge_history";
 inline constexpr std::string_view volume_mark = "dredge-volume";
 inline constexpr std::string_view tier_mark = "dredge-tier";
 inline constexpr std::string_view property_store_mark = "dredge-properties";

@@ -35,7 +35,7 @@ inline constexpr std::array all_byte_parts{BytePart::live,        BytePart::meta
         case BytePart::reclaimable: return "reclaimable";
         case BytePart::held: return "held";
         case BytePart::trash: return "trash";
-        case BytePart::leftovers: return "leftovers";
+        case BytePart::leftovers: return "leftover";
         case BytePart::outside: return "outside";
         case BytePart::left_out: return "left_out";
     }
@@ -46,6 +46,7 @@ inline constexpr std::array all_byte_parts{BytePart::live,        BytePart::meta
 [[nodiscard]] constexpr std::string_view label_of(BytePart part) {
     switch (part) {
         case BytePart::reclaimable: return "reclaimable now";
+        case BytePart::leftovers: return "leftovers";
         case BytePart::outside: return "outside any table";
         case BytePart::left_out: return "in tables left out";
         default: return to_string(part);

@@ -12,7 +12,7 @@
 
 namespace dredge::lake {
 
-inline constexpr std::string_view history_folder = "_dredge_history";
+inline constexpr std::string_view history_folder = dredge::detail::receipts_folder;
 inline constexpr Duration history_retention = std::chrono::days{90};
 
 /// The totals of one stored receipt.

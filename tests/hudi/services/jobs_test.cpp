@@ -35,8 +35,8 @@ TEST_CASE("a sweep leaves a Hudi table alone, unless its jobs are in the list") 
     const lake::TableReceipt receipt =
         hudi.session(HudiLake::both_jobs()).sweep(found, {.intent = {.apply = true}}).receipts.at(0);
     CHECK((receipt.ok() && receipt.jobs.size() == 2));
-    // The clean keeps to what its plan showed, which was made before the compaction.
-    CHECK(hudi.bases() == "12 13");
+    // The clean is planned again, so the compaction's slice is one of the two that it keeps.
+    CHECK(hudi.bases() == "13");
     CHECK(hudi.paths_with("_0-0-").size() == 1);
 }
 
@@ -63,6 +63,54 @@ TEST_CASE("a Hudi clean refuses the trash") {
               .receipts.at(0)
               .error);
     CHECK(hudi.memory.paths() == stored);
+}
+
+TEST_CASE("with no_trash, a Hudi clean frees its files in a run that uses the trash") {
+    const HudiLake hudi;
+    const lake::Session session = hudi.session({HudiLake::both_jobs().back().with_options({{"no_trash", true}})});
+    const auto outcome =
+        session.sweep(session.find({.root = "mem://lake"}), {.intent = {.apply = true, .trash = true}});
+    CHECK((hudi.bases() == "12 13" && hudi.paths_with("_dredge_trash").empty()));
+    CHECK(outcome.freed_bytes() == outcome.receipts.at(0).bytes());
+}
+
+TEST_CASE("a minimum retention keeps the slices that were current within it, under each of Hudi's policies") {
+    for (const JsonValue& policy :
+         {JsonValue{{"keep_versions", 1}}, {{"keep_commits", 1}}, {{"keep_for", "30 days"}}}) {
+        const HudiLake hudi;
+        JsonValue options = policy;
+        const Duration since_nine = hudi.clock.now() - parse_time("2025-01-01T00:00:09.500");
+        options.update({{"no_writers", true}, {"min_retention", format_duration(since_nine)}});
+        (void)hudi.session().run(lake::AnyJob(lake::CleanHudi{}).with_options(options), "mem://lake/trips",
+                                 {.intent = {.apply = true}});
+        CHECK(hudi.bases().ends_with("9 10 11 12 13"));
+        CHECK((policy.contains("keep_for") || !hudi.bases().starts_with("1 ")));
+        CHECK_NOTHROW((void)hudi::open_table(hudi.fs, "mem://lake/trips", {.as_of = "2025-01-01T00:00:09.500"}));
+    }
+}
+
+TEST_CASE("a budget of deletes takes Hudi's file groups whole, so that each run gets on") {
+    HudiLake hudi;
+    hudi.trips.group("other")
+        .base(15, {})
+        .commit(15)
+        .log(16, avro_block(16, {{"b", 1}}))
+        .commit(16)
+        .base(17, {})
+        .commit(17);
+    const lake::Policy policy{.jobs = lake::sweep_jobs(),
+                              .rules = {{.values = {{"keep_versions", {1}}, {"no_writers", {true}}}}},
+                              .budget = {.max_deleted_files = 12},
+                              .only_jobs = {{"clean"}}};
+    const lake::SweepRequest request{.intent = {.apply = true},
+                                     .options = {.policy = std::make_shared<lake::Policy>(policy)}};
+    std::vector<std::size_t> deleted;
+    for (int run = 0; run < 3; ++run) {
+        deleted.push_back(
+            hudi.session().sweep(hudi.session().find({.root = "mem://lake"}), request).receipts.at(0).file_count());
+    }
+    CHECK(hudi.bases() == "13 17");
+    CHECK((deleted[0] + deleted[1] == 14 && std::ranges::max(deleted) == 12 && deleted[2] == 0));
 }
 
 TEST_CASE("doctor counts what a Hudi clean would free and what a compaction would merge") {

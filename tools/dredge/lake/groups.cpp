@@ -25,6 +25,7 @@ void add_lake_commands(Command& root) {
     add_policy_commands(root);
     add_history(root);
     add_trash(root);
+    add_trace(root);
     add_merge(root);
 }
 

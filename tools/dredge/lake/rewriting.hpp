@@ -14,6 +14,7 @@ void add_delta_rows(Command& group);
 void add_hudi_rewrites(Command& group);
 void add_iceberg_rewrites(Command& group);
 void add_iceberg_rows(Command& group);
+void add_trace(Command& root);
 
 /// Tunes the allocator. Call it before any thread starts.
 void prepare_for_rewrites(bool is_on_store);

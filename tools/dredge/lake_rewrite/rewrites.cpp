@@ -160,7 +160,8 @@ void add_iceberg_rewrites(Command& group) {
         .size_option("--target-size", merging.job.options.target_size,
                      "Of new manifests; the default is commit.manifest.target-size-bytes, or 8MiB")
         .option("--min-files", merging.job.options.min_files,
-                "The fewest small manifests worth merging; the default is 2");
+                "The fewest small manifests worth merging; the default is 2")
+        .flag("--purge", merging.job.options.purge, "Also rewrite every manifest that still describes a removed file");
     merging.add_to(merge);
 }
 
@@ -193,13 +194,19 @@ void add_delta_rewrites(Command& group) {
                                     "dredge delta restore lake/orders --to 41 --apply");
     restore.option("--to", restoration.job.options.to, "The version to go back to");
     restoration.add_to(restore);
+
+    static RewriteCommand<lake::TouchDelta> touching;
+    Command touch =
+        group.command("touch", "Commit a version that changes nothing, so that a cleanup can take the one before",
+                      "dredge delta touch lake/orders --apply");
+    touching.add_to(touch);
 }
 
 std::vector<lake::AnyJob> rewrite_jobs() { return lake::rewrite_jobs(); }
 
 std::vector<lake::AnyJob> saved_plan_jobs() {
     std::vector<lake::AnyJob> jobs = lake::rewrite_jobs();
-    jobs.emplace_back(lake::RestoreDelta{});
+    jobs.insert(jobs.end(), {lake::RestoreDelta{}, lake::TouchDelta{}});
     return jobs;
 }
 

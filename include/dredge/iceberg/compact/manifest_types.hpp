@@ -16,6 +16,8 @@ struct ManifestOptions {
     /// The fewest small manifests of one spec and content that are worth merging.
     std::size_t min_files = 2;
     ReadOptions read{};
+    /// Also takes each manifest with an entry of a removed file, which still has that file's bounds and partition.
+    bool purge = false;
 };
 
 /// Manifests that are replaced together.

@@ -50,6 +50,21 @@ struct RestoreDelta {
     [[nodiscard]] Change run(const JobRun& run) const;
 };
 
+/// `delta::touch`.
+struct TouchDelta {
+    static constexpr std::string_view name = "touch";
+    static constexpr RootKind format = RootKind::delta;
+    static constexpr JobTraits traits{.keeps_log = true};
+
+    struct Options {
+        BOOST_HANA_DEFINE_STRUCT(Options, (bool, conditional_writers), (bool, no_writers));
+    };
+    Options options{};
+
+    [[nodiscard]] Change plan(const JobContext& context) const;
+    [[nodiscard]] Change run(const JobRun& run) const;
+};
+
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION

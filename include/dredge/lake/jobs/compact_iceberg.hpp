@@ -42,7 +42,7 @@ struct CompactManifests {
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<std::uint64_t>, target_size),
-                                 (std::optional<std::int64_t>, min_files), (bool, ignore_totals));
+                                 (std::optional<std::int64_t>, min_files), (bool, ignore_totals), (bool, purge));
     };
     Options options{};
 

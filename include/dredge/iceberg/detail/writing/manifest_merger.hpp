@@ -71,6 +71,11 @@ private:
         return bytes_of(manifest) / 2 > target_bytes_ && bytes_of(manifest) > (1U << 20U) && manifest.files.live() > 1;
     }
 
+    /// It is taken even alone. A list of format version 1 may not count the removals.
+    [[nodiscard]] bool needs_rewriting(const Manifest& manifest) const {
+        return is_oversize(manifest) || (options_.purge && manifest.files.deleted != 0);
+    }
+
     void choose(const TableHandle& table, std::span<const Manifest> head) {
         const Table& state = table.state();
         target_bytes_ = options_.target_size ? *options_.target_size : manifest_target_of(state);
@@ -82,12 +87,12 @@ private:
         chosen_.clear();
         std::vector<Manifest> candidates;
         std::ranges::copy_if(head, std::back_inserter(candidates),
-                             [&](const Manifest& manifest) { return is_small(manifest) || is_oversize(manifest); });
+                             [&](const Manifest& manifest) { return is_small(manifest) || needs_rewriting(manifest); });
         sort_into_kinds(table, candidates);
         std::erase_if(chosen_, [&](const auto& kind) {
             const std::vector<Manifest>& manifests = kind.second;
             return manifests.size() < std::max<std::size_t>(options_.min_files, 2) &&
-                   std::ranges::none_of(manifests, [&](const Manifest& manifest) { return is_oversize(manifest); });
+                   std::ranges::none_of(manifests, [&](const Manifest& manifest) { return needs_rewriting(manifest); });
         });
         for (const auto& [kind, manifests] : chosen_) {
             ManifestGroup& group = report_.groups.emplace_back(ManifestGroup{kind.spec_id, kind.holds_deletes});

@@ -37,7 +37,7 @@ section { margin-top: 16px; padding: 16px; background: var(--card); border: 1px 
 .legend i { display: inline-block; width: 10px; height: 10px; margin-right: 4px; }
 .live { background: var(--live); } .history { background: var(--history); } .held { background: var(--held); }
 .reclaimable { background: var(--free); } .metadata { background: var(--log); } .trash { background: var(--trash); }
-.leftovers { background: var(--leftovers); } .outside, .left_out { background: var(--outside); }
+.leftover { background: var(--leftovers); } .outside, .left_out { background: var(--outside); }
 .lost { background: var(--bad); }
 .bad { color: var(--bad); }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }

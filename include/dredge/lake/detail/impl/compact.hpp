@@ -3,6 +3,7 @@
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/delta/compact.hpp>
 #include <dredge/delta/restore.hpp>
+#include <dredge/delta/touch.hpp>
 #include <dredge/lake/detail/jobs/rewrites.hpp>
 #include <dredge/lake/jobs/compact.hpp>
 
@@ -50,6 +51,14 @@ inline Change restore_change(delta::RestoreReport report, std::int64_t to, bool 
     return change;
 }
 
+inline Change touch_change(delta::TouchReport report, const std::string& summary) {
+    return {.is_needed = true,
+            .summary = summary,
+            .version = report.version,
+            .notices = std::move(report.notices),
+            .fields = {{"version", report.version}}};
+}
+
 }  // namespace detail
 
 DREDGE_INLINE Change CompactDelta::plan(const JobContext& context) const {
@@ -82,6 +91,17 @@ DREDGE_INLINE Change RestoreDelta::run(const JobRun& run) const {
     const std::int64_t to = detail::version_to_restore(options, table);
     return detail::restore_change(delta::restore(table, run.clock, to, detail::commit_options(options, run.how.stop)),
                                   to, true);
+}
+
+DREDGE_INLINE Change TouchDelta::plan(const JobContext& context) const {
+    return detail::touch_change(delta::plan_touch(context.table.as_delta(), detail::commit_options(options)),
+                                "Would commit a version that changes nothing.");
+}
+
+DREDGE_INLINE Change TouchDelta::run(const JobRun& run) const {
+    const delta::TouchReport report =
+        delta::touch(run.table.as_delta(), run.clock, detail::commit_options(options, run.how.stop));
+    return detail::touch_change(report, "The latest version is now " + std::to_string(report.version) + ".");
 }
 
 }  // namespace dredge::lake

@@ -38,7 +38,10 @@ inline Change compaction_change(const iceberg::CompactionReport& report) {
 }
 
 inline iceberg::ManifestOptions manifest_options(const CompactManifests::Options& options, const JobContext& context) {
-    return {options.target_size, min_files_of(options.min_files, context), {context.threads, !options.ignore_totals}};
+    return {options.target_size,
+            min_files_of(options.min_files, context),
+            {context.threads, !options.ignore_totals},
+            options.purge};
 }
 
 inline Change manifest_change(iceberg::ManifestReport done) {

@@ -48,6 +48,9 @@ public:
         keep_block(*dictionary_, page);
     }
 
+    /// Null until it is set.
+    [[nodiscard]] const std::shared_ptr<Values>& dictionary() const { return dictionary_; }
+
     /// Instead, for a caller that wants only indices. Coded slots then have no values.
     void pass_over_dictionary(const Page& page) { entries_ = page.header.slots; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/fs/any.hpp>
+#include <dredge/fs/memory.hpp>
 #include <dredge/rewrite/detail/pages/page_reader.hpp>
 
 #include <arrow/io/memory.h>
@@ -29,6 +30,10 @@ public:
             bytes_ = file->bytes;
         }
     }
+
+    /// One that is in memory already. `path` is for messages.
+    StoredFile(std::string path, std::string content)
+        : fs_(MemoryFs()), path_(std::move(path)), bytes_(content.size()), whole_(Bytes::of(std::move(content))) {}
 
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
