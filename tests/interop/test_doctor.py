@@ -49,9 +49,7 @@ def test_leftovers_are_reported_and_go_only_on_request_once_old(tmp_path):
     stage(tmp_path / "running", "_temporary", 300, 0)
     stage(tmp_path / "old", "_mine", 200, 90)
     assert [table["leftover_bytes"] for table in dredge("doctor", tmp_path)["tables"]] == [5_000_000, 300]
-    assert {"leftover": 5_000_000}.items() <= {
-        held["code"]: held["bytes"] for held in dredge("delta", "vacuum", tmp_path / "old")["held"]
-    }.items()
+    assert dredge("delta", "leftovers", tmp_path / "old")["bytes"] == 5_000_000
     dredge("sweep", tmp_path, "--apply")
     assert dredge("sweep", tmp_path, "--jobs", "leftovers", "--apply")["freed_bytes"] == 5_000_000
     assert sorted(str(path.parent.relative_to(tmp_path)) for path in tmp_path.glob("*/_*/0")) == [

@@ -1,17 +1,18 @@
 """The command as cron runs it: a policy, budgets, metrics, stored receipts, and sweeps that meet."""
 
+import itertools
 import json
 import os
-import signal
 import subprocess
 import time
 
+import boto3
 import pytest
 from deltalake import write_deltalake
 from prometheus_client.parser import text_string_to_metric_families
 
 from delta_engines import deltalake_rows, open_table
-from engines import DREDGE, dredge, run_dredge
+from engines import DREDGE, ROOT, dredge, run_dredge
 from mixed_lake import iceberg_rows, make_delta, make_iceberg, open_iceberg, rows, write_delta
 from s3_proxy import s3_proxy
 
@@ -63,7 +64,7 @@ def test_without_a_policy_a_sweep_only_cleans_and_stores_nothing(lake):
 def test_a_drafted_policy_is_checked_applied_and_remembered(lake, tmp_path):
     draft = tmp_path / "nightly.toml"
     run_dredge("policy", "init", lake, "-o", draft)
-    assert str(draft) in run_dredge("policy", "init", lake, "-o", draft, status=3).stderr
+    assert str(draft) in run_dredge("policy", "init", lake, "-o", draft, status=1).stderr
     draft.write_text(draft.read_text().replace("# min_files = 5", "min_files = 2"))
     line = next(number for number, text in enumerate(draft.read_text().splitlines(), 1) if text.startswith("min_files"))
 
@@ -111,17 +112,22 @@ def test_every_exit_replaces_the_last_runs_metrics(lake, tmp_path, flags, status
     assert [key[1] for key, value in metrics.items() if key[0] == "outcome" and value] == [outcome]
 
 
-def test_a_sweep_that_is_told_to_end_writes_its_metrics(tmp_path):
-    make_delta(tmp_path / "t", 4)
-    os.mkfifo(tmp_path / "policy.toml")
-    command = [DREDGE, "sweep", tmp_path / "t", "--policy", tmp_path / "policy.toml", "--metrics", tmp_path / "m"]
-    with subprocess.Popen([*command, "--apply"], stdout=subprocess.DEVNULL) as sweep:
-        with (tmp_path / "policy.toml").open("w") as policy:
-            sweep.send_signal(signal.SIGTERM)
-            policy.write("format_version = 1\n")
-    assert sweep.returncode == 1
+@pytest.mark.parametrize("at_request", [1, 4])
+def test_a_sweep_that_is_told_to_end_writes_its_metrics(s3_folder, tmp_path, at_request):
+    write_delta(f"{s3_folder}/t", 4, deletedFileRetentionDuration="interval 0 seconds")
+    numbers = itertools.count(1)
+
+    def interrupt(_method, _target, forward):
+        if next(numbers) == at_request:
+            sweep.terminate()
+            time.sleep(0.2)
+        return forward()
+
+    with s3_proxy(interrupt) as requests:
+        sweep = subprocess.Popen([DREDGE, "sweep", s3_folder, "--metrics", tmp_path / "m", "--apply"])
+        assert sweep.wait() == 1
     assert metrics_in(tmp_path / "m")["outcome", "failed"] == 1
-    assert (tmp_path / "t/part-orphan.parquet").exists()
+    assert not [request for request in requests if "?delete" in request]
 
 
 @pytest.mark.parametrize("command", ["sweep", "doctor"])
@@ -155,7 +161,7 @@ def test_receipts_go_where_they_are_sent_and_failing_to_store_one_is_a_notice(la
 
     (receipt,) = (tmp_path / "runs").iterdir()
     receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"format_version": 2}))
-    assert "newer" in str(dredge("history", lake, "--history", tmp_path / "runs", status=1)["unreadable"])
+    assert "newer" in str(dredge("history", lake, "--history", tmp_path / "runs", status=3)["unreadable"])
 
 
 def test_names_that_are_not_utf8_survive_a_saved_plan(tmp_path):
@@ -179,7 +185,9 @@ def test_a_full_disk_is_freed_though_nothing_can_be_written(tmp_path):
         "$0" sweep disk/t --jobs compact,checkpoint,cleanup --json --apply > receipt
         status=$? && cp -a disk/t after && exit $status
     """
-    done = subprocess.run(["unshare", "--mount", "--map-root-user", "sh", "-c", script, DREDGE], cwd=tmp_path, check=False)
+    done = subprocess.run(
+        ["unshare", "--mount", "--map-root-user", "sh", "-c", script, DREDGE], cwd=tmp_path, check=False
+    )
     assert done.returncode == 1
     assert "No space left" in (tmp_path / "receipt").read_text()
     assert not (tmp_path / f"after/_delta_log/{0:020}.json").exists()
@@ -192,7 +200,7 @@ def test_budgeted_nights_end_where_one_without_a_budget_does(tmp_path, policy):
         for value in range(4):
             write_deltalake(table, rows(value), mode="append")
     one_table = sum(file.stat().st_size for file in tables[0].glob("*.parquet"))
-    file = policy('jobs = ["compact"]', "min_files = 2", "[budget]", f"max_rewrite = {one_table * 3 // 2}")
+    file = policy('jobs = ["compact"]', "min_files = 2", "[budget]", f"max_rewrite = {one_table + 100}")
     nights = [dredge("sweep", tmp_path / "lake", "--policy", file, "--strict", "--apply") for _ in range(4)]
     assert [night["outcomes"]["deferred"] for night in nights] == [2, 1, 0, 0]
     assert nights[-1]["outcome"] == "nothing_to_do"
@@ -220,7 +228,13 @@ def test_on_s3_a_night_is_stored_and_the_next_reads_no_data_file(s3_folder, poli
     table = f"{s3_folder}/sales/orders"
     write_delta(table, 6, deletedFileRetentionDuration="interval 0 seconds")
     before = deltalake_rows(table)
-    night = ["sweep", s3_folder, "--policy", policy(EVERY_JOB, "min_files = 2", "conditional_writers = true"), "--apply"]
+    night = [
+        "sweep",
+        s3_folder,
+        "--policy",
+        policy(EVERY_JOB, "min_files = 2", "conditional_writers = true"),
+        "--apply",
+    ]
     first = dredge(*night)
     assert first["rewritten_bytes"] > 0 and first["freed_bytes"] > 0
     dredge(*night)
@@ -230,3 +244,38 @@ def test_on_s3_a_night_is_stored_and_the_next_reads_no_data_file(s3_folder, poli
     assert not [request for request in requests if "/part-" in request]
     assert deltalake_rows(table) == before
     assert len(dredge("history", s3_folder)["runs"]) == 3
+
+
+def block_of(page, language):
+    return (ROOT / "docs" / page).read_text().split(f"```{language}\n")[1].split("```")[0]
+
+
+def test_the_manuals_policy_runs(lake, tmp_path):
+    (tmp_path / "policy.toml").write_text(block_of("policy-file.md", "toml"))
+    assert dredge("sweep", lake, "--policy", tmp_path / "policy.toml", "--strict", "--apply")["outcome"] == "done"
+
+
+def test_the_manuals_permissions_are_enough_and_its_read_only_ones_allow_no_change(s3_folder, policy, monkeypatch):
+    write_delta(f"{s3_folder}/orders", 6, deletedFileRetentionDuration="interval 0 seconds")
+    granted = json.loads(block_of("nightly.md", "json").replace(":::lake", ":::dredge-test"))
+    root_keys = os.environ["AWS_ACCESS_KEY_ID"], os.environ["AWS_SECRET_ACCESS_KEY"]
+    tokens = boto3.Session(*root_keys, region_name="us-east-1").client("sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"])
+
+    def keep_only(statements):
+        document = json.dumps(granted | {"Statement": statements})
+        keys = tokens.assume_role(RoleArn="arn:aws:iam::0:role/sweep", RoleSessionName="sweep", Policy=document)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", keys["Credentials"]["AccessKeyId"])
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", keys["Credentials"]["SecretAccessKey"])
+        monkeypatch.setenv("AWS_SESSION_TOKEN", keys["Credentials"]["SessionToken"])
+
+    file = policy(EVERY_JOB, "min_files = 2", "conditional_writers = true", 'trash_retention = "0s"')
+    night = ["sweep", s3_folder, "--policy", file, "--strict", "--trash"]
+    keep_only(granted["Statement"][:2])
+    dredge(*night)
+    dredge("doctor", s3_folder, "--strict")
+    assert dredge("trace", f"{s3_folder}/orders", "--where", "id = 999", "--strict")["clean"]
+    assert dredge(*night, "--apply", status=1)["trashed_bytes"] == 0
+
+    keep_only(granted["Statement"])
+    assert dredge(*night, "--apply")["trashed_bytes"] > 0
+    assert dredge(*night, "--apply")["freed_bytes"] > 0

@@ -1,5 +1,6 @@
 """One night on the same lake, by Spark's maintenance and by `dredge sweep --policy`. Needs DREDGE_TEST_SPARK=1."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, QueryBuilder
+from deltalake.exceptions import DeltaError
 
 import nightly_jobs as jobs
 import nightly_lake as lake
@@ -22,8 +24,13 @@ def by_spark(spark, source):
     return tuple(spark.sql(f"select count(*), sum(hash(*)) from {source}").first())
 
 
-def has_all_files(table):
-    return all(Path(file).exists() for file in table.file_uris())
+def whole_versions(folder):
+    for commit in (folder / "_delta_log").glob("*.json"):
+        # Spark's cleanup leaves commits that no checkpoint precedes.
+        with contextlib.suppress(DeltaError):
+            table = DeltaTable(folder, version=int(commit.stem))
+            if all(Path(file).exists() for file in table.file_uris()):
+                yield table
 
 
 def delta_answers(spark):
@@ -31,11 +38,9 @@ def delta_answers(spark):
         if name == lake.CLONE and not all(file.exists() for file in jobs.files_of_clone() if file.suffix != ".crc"):
             continue
         yield (name, LATEST), by_spark(spark, lake.delta_name(name))
-        for commit in (lake.LAKE / name / "_delta_log").glob("*.json") if name != lake.CLONE else []:
-            table = DeltaTable(lake.LAKE / name, version=int(commit.stem))
-            if has_all_files(table):
-                rows = pa.table(QueryBuilder().register("t", table).execute("select * from t").read_all())
-                yield (name, table.version()), (len(rows), pl.DataFrame(rows).hash_rows().sum())
+        for table in whole_versions(lake.LAKE / name) if name != lake.CLONE else []:
+            rows = pa.table(QueryBuilder().register("t", table).execute("select * from t").read_all())
+            yield (name, table.version()), (len(rows), pl.DataFrame(rows).hash_rows().sum())
 
 
 def iceberg_answers(spark):

@@ -90,7 +90,7 @@ TEST_CASE("every option of every standard job comes back from a saved plan") {
             ++options_seen;
         }
     }
-    CHECK(options_seen == 15);
+    CHECK(options_seen == 16);
 }
 
 TEST_CASE("a numbered job and its settings still say what runs") {

@@ -1,3 +1,5 @@
+#include <dredge/delta/trace.hpp>
+
 #include "nightly/night.hpp"
 #include "rewrite/helpers.hpp"
 #include "rewrite/row_table.hpp"
@@ -170,6 +172,23 @@ TEST_CASE("a second sweep, started at any step of the first, loses nothing even 
         CHECK(list_folder(lake.narrow.fs, "/lake/t/_dredge_busy").empty());
     }
     CHECK(has_held);
+}
+
+TEST_CASE("a trace, an account and a budgeted sweep give on four threads what they give on one" *
+          doctest::test_suite("concurrent")) {
+    const auto results_on = [](std::size_t threads) {
+        SmallFiles lake;
+        lake.night.threads = threads;
+        const trace::Report traced =
+            delta::trace_rows(lake.night.fs, "/lake/t", {.filter = sql::parse_filter("id = 3"), .threads = threads});
+        CHECK(std::ranges::count(traced.found, 1U, &trace::Finding::rows) == 2);
+        const lake::Checkup checkup =
+            lake::examine_lake(AnyClock(lake.night.clock), lake.night.lake(), {.threads = threads});
+        lake.night.sweep(std::string(compact_all) +
+                         "[budget]\nmax_rewrite = '1GiB'\nmax_deleted_files = 9\nmax_time = '1h'");
+        return std::tuple(traced.found.size(), checkup.account.of(lake::BytePart::live), lake.live_files("/lake/wide"));
+    };
+    CHECK(results_on(4) == results_on(1));
 }
 
 }  // namespace

@@ -13,18 +13,19 @@ inline std::shared_ptr<const lake::Policy> policy_of(const std::string& sections
         lake::parse_policy("format_version = 1\n" + sections, "p.toml", lake::sweep_jobs(lake::rewrite_jobs())));
 }
 
-/// Sweeps "/lake" on one thread, as the command would.
+/// Sweeps "/lake" as the command would.
 struct Night {
     AnyFs fs;
     ManualClock clock;
+    std::size_t threads = 1;
 
     [[nodiscard]] lake::Session session() const {
         Stores stores;
         stores.add({.schemes = {"mem"}, .open = [store = fs](const StoreProperties& /*vended*/) { return store; }});
-        return lake::Session({.stores = stores, .clock = AnyClock(clock), .threads = 1});
+        return lake::Session({.stores = stores, .clock = AnyClock(clock), .threads = threads});
     }
 
-    [[nodiscard]] lake::Lake lake() const { return lake::find_tables(fs, "/lake", {.threads = 1}); }
+    [[nodiscard]] lake::Lake lake() const { return lake::find_tables(fs, "/lake", {.threads = threads}); }
 
     // NOLINTNEXTLINE(modernize-use-nodiscard)
     lake::SweepOutcome sweep(const std::string& sections,

@@ -14,7 +14,8 @@ inline std::optional<Time> instant_as_time(const std::string& instant) {
     }
     try {
         return parse_time(instant.substr(0, 4) + "-" + instant.substr(4, 2) + "-" + instant.substr(6, 2) + "T" +
-                          instant.substr(8, 2) + ":" + instant.substr(10, 2) + ":" + instant.substr(12, 2));
+                          instant.substr(8, 2) + ":" + instant.substr(10, 2) + ":" + instant.substr(12, 2) + "." +
+                          (instant + "000").substr(14, 3));
     } catch (const Error&) {
         return std::nullopt;
     }

@@ -26,7 +26,8 @@ section { margin-top: 16px; padding: 16px; background: var(--card); border: 1px 
 .figures > :not(:nth-child(3n + 1)) { text-align: right; white-space: nowrap; }
 .figures.legend { color: var(--ink); }
 .figure { display: block; font-size: 24px; font-weight: 600; }
-.chart { display: grid; grid-template-columns: minmax(0, 9em) 1fr 5.5em; gap: 5px 8px; align-items: center; }
+.chart { display: grid; grid-template-columns: minmax(0, max-content) minmax(80px, 1fr) auto; gap: 5px 8px;
+  align-items: center; }
 .chart > :nth-child(3n + 1) { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .chart > :nth-child(3n) { text-align: right; color: var(--faint); white-space: nowrap; }
 .bar { display: flex; position: relative; height: 12px; min-width: 80px; background: var(--paper); }
@@ -53,6 +54,7 @@ td button { all: unset; cursor: pointer; }
 [hidden] { display: none !important; }
 .controls { display: flex; flex-wrap: wrap; gap: 8px 16px; align-items: center; margin-bottom: 10px; }
 input, #more { padding: 4px 8px; font: inherit; }
+#filter { width: 18em; }
 #more { margin-top: 10px; }
 button:focus-visible { outline: 2px solid var(--live); }
 th[aria-sort=ascending] button::after { content: " \25B2"; }
