@@ -11,8 +11,8 @@ import nightly_jobs as jobs
 import nightly_lake as lake
 from compare_compaction import MIB, Run, jvm_clock, process_clock, timed
 from compare_stores import run_quietly
-from engines import DREDGE, dredge, duckdb_connection
-from harness import median_seconds, report
+from engines import DREDGE, dredge, duckdb_connection, run_dredge
+from harness import median_seconds, report, run_benchmarks
 from spark_session import start_spark
 
 
@@ -83,35 +83,39 @@ def compare_night() -> None:
     report("data files that the next sweep opens", data_files_opened(*jobs.sweep_arguments()), str(idle), at_most=0)
 
 
-def race_trace(what: str, tables: dict[Path, list[object]], where: str) -> None:
-    """`tables` gives each folder's name and flags. DuckDB is running already, and is handed the files' names."""
+def race_trace(what: str, tables: dict[Path, object], where: str) -> None:
+    """`tables` gives each folder's name for Dredge. DuckDB is running already, and is handed the files' names."""
     files = {folder: [str(file) for file in folder.rglob("*.parquet") if jobs.is_data_file(file)] for folder in tables}
-    query = f"select filename, count(*) from read_parquet(?, filename = true, union_by_name = true) where {where} group by all"
+    source = "read_parquet(?, filename = true, union_by_name = true)"
+    query = f"select filename, count(*) from {source} where {where} group by all"
 
     def by_duckdb() -> set[str]:
         return {name for names in files.values() for name, _ in connection.execute(query, [names]).fetchall()}
 
-    def by_dredge() -> set[str]:
-        reports = {folder: dredge("trace", *name, "--where", where) for folder, name in tables.items()}
+    def by_command() -> set[str]:
+        reports = {folder: dredge("trace", name, "--where", where) for folder, name in tables.items()}
         places = [(folder, place) for folder, each in reports.items() for place in each["found"]]
         return {str(folder / place["path"]) for folder, place in places if place["rows"]}
 
     with duckdb_connection() as connection:
-        connection.execute("set enable_external_file_cache = false")
-        assert by_duckdb() == {name for name in by_dredge() if name.endswith(".parquet")} != set()
-        ours, theirs = median_seconds(by_dredge, 9), median_seconds(by_duckdb, 9)
-    detail = f"{ours:.3f} s; {theirs:.3f} s; {sum(map(len, files.values()))} files"
-    report(f"trace of {what}: Dredge / DuckDB, time", ours / theirs, detail, at_most=1)
+        found = by_command()
+        assert by_duckdb() == {name for name in found if name.endswith(".parquet")} != set()
+        settings = {"DREDGE_BENCH_TABLES": "\n".join(map(str, tables.values())), "DREDGE_BENCH_WHERE": where}
+        ours = run_benchmarks("lake_rewrite", "trace_tables", settings, repetitions=15)["trace_tables"]
+        theirs, commands = median_seconds(by_duckdb, 15), median_seconds(by_command)
+    assert ours["files"] == len(found)
+    detail = f"{ours['seconds']:.3f} s; {theirs:.3f} s; {sum(map(len, files.values()))} Parquet files"
+    report(f"trace of {what}: Dredge / DuckDB, time", ours["seconds"] / theirs, detail, at_most=1)
+    starts = median_seconds(lambda: [run_dredge("--version") for _ in tables])
+    report("the same by 12 commands", commands / theirs, f"{commands:.3f} s, of which {starts:.3f} s load the program")
 
 
 def compare_trace() -> None:
     lake.restore()
     folders = [lake.LAKE / name for name in [*lake.DELTA, *lake.HUDI] if name != lake.CLONE]
-    tables: dict[Path, list[object]] = {folder: [folder] for folder in folders}
-    for name in lake.ICEBERG:
-        catalog, table = name.split(".", 1)
-        in_catalog: list[object] = [table, "--catalog", lake.CATALOG]
-        tables[lake.folder_of(name)] = in_catalog if catalog == "books" else [lake.folder_of(name)]
+    tables: dict[Path, object] = {folder: folder for folder in [*folders, *map(lake.folder_of, lake.ICEBERG)]}
+    for folder in (lake.LAKE / "finance").iterdir():
+        tables[folder] = lake.python_table(folder.name).metadata_location
     race_trace("an address in 12 tables", tables, "email = 'person12345@example.com'")
     race_trace("an id in 12 tables", tables, "id = 12345")
 

@@ -271,6 +271,21 @@ def test_a_filter_that_does_not_fit_is_a_usage_error(clean_table):
     assert "dredge tables" in run_dredge("trace", clean_table / "none", "--where", IS_ADA, status=1).stderr
 
 
+@pytest.mark.parametrize("dictionaries", [False, True])
+def test_a_page_index_hides_no_row(tmp_path, dictionaries):
+    ids = [None if 40_000 <= number < 43_000 or number % 97 == 0 else number for number in range(90_000)]
+    rows = pa.table({"id": ids, "note": [key and "x" * (key % 3 * 40) + f"{key:06}" for key in ids]})
+    write_deltalake(tmp_path, rows.slice(0, 0))
+    layout = {"max_rows_per_page": 1000, "row_group_size": 60_000, "use_dictionary": dictionaries}
+    pq.write_table(rows, tmp_path / "part-0.parquet", write_page_index=True, compression="none", **layout)
+    wheres = [f"id = {key}" for key in (1, 999, 1000, 41_000, 43_000, 59_999, 60_000, 89_999)]
+    wheres += ["id IS NULL", "id != 5", "id >= 59990 AND id < 60010", "id IN (7, 70000)", f"note = '{'x' * 80}070001'"]
+    with duckdb_connection() as connection:
+        for where in wheres:
+            (count,) = connection.execute(f"select count(*) from '{tmp_path}/part-0.parquet' where {where}").fetchone()
+            assert sum(place["rows"] for place in trace(tmp_path, where)["found"]) == count, where
+
+
 def test_the_rows_that_it_counts_are_duckdbs(tmp_path):
     draw = random.Random(1)
     values = {

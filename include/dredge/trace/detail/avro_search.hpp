@@ -6,6 +6,8 @@
 #include <dredge/trace/detail/probe.hpp>
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,8 +37,9 @@ inline std::optional<sql::Value> read_avro_value(avro::Cursor& cursor, const avr
         return micros;
     }
     // A column may have been promoted since.
-    const bool is_counted =
-        type.kind == sql::TypeKind::date || type.kind == sql::TypeKind::time || sql::detail::is_timestamp(type.kind);
+    const bool is_counted = (sql::detail::is_integer(type.kind) && stored.logical_type.empty()) ||
+                            type.kind == sql::TypeKind::date || type.kind == sql::TypeKind::time ||
+                            sql::detail::is_timestamp(type.kind);
     return is_counted ? std::optional<sql::Value>(number) : column.parse(std::to_string(number));
 }
 
@@ -51,6 +54,7 @@ public:
           text_(probe.needles(), TextSearch::Numbers::anywhere),
           values_(probe.query().columns().size()) {}
 
+    /// `type` must outlive this search.
     void add_record(avro::Cursor& cursor, const avro::Type& type) {
         for (std::vector<sql::Value>& values : values_) {
             values.clear();
@@ -84,6 +88,9 @@ public:
     }
 
 private:
+    /// For each field of a record, the query's column that it holds.
+    using Columns = std::vector<std::optional<std::size_t>>;
+
     [[nodiscard]] const std::vector<sql::Value>& values_of(const Predicate& test) const {
         return values_[static_cast<std::size_t>(test.subject)];
     }
@@ -101,6 +108,14 @@ private:
                                                              : std::optional<std::size_t>(found - columns.begin());
     }
 
+    const Columns& columns_of(const avro::Type& record) {
+        const auto [known, is_new] = columns_.try_emplace(&record);
+        for (std::size_t i = 0; is_new && i < record.fields.size(); ++i) {
+            known->second.push_back(column_for(record.fields[i]));
+        }
+        return known->second;
+    }
+
     void take_text(std::string_view name, std::string_view text) {
         if (shape_->is_metadata) {
             hits_.is_in_text = hits_.is_in_text || probe_->is_in_member(name, text, root_);
@@ -113,8 +128,9 @@ private:
         cursor.require(depth <= avro::Cursor::max_depth, "a value is nested too deeply");
         const avro::Type& type = cursor.read_branch(declared);
         if (type.kind == avro::Kind::record) {
-            for (const avro::Field& field : type.fields) {
-                walk_field(cursor, field, depth + 1);
+            const Columns& columns = columns_of(type);
+            for (std::size_t i = 0; i < columns.size(); ++i) {
+                walk_field(cursor, type.fields[i], columns[i], depth + 1);
             }
         } else if (type.kind == avro::Kind::string || type.kind == avro::Kind::bytes) {
             take_text(name, cursor.read_bytes());
@@ -131,8 +147,7 @@ private:
         }
     }
 
-    void walk_field(avro::Cursor& cursor, const avro::Field& field, int depth) {
-        const std::optional<std::size_t> column = column_for(field);
+    void walk_field(avro::Cursor& cursor, const avro::Field& field, std::optional<std::size_t> column, int depth) {
         if (!column || field.type->without_null().kind == avro::Kind::record) {
             walk(cursor, *field.type, field.name, depth);
         } else if (auto value =
@@ -146,6 +161,7 @@ private:
     std::string_view root_;
     TextSearch text_;
     std::vector<std::vector<sql::Value>> values_;  ///< Of the record, for each of the query's columns.
+    std::map<const avro::Type*, Columns> columns_;
     bool lacks_columns_ = false;
     Hits hits_;
 };

@@ -8,10 +8,12 @@
 #include <dredge/trace/detail/query.hpp>
 
 #include <parquet/metadata.h>
+#include <parquet/page_index.h>
 #include <parquet/statistics.h>
 
 #include <algorithm>
-#include <cstring>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,7 +22,11 @@
 namespace dredge::trace::detail {
 
 using rewrite::detail::LeafForm;
+using rewrite::detail::load;
 using rewrite::detail::Values;
+
+/// Of rows or values, rising.
+using Positions = std::vector<std::uint32_t>;
 
 /// One test of a query, on values as a layout stores them.
 class StoredTest {
@@ -49,36 +55,56 @@ public:
         return rewrite::detail::value_of(stored, form_, type_);
     }
 
-    /// The positions of the values that pass, in order.
-    [[nodiscard]] std::vector<std::uint32_t> passing(const Values& values) const {
-        std::vector<std::uint32_t> found;
-        const auto check = [&](std::size_t i) {
-            if (sql::detail::passes(*test_, value_of(values.at(i)))) {
-                found.push_back(static_cast<std::uint32_t>(i));
-            }
-        };
-        if (wanted_.size() == 1 && !is_in(values.plain(), wanted_.front())) {
-            return found;
+    [[nodiscard]] Positions passing(const Values& values) const {
+        const auto passes = [&](std::size_t i) { return sql::detail::passes(*test_, value_of(values.at(i))); };
+        if (wanted_.empty()) {
+            return positions_where(values, passes);
         }
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            if (wanted_.empty() || std::ranges::binary_search(wanted_, values.at(i), std::less{})) {
-                check(i);
+        const auto is_wanted = [&](std::size_t i) {
+            return std::ranges::binary_search(wanted_, values.at(i), std::less{});
+        };
+        Positions found = wanted_.size() == 1 ? equal_to(values, wanted_.front()) : positions_where(values, is_wanted);
+        // A constant may have been cut to the column's width.
+        std::erase_if(found, std::not_fn(passes));
+        return found;
+    }
+
+private:
+    template <class Passes>
+    static Positions positions_where(const Values& values, Passes passes) {
+        Positions found;
+        for (std::size_t i = 0, end = values.size(); i < end; ++i) {
+            if (passes(i)) [[unlikely]] {
+                found.push_back(static_cast<std::uint32_t>(i));
             }
         }
         return found;
     }
 
-private:
-    /// Most pages lack the value altogether.
-    [[nodiscard]] bool is_in(std::string_view plain, std::string_view wanted) const {
-        if (form_.width == sizeof(std::uint64_t)) {
-            std::size_t hits = 0;
-            for (std::size_t at = 0; at + sizeof(std::uint64_t) <= plain.size(); at += sizeof(std::uint64_t)) {
-                hits += std::memcmp(plain.data() + at, wanted.data(), sizeof(std::uint64_t)) == 0 ? 1 : 0;
-            }
-            return hits != 0;
+    template <class Word>
+    static Positions equal_words(const Values& values, std::string_view wanted) {
+        const auto word = load<Word>(wanted.data());
+        return positions_where(values, [&](std::size_t i) { return values.number<Word>(i) == word; });
+    }
+
+    static Positions equal_to(const Values& values, std::string_view wanted) {
+        using Word = std::uint64_t;
+        if (values.width() == sizeof(Word)) {
+            return equal_words<Word>(values, wanted);
         }
-        return wanted.empty() || ::memmem(plain.data(), plain.size(), wanted.data(), wanted.size()) != nullptr;
+        if (values.width() == sizeof(std::uint32_t)) {
+            return equal_words<std::uint32_t>(values, wanted);
+        }
+        if (wanted.size() < sizeof(Word)) {
+            return positions_where(values, [&](std::size_t i) { return values.at(i) == wanted; });
+        }
+        // Keys tend to share their start and their end, so a word from the middle is tried before the call.
+        const std::size_t middle = (wanted.size() - sizeof(Word)) / 2;
+        const auto word = load<Word>(wanted.data() + middle);
+        return positions_where(values, [&](std::size_t i) {
+            const std::string_view value = values.at(i);
+            return value.size() == wanted.size() && load<Word>(value.data() + middle) == word && value == wanted;
+        });
     }
 
     const Predicate* test_;
@@ -101,21 +127,15 @@ public:
         if (!statistics || !statistics->HasMinMax() || form_.type == parquet::Type::BOOLEAN) {
             return {};
         }
-        const auto stored = std::make_shared<Values>(form_.width);
-        for (const std::string& bound : {statistics->EncodeMin(), statistics->EncodeMax()}) {
-            if (form_.width != Values::varying && bound.size() != form_.width) {
-                return {};
-            }
-            stored->add(bound);
-        }
-        const std::shared_ptr<Values> values = converted(stored);
-        const std::vector<sql::Value> both{test_->value_of(values->at(0)), test_->value_of(values->at(1))};
-        return both[0] <= both[1] ? both : std::vector<sql::Value>{};
+        return decoded_bounds(statistics->EncodeMin(), statistics->EncodeMax());
     }
 
-    [[nodiscard]] bool may_have_passing_row() const {
-        const std::vector<sql::Value> both = bounds();
-        return both.empty() || sql::detail::may_match(test_->test(), {.lower = both[0], .upper = both[1]});
+    [[nodiscard]] bool may_have_passing_row() const { return may_pass_within(bounds()); }
+
+    /// Whether its column index may spare more than it costs to fetch.
+    [[nodiscard]] bool is_worth_its_index() const {
+        constexpr std::int64_t least_bytes = 128 << 10;
+        return chunk_->total_compressed_size() >= least_bytes && chunk_->GetColumnIndexLocation() && !bounds().empty();
     }
 
     /// Some writers store a dictionary whole, whichever entries the rows use, so the bounds do not rule it out.
@@ -137,13 +157,20 @@ public:
         return !test_->passing(*converted(decoder.dictionary())).empty();
     }
 
-    /// Sets the place of each row that passes. Returns whether an entry of the dictionary does.
-    bool mark_passing_rows(std::vector<bool>& rows) const {
+    struct Passing {
+        Positions rows{};
+        bool has_entry = false;  ///< Of the dictionary.
+    };
+
+    /// `index` may be null. Pages that it rules out are not decompressed.
+    [[nodiscard]] Passing passing_rows(std::size_t group_rows, const parquet::ColumnIndex* index) const {
         rewrite::detail::PageDecoder decoder(form_, chunk_->compression());
         rewrite::detail::PageReader pages = file_->pages(rewrite::detail::place_of(*chunk_), std::size_t{4} << 20U);
         const bool null_passes = sql::detail::passes(test_->test(), {});
-        std::vector<std::uint32_t> entries;
+        Positions entries;
+        Positions rows;
         std::size_t first_row = 0;
+        std::size_t data_pages = 0;
         while (const std::optional<rewrite::detail::Page> page = pages.next()) {
             require_not_stopped();
             if (page->header.kind == rewrite::detail::PageKind::dictionary) {
@@ -151,20 +178,25 @@ public:
                 entries = test_->passing(*converted(decoder.dictionary()));
                 continue;
             }
-            if (page->header.slots > rows.size() - first_row) {
+            if (page->header.slots > group_rows - first_row) {
                 rewrite::detail::throw_damaged("a column has more rows than its row group");
             }
-            if (null_passes || !page->header.is_coded() || !entries.empty()) {
+            const bool may_have_value =
+                (!page->header.is_coded() || !entries.empty()) && may_pass_in(index, data_pages);
+            if (null_passes || may_have_value) {
                 const rewrite::detail::Slots slots = decoder.decode(*page);
-                mark(slots, slots.is_coded ? entries : test_->passing(*converted(slots.values)), null_passes,
-                     rows.begin() + static_cast<std::ptrdiff_t>(first_row));
+                add_rows(slots, slots.is_coded ? entries : test_->passing(*converted(slots.values)), null_passes,
+                         first_row, rows);
             }
             first_row += page->header.slots;
+            ++data_pages;
         }
-        if (first_row != rows.size()) {
+        if (first_row != group_rows) {
             rewrite::detail::throw_damaged("a column has fewer rows than its row group");
         }
-        return !entries.empty();
+        // The index may list other pages, as when it leaves out empty ones.
+        const bool was_misled = index != nullptr && index->null_pages().size() != data_pages;
+        return was_misled ? passing_rows(group_rows, nullptr) : Passing{std::move(rows), !entries.empty()};
     }
 
 private:
@@ -172,12 +204,44 @@ private:
         return conversion_->is_identity() ? values : conversion_->apply(*values, true);
     }
 
-    void mark(const rewrite::detail::Slots& slots, const std::vector<std::uint32_t>& passing, bool null_passes,
-              std::vector<bool>::iterator row) const {
-        for (std::size_t slot = 0, nth = 0; slot < slots.count && (null_passes || !passing.empty()); ++slot, ++row) {
+    [[nodiscard]] std::vector<sql::Value> decoded_bounds(std::string_view lower, std::string_view upper) const {
+        const auto stored = std::make_shared<Values>(form_.width);
+        for (const std::string_view bound : {lower, upper}) {
+            if (form_.width != Values::varying && bound.size() != form_.width) {
+                return {};
+            }
+            stored->add(bound);
+        }
+        const std::shared_ptr<Values> values = converted(stored);
+        const std::vector<sql::Value> both{test_->value_of(values->at(0)), test_->value_of(values->at(1))};
+        return both[0] <= both[1] ? both : std::vector<sql::Value>{};
+    }
+
+    [[nodiscard]] bool may_pass_within(const std::vector<sql::Value>& both) const {
+        return both.empty() || sql::detail::may_match(test_->test(), {.lower = both[0], .upper = both[1]});
+    }
+
+    /// A page of nulls has no bounds.
+    [[nodiscard]] bool may_pass_in(const parquet::ColumnIndex* index, std::size_t page) const {
+        return index == nullptr || page >= index->null_pages().size() || index->null_pages()[page] ||
+               may_pass_within(decoded_bounds(index->encoded_min_values()[page], index->encoded_max_values()[page]));
+    }
+
+    /// `passing` are positions among the slots' values.
+    void add_rows(const rewrite::detail::Slots& slots, const Positions& passing, bool null_passes,
+                  std::size_t first_row, Positions& rows) const {
+        const auto add = [&](std::size_t slot) { rows.push_back(static_cast<std::uint32_t>(first_row + slot)); };
+        if (slots.definitions.empty() && !slots.is_coded) {
+            std::ranges::for_each(passing, add);
+            return;
+        }
+        const auto passes = [&](std::size_t position) {
+            return passing.size() == 1 ? passing.front() == position : std::ranges::binary_search(passing, position);
+        };
+        for (std::size_t slot = 0, nth = 0; slot < slots.count && (null_passes || !passing.empty()); ++slot) {
             const bool has_value = slots.definition(slot, form_) == form_.top_definition;
-            if (has_value ? std::ranges::binary_search(passing, slots.index_of(nth++)) : null_passes) {
-                *row = true;
+            if (has_value ? passes(slots.index_of(nth++)) : null_passes) {
+                add(slot);
             }
         }
     }

@@ -10,8 +10,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -60,6 +62,7 @@ public:
 
     Hits run() && {
         file_->with_footer([&](parquet::ParquetFileReader& reader) {
+            reader_ = &reader;
             footer_ = reader.metadata();
             if (footer_->is_encryption_algorithm_set()) {
                 throw Error(ErrorKind::unsupported, "", "it is encrypted");
@@ -78,12 +81,12 @@ private:
 
     /// What one test finds in one row group.
     struct Result {
-        std::vector<bool> rows{};
+        Positions rows{};
         bool may_have_row = false;
         bool has_entry = false;
         bool has_bound = false;
 
-        [[nodiscard]] bool has_row() const { return std::ranges::find(rows, true) != rows.end(); }
+        [[nodiscard]] bool has_row() const { return !rows.empty(); }
     };
 
     void search() {
@@ -100,7 +103,7 @@ private:
                 group->num_columns() != footer_->num_columns()) {
                 rewrite::detail::throw_damaged("a row group has an impossible number of rows or columns");
             }
-            search_group(*group, first_row, rows);
+            search_group(*group, i, first_row, rows);
             first_row += static_cast<std::uint64_t>(group->num_rows());
         }
         hits_.rows = std::move(rows).finish();
@@ -188,7 +191,33 @@ private:
         return verdict;
     }
 
-    void search_group(const parquet::RowGroupMetaData& group, std::uint64_t first_row, RowSet::Builder& rows) {
+    /// The same for rows. `results` has those of each test.
+    [[nodiscard]] std::optional<Positions> rows_of(const Predicate& predicate,
+                                                   const std::map<const Predicate*, Result>& results) const {
+        if (predicate.node == Node::test) {
+            return has_say_on(predicate) ? std::optional(results.at(&predicate).rows) : std::nullopt;
+        }
+        std::optional<Positions> rows;
+        for (const Predicate& child : predicate.children) {
+            if (std::optional<Positions> own = rows_of(child, results)) {
+                rows = rows ? combined(predicate.node, *rows, *own) : std::move(*own);
+            }
+        }
+        return rows;
+    }
+
+    static Positions combined(Node node, const Positions& left, const Positions& right) {
+        Positions both;
+        if (node == Node::all) {
+            std::ranges::set_intersection(left, right, std::back_inserter(both));
+        } else {
+            std::ranges::set_union(left, right, std::back_inserter(both));
+        }
+        return both;
+    }
+
+    void search_group(const parquet::RowGroupMetaData& group, int number, std::uint64_t first_row,
+                      RowSet::Builder& rows) {
         std::map<const Predicate*, Result> results;
         for (const StoredTest& test : layout_->tests()) {
             Result& result = results[&test.test()];
@@ -200,38 +229,49 @@ private:
                 result.has_bound = result.has_bound || std::ranges::any_of(chunk.bounds(), passes);
             });
         }
-        const auto verdict = [&](auto passes) {
-            return decide(query_->predicate(), [&](const Predicate& test) { return passes(results.at(&test)); })
-                .value_or(false);
-        };
-        const bool may_match = verdict([](const Result& result) { return result.may_have_row; });
+        const auto may_have_row = [&](const Predicate& test) { return results.at(&test).may_have_row; };
+        const bool may_match = decide(query_->predicate(), may_have_row).value_or(false);
         for (const StoredTest& test : layout_->tests()) {
-            read_column(group, test, may_match, results.at(&test.test()));
-        }
-        bool has_match = false;
-        const auto count = static_cast<std::size_t>(group.num_rows());
-        for (std::size_t row = 0; row < count && may_match && (row != 0 || verdict(std::mem_fn(&Result::has_row)));
-             ++row) {
-            if (verdict([&](const Result& result) { return !result.rows.empty() && result.rows[row]; })) {
-                rows.add(first_row + row);
-                has_match = true;
+            Result& result = results.at(&test.test());
+            if (may_match && result.may_have_row) {
+                read_rows(group, number, test, result);
+            } else {
+                for_each_chunk(group, test, [&](const ChunkSearch& chunk, const Leaf& /*leaf*/) {
+                    result.has_entry = result.has_entry || chunk.has_passing_entry();
+                });
             }
         }
-        if (!has_match) {
+        const Positions matching = rows_of(query_->predicate(), results).value_or(Positions{});
+        for (const std::uint32_t row : matching) {
+            rows.add(first_row + row);
+        }
+        if (matching.empty()) {
             look_for_stale_values(results, may_match);
         }
     }
 
-    void read_column(const parquet::RowGroupMetaData& group, const StoredTest& test, bool may_match, Result& result) {
-        const bool has_leaf = !leaves_[static_cast<std::size_t>(test.test().subject)].empty();
-        if (may_match && result.may_have_row) {
-            result.rows.resize(static_cast<std::size_t>(group.num_rows()), !has_leaf);
+    /// Null if it is damaged, since the pages tell the same.
+    [[nodiscard]] std::shared_ptr<parquet::ColumnIndex> column_index(int group, int leaf) const {
+        try {
+            const auto indexes = reader_->GetPageIndexReader()->RowGroup(group);
+            return indexes ? indexes->GetColumnIndex(leaf) : nullptr;
+        } catch (const parquet::ParquetException&) {
+            return nullptr;
+        }
+    }
+
+    void read_rows(const parquet::RowGroupMetaData& group, int number, const StoredTest& test, Result& result) {
+        const auto count = static_cast<std::size_t>(group.num_rows());
+        if (leaves_[static_cast<std::size_t>(test.test().subject)].empty()) {
+            result.rows.resize(count);
+            std::iota(result.rows.begin(), result.rows.end(), 0U);
         }
         for_each_chunk(group, test, [&](const ChunkSearch& chunk, const Leaf& leaf) {
-            const bool has_entry =
-                result.rows.empty() ? chunk.has_passing_entry() : chunk.mark_passing_rows(result.rows);
-            result.has_entry = result.has_entry || has_entry;
-            hits_.is_in_dropped_column = hits_.is_in_dropped_column || (leaf.is_dropped && result.has_row());
+            const auto index = chunk.is_worth_its_index() ? column_index(number, leaf.index) : nullptr;
+            const ChunkSearch::Passing passing = chunk.passing_rows(count, index.get());
+            result.rows = combined(Node::any, result.rows, passing.rows);
+            result.has_entry = result.has_entry || passing.has_entry;
+            hits_.is_in_dropped_column = hits_.is_in_dropped_column || (leaf.is_dropped && !passing.rows.empty());
         });
     }
 
@@ -300,6 +340,7 @@ private:
     const Query* query_;
     const SearchLayout* layout_;
     const FileShape* shape_;
+    parquet::ParquetFileReader* reader_ = nullptr;
     std::shared_ptr<parquet::FileMetaData> footer_;
     std::vector<std::vector<Leaf>> leaves_;  ///< For each of the query's columns.
     Hits hits_;
