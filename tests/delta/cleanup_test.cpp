@@ -227,4 +227,18 @@ TEST_CASE("a sidecar goes once no remaining checkpoint needs it and it is a day 
     CHECK(table.has(second.at(0)));
 }
 
+TEST_CASE("force takes a young sidecar with its checkpoint, but not one that a writer may still publish") {
+    DeltaTable table(v2_policy, {"v2Checkpoint"});
+    table.append();
+    const std::string published = table.checkpoint().at(0);
+    table.append();
+    table.checkpoint();
+    table.put("_delta_log/_sidecars/unpublished.parquet");
+    table.clock.advance(std::chrono::minutes{1});
+
+    const Paths planned = planned_paths(table.cleanup({.retention = days{0}, .force = true}));
+    CHECK(std::ranges::count(planned, published) == 1);
+    CHECK(std::ranges::count(planned, "_delta_log/_sidecars/unpublished.parquet") == 0);
+}
+
 }  // namespace dredge::test

@@ -55,7 +55,12 @@ def iceberg_answers(spark):
 def hudi_answers(hudi, wanted):
     for name, instant in wanted:
         query = {} if instant == LATEST else {"as.of.instant": instant}
-        yield (name, instant), lake.hudi_table(hudi, name).fingerprint(query)
+        try:
+            yield (name, instant), lake.hudi_table(hudi, name).fingerprint(query)
+        except RuntimeError as error:
+            # A compaction is a commit too, so it pushes the oldest out of those that are retained.
+            if instant == LATEST or "cleaned up the timestamp of interest" not in str(error):
+                raise
 
 
 def answers(spark, hudi, instants):

@@ -28,8 +28,8 @@ inline bool is_temporary_name(std::string_view name) {
 class LitterPlanner {
 public:
     /// `plan` already holds the commits and checkpoints before `first_kept`.
-    LitterPlanner(const Log& log, Plan& plan, std::int64_t first_kept)
-        : log_(&log), plan_(&plan), first_kept_(first_kept) {
+    LitterPlanner(const Log& log, Plan& plan, std::int64_t first_kept, bool is_forced)
+        : log_(&log), plan_(&plan), first_kept_(first_kept), is_forced_(is_forced) {
         plan.stages.resize(companion_stage + 1);
     }
 
@@ -45,7 +45,7 @@ public:
                 add(commit_stage, staged_folder, file, {"expired_staged_commit"_code, "expired staged commit"});
             }
         }
-        add_sidecars(sidecars, settled);
+        add_sidecars(sidecars, cutoff, settled);
 
         std::unordered_set<std::string> going;
         for (const Stage& stage : plan_->stages) {
@@ -102,7 +102,7 @@ private:
         }
     }
 
-    void add_sidecars(const std::vector<FileInfo>& sidecars, Time settled) {
+    void add_sidecars(const std::vector<FileInfo>& sidecars, Time cutoff, Time settled) {
         std::vector<const FileInfo*> candidates;
         for (const FileInfo& file : sidecars) {
             if (file.name.ends_with(".parquet") && !file.name.starts_with('.')) {
@@ -112,13 +112,15 @@ private:
             }
         }
         const auto referenced = candidates.empty() ? std::nullopt : referenced_sidecars();
+        const bool lifts_grace = is_forced_ && settled < cutoff && !candidates.empty();
+        const std::set<std::string> published = lifts_grace ? sidecars_of_expired() : std::set<std::string>{};
         for (const FileInfo* file : candidates) {
             if (!referenced) {
                 hold_file(plan_->held, {"damaged_checkpoint"_code, "sidecars that a damaged checkpoint may refer to"},
                           in_log(join_path(sidecar_folder, file->name)), file->bytes);
             } else if (referenced->contains(file->name)) {
                 continue;
-            } else if (is_expired(*file, settled)) {
+            } else if (is_expired(*file, published.contains(file->name) ? cutoff : settled)) {
                 add(sidecar_stage, sidecar_folder, *file,
                     {"unreferenced_sidecar"_code, "sidecar of no remaining checkpoint"});
             } else {
@@ -151,6 +153,18 @@ private:
         return names;
     }
 
+    /// Those of the checkpoints that go. No writer is still about to publish one of these.
+    [[nodiscard]] std::set<std::string> sidecars_of_expired() const {
+        std::set<std::string> names;
+        for (const Checkpoint& checkpoint : log_->checkpoints()) {
+            if (checkpoint.version < first_kept_ && !log_->damage_in(checkpoint)) {
+                const CheckpointActions actions = log_->read_checkpoint(checkpoint, Reading::table_only);
+                names.insert(actions.sidecars.begin(), actions.sidecars.end());
+            }
+        }
+        return names;
+    }
+
     /// A companion goes with its file, or later if an interrupted run left it behind.
     template <class Files>
     void add_companions(std::string_view folder, const Files& files, const std::unordered_set<std::string>& going,
@@ -173,6 +187,7 @@ private:
     const Log* log_;
     Plan* plan_;
     std::int64_t first_kept_;
+    bool is_forced_;
 };
 
 }  // namespace dredge::delta::detail

@@ -78,7 +78,7 @@ inline Plan plan_log(const Log& log, const Replay& latest, const std::vector<Fil
     plan.stages = superseded_files(log.files(), first_kept);
     plan.versions_lost = replayable_before(log, first_kept);
     hold_remaining(log, first_kept, cutoff, boundary.explain(first_kept), plan);
-    LitterPlanner(log, plan, first_kept).add_all(sidecars, cutoff, now);
+    LitterPlanner(log, plan, first_kept, options.force).add_all(sidecars, cutoff, now);
     return plan;
 }
 
