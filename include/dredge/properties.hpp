@@ -5,4 +5,6 @@
 #include <dredge/properties/kv.hpp>
 #include <dredge/properties/record.hpp>
 #include <dredge/properties/rocks_kv.hpp>
+#include <dredge/properties/scan.hpp>
 #include <dredge/properties/store.hpp>
+#include <dredge/properties/work_calendar.hpp>

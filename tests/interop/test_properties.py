@@ -10,7 +10,7 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import atsd_client
 import pytest
@@ -19,9 +19,8 @@ from atsd_client.exceptions import ServerException
 from atsd_client.models import DateFilter, EntityFilter, PropertiesDeleteQuery, PropertiesQuery, Property
 from atsd_client.services import EntitiesService, PropertiesService
 
-from engines import DREDGE, dredge, run_dredge
-
-AUTH = ("ada", "s3cret")
+from engines import dredge, run_dredge
+from property_server import AUTH, make_certificate, post, serving
 
 
 @pytest.fixture(autouse=True)
@@ -29,23 +28,6 @@ def credentials(monkeypatch):
     monkeypatch.setenv("DREDGE_USER", AUTH[0])
     monkeypatch.setenv("DREDGE_PASSWORD", AUTH[1])
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-
-
-@contextlib.contextmanager
-def serving(folder, *flags):
-    """Yields the process and what it announced."""
-    command = [DREDGE, "properties", "serve", folder, "--port", "0", "--compact-schedule", "off", "--json", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process, json.loads(process.stdout.readline())
-        finally:
-            process.kill()
-
-
-def post(url, action, body):
-    reply = requests.post(f"{url}/api/v1/properties/{action}", json=body, auth=AUTH, timeout=30)
-    assert reply.status_code == 200, reply.text
-    return reply
 
 
 def day(number):
@@ -78,10 +60,7 @@ def test_axibase_client(tmp_path):
 
 
 def test_the_manuals_curl_command_over_tls(tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-days", "1"]
-    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*make, *names, "-keyout", key, "-out", cert], check=True, capture_output=True)
+    cert, key = make_certificate(tmp_path)
     with serving(tmp_path / "store", "--tls-cert", cert, "--tls-key", key) as (_, server):
 
         def curl(action, data):
@@ -119,7 +98,7 @@ def test_markers_and_compact_on_a_server_and_a_folder(tmp_path):
 
 def test_a_password_is_made_or_read_from_a_file_and_idle_connections_end(tmp_path, monkeypatch):
     monkeypatch.delenv("DREDGE_PASSWORD")
-    with serving(tmp_path / "store") as (_, server):
+    with serving(tmp_path / "store", login={}) as (_, server):
         url = server["url"]
         assert url.startswith("http://127.0.0.1:")
         with socket.create_connection(("127.0.0.1", int(url.rsplit(":", 1)[1])), timeout=30) as idle:
@@ -127,6 +106,29 @@ def test_a_password_is_made_or_read_from_a_file_and_idle_connections_end(tmp_pat
             (tmp_path / "login").write_bytes(f"\ufeffada:{server['password']}\r\n".encode())
             assert dredge("properties", "markers", url, "--credentials", tmp_path / "login") == {"markers": []}
             assert idle.recv(1) == b""
+
+
+def test_dates_as_people_type_them_and_a_work_calendar(tmp_path):
+    today, calendar = datetime.now(UTC).date(), tmp_path / "calendar.json"
+    holidays = [{"date": str(today - timedelta(days)), "type": "Holiday"} for days in (-1, 0, 1, 2, 3, 200)]
+    calendar.write_text(json.dumps({"country": "XX", "weekend": [], "data": holidays}))
+    with serving(tmp_path / "store", "--calendar", calendar) as (_, server):
+        dates = [f"{today - timedelta(days)} 09:30 +00:00" for days in (4, 5)]
+        records = [{"type": "t", "entity": f"e{n}", "tags": {"a": "1"}, "date": date} for n, date in enumerate(dates)]
+        post(server["url"], "insert", records)
+
+        def query(start, status=200):
+            body = [{"type": "t", "entity": "*", "startDate": start, "endDate": "now"}]
+            return post(server["url"], "query", body, status).json()
+
+        assert [record["entity"] for record in query("previous_working_day")] == ["e0"]
+        assert len(query(str(today - timedelta(5)))) == 2
+        assert "needs a zone" in query("2024-01-02 09:30", status=400)["error"]
+        assert "year must come first" in query("01/02/2024", status=400)["error"]
+    calendar.write_text('{"data": [{"date": "2025-02-30", "type": "Holiday"}]}')
+    error = dredge("properties", "serve", tmp_path / "store", "--calendar", calendar, status=2)["error"]
+    assert error["path"] == str(calendar)
+    assert "2025-02-30" in error["message"]
 
 
 def test_kill_9_loses_nothing_acknowledged(tmp_path):

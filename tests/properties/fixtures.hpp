@@ -20,6 +20,16 @@ inline Record record_at(std::int64_t time, std::string entity = "e", NamedValues
     return {"t", std::move(entity), std::move(key), std::move(tags), at(time)};
 }
 
+/// Record i is dated i, and a hundred share an entity.
+inline std::vector<Record> numbered(int count) {
+    std::vector<Record> records;
+    records.reserve(count);
+    for (int i = 0; i < count; ++i) {
+        records.push_back(record_at(i, "e" + std::to_string(i / 100), {{"id", dredge::detail::zero_padded(i, 40)}}));
+    }
+    return records;
+}
+
 inline Query everything() { return {.type = "t", .entities = {"*"}}; }
 
 inline std::string entities_of(const std::vector<Record>& records) {

@@ -1,52 +1,7 @@
-#include <dredge/properties/server.hpp>
-
-#include "properties/fixtures.hpp"
-
-#include <filesystem>
+#include "properties/with_server.hpp"
 
 namespace dredge::properties::test {
 namespace {
-
-using Json = nlohmann::json;
-
-constexpr std::size_t body_limit = 64 << 10;
-
-struct WithServer {
-    ScratchFolder folder;
-    ManualClock clock{parse_time("2025-03-31T12:00")};
-    DiskStore store{RocksKv(folder.path()), clock, Durability::buffered};
-    Server server{store, {"ada", "pass:wörd", body_limit}, {.max_connections = 6}};
-
-    [[nodiscard]] httplib::Response send(const std::string& method, const std::string& path, std::string body = "",
-                                         httplib::Headers headers = {}) const {
-        httplib::Client client(server.url());
-        client.set_path_encode(false);
-        client.set_tcp_nodelay(true);
-        httplib::Request request;
-        request.method = method;
-        request.path = path;
-        request.body = std::move(body);
-        request.headers = std::move(headers);
-        if (!request.has_header("Authorization")) {
-            request.headers.insert(httplib::make_basic_authentication_header("ada", "pass:wörd"));
-        }
-        const httplib::Result result = client.send(request);
-        REQUIRE(result);
-        return *result;
-    }
-
-    [[nodiscard]] httplib::Response post(const std::string& action, std::string body,
-                                         httplib::Headers headers = {}) const {
-        return send("POST", "/api/v1/properties/" + action, std::move(body), std::move(headers));
-    }
-
-    /// The text of the 400 that the request must get.
-    [[nodiscard]] std::string refusal(const std::string& action, std::string body) const {
-        const auto reply = post(action, std::move(body));
-        CHECK(reply.status == 400);
-        return reply.body;
-    }
-};
 
 Json sorted_json(Json value) {
     if (value.is_array()) {
@@ -123,7 +78,8 @@ TEST_CASE_FIXTURE(WithServer, "a delete is refused rather than widened") {
     CHECK(mentions(with(R"("key":"a=b")"), "key must be an object"));
     CHECK(mentions(with(R"("key":{"a":["b"]})"), "'a' in key"));
     CHECK(mentions(with(R"("entityGroup":"g")"), "unsupported"));
-    CHECK(mentions(with(R"("endDate":"previous_working_day")"), "unsupported"));
+    CHECK(mentions(with(R"("endDate":"2025-03-31 10:00")"),
+                   "endDate: '2025-03-31 10:00' is not a date: a time of day needs a zone"));
     CHECK(post("delete", R"([{"type":"t","entity":"e","startTime":"today"}])").body == R"({"deleted":0})");
     CHECK(post("delete", R"([{"type":"t","entity":"e","endDate":"today"}])").body == R"({"deleted":1})");
 }
@@ -193,23 +149,19 @@ TEST_CASE_FIXTURE(WithServer, "a Range header does not turn a write into an erro
     CHECK(post("insert", R"([{"type":"t","entity":"e","tags":{"n":"v"}}])", {{"Range", "bytes=0-"}}).status == 200);
 }
 
-TEST_CASE_FIXTURE(WithServer, "connections that wait their turn take no descriptors from the store") {
-    const auto descriptors = [] { return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd")); };
-    const sockaddr_in address{.sin_family = AF_INET,
-                              .sin_port = htons(static_cast<std::uint16_t>(server.port())),
-                              .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    std::vector<int> clients(40);
-    for (int& client : clients) {
-        client = ::socket(AF_INET, SOCK_STREAM, 0);
-    }
-    const auto before = descriptors();
-    for (const int client : clients) {
-        CHECK(::connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0);
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds{200});
-    CHECK(descriptors() - before < 20);
-    std::ranges::for_each(clients, ::close);
-    CHECK(send("GET", "/api/v1/ping").status == 200);
+TEST_CASE_FIXTURE(WithServer, "a long reply comes in pieces, and is refused before the first of them") {
+    store.insert(numbered(3000));
+    const std::string all = R"({"type":"t","entity":"*","startDate":"1970-01-01","endDate":"next_working_day")";
+    const auto reply = post("query", "[" + all + "}," + all + R"(,"last":true}])");
+    CHECK(reply.get_header_value("Transfer-Encoding") == "chunked");
+    const Json records = Json::parse(reply.body);
+    CHECK(records.size() == 3001);
+    CHECK(records.back()["date"] == "1970-01-01T00:00:02.999Z");
+    CHECK(mentions(refusal("query", "[" + all + "}," + all + R"(,"keyTagExpression":"a >"}])"), "item 2"));
+    CHECK(post("query", "[" + all + R"(,"limit":2}])").has_header("Content-Length"));
+
+    store.remove({"t", "*", {}, false});
+    CHECK(Json::parse(send("GET", "/dredge/v1/markers").body)["markers"].size() == 3000);
 }
 
 }  // namespace dredge::properties::test

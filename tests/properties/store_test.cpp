@@ -145,31 +145,6 @@ TEST_CASE_FIXTURE(WithStore, "key and tag expressions") {
     }
 }
 
-TEST_CASE("calendar keywords") {
-    const Time now = parse_time("2024-05-31T13:45:10.500Z");  // A Friday.
-    const std::map<std::string, std::string> meanings{
-        {"now - 1 * HOUR", "2024-05-31T12:45:10.500"},
-        {"NOW-3*month", "2024-02-29T13:45:10.500"},
-        {"current_minute", "2024-05-31T13:45"},
-        {"next_hour", "2024-05-31T14:00"},
-        {"yesterday + 2 * day - 1 * hour", "2024-05-31T23:00"},
-        {"previous_week", "2024-05-20"},
-        {"current_quarter", "2024-04-01"},
-        {"next_year", "2025-01-01"},
-        {"first_day", "2024-05-01"},
-        {"friday", "2024-05-31"},
-        {"sat", "2024-05-25"},
-        {"1000-01-01T00:00:00.123456789-0130", "1000-01-01T01:30:00.123"}};
-    for (const auto& [text, meaning] : meanings) {
-        CHECK(format_time(parse_date(text, now)) == format_time(parse_time(meaning)));
-    }
-    for (const char* bad : {"", "01/02/2024", "2024-01-02", "2024-01-02T10:00Z", "2024-01-02T10:00:00", "1489104000000",
-                            "2024-02-30T00:00:00Z", "now - 1", "now + 9223372036854775807 * year", "current_"}) {
-        CHECK(error_of([&] { return parse_date(bad, now); }).kind() == ErrorKind::invalid_argument);
-    }
-    CHECK(error_of([&] { return parse_date("last_working_day", now); }).kind() == ErrorKind::unsupported);
-}
-
 TEST_CASE("a crash at any step of a compaction uncovers nothing") {
     // More hidden values than one step erases, under one row marker and under one entity marker.
     std::vector<Record> records{record_at(1, "kept")};

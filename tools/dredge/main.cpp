@@ -5,12 +5,24 @@
 #include "usage.hpp"
 
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <span>
 
 namespace dredge::cli {
 namespace {
+
+/// Otherwise the next file to be opened would take a closed stream's number, and receive its output.
+/// Each stand-in is open the wrong way round, so that using it still fails.
+void occupy_closed_streams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (::fcntl(stream, F_GETFD) < 0) {
+            ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+        }
+    }
+}
 
 void parse_and_run(Console& console, int argc, char** argv) {
     CLI::App app("Reclaims space in data lakes. Cleaners only show a plan until given --apply.", "dredge");
@@ -43,6 +55,7 @@ void parse_and_run(Console& console, int argc, char** argv) {
 }  // namespace dredge::cli
 
 int main(int argc, char** argv) {
+    dredge::cli::occupy_closed_streams();
     dredge::cli::Console console;
     // Known before parsing, so that a usage error is JSON too.
     for (const std::string_view word : std::span(argv, argc).subspan(1)) {

@@ -11,14 +11,18 @@
 // The server's own documents, as under "/dredge/v1". This header is part of `properties_server`.
 namespace dredge::properties {
 
+[[nodiscard]] inline JsonValue as_json(const Marker& marker) {
+    const bool of_entity = marker.type.empty();
+    return {{"type", of_entity ? JsonValue() : JsonValue(marker.type)},
+            {"entity", marker.entity},
+            {"key", marker.key},
+            {"time", format_time(marker.time)}};
+}
+
 [[nodiscard]] inline JsonValue as_json(const std::vector<Marker>& markers) {
     JsonValue list = JsonValue::array();
     for (const Marker& marker : markers) {
-        const bool of_entity = marker.type.empty();
-        list.push_back({{"type", of_entity ? JsonValue() : JsonValue(marker.type)},
-                        {"entity", marker.entity},
-                        {"key", marker.key},
-                        {"time", format_time(marker.time)}});
+        list.push_back(as_json(marker));
     }
     return {{"markers", std::move(list)}};
 }

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -23,6 +24,11 @@ public:
     void erase(std::string_view key) {
         entries_.push_back({key.size(), std::nullopt});
         bytes_ += key;
+    }
+
+    void reserve(std::size_t entries, std::size_t bytes) {
+        entries_.reserve(entries);
+        bytes_.reserve(bytes);
     }
 
     [[nodiscard]] bool empty() const { return entries_.empty(); }
@@ -71,6 +77,14 @@ concept KvCursor = requires(C& cursor, std::string_view key) {
     { cursor.value() } -> std::same_as<std::string_view>;
 };
 
+/// A synced batch of puts that is too large for memory. Keys rise. Without a `commit`, it changes nothing.
+class KvLoad {
+public:
+    virtual ~KvLoad() = default;
+    virtual void put(std::string_view key, std::string_view value) = 0;
+    virtual void commit() = 0;
+};
+
 /// The ordered key-value policy of `PropertyStore`.
 ///
 /// It is a cheap handle: copies reach the same data, from any thread. Failures are thrown as
@@ -87,6 +101,12 @@ concept KeyValueStore = std::copy_constructible<Kv> && requires(const Kv& kv, co
     { kv.cursor() } -> KvCursor;
     kv.compact(std::stop_token{});
     { kv.stored_bytes() } -> std::same_as<std::uint64_t>;
+};
+
+/// Optional. Without it, the markers of a delete are one batch in memory.
+template <class Kv>
+concept LoadsInBulk = requires(const Kv& kv) {
+    { kv.begin_load() } -> std::same_as<std::unique_ptr<KvLoad>>;
 };
 
 }  // namespace dredge::properties

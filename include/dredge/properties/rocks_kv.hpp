@@ -4,6 +4,7 @@
 #include <dredge/fs/posix.hpp>
 #include <dredge/properties/detail/layout.hpp>
 #include <dredge/properties/detail/rocks_folder.hpp>
+#include <dredge/properties/detail/rocks_load.hpp>
 #include <dredge/properties/kv.hpp>
 #include <dredge/properties/rocks_options.hpp>
 
@@ -79,6 +80,7 @@ public:
         const std::string data = join_path(folder, "data");
         dredge::detail::make_folders(data);
         db_ = open<rocksdb::DB>(detail::rocksdb_options(options, detail::is_new_database(data)), data);
+        detail::RocksLoad::remove_unfinished(data);
     }
 
     void write(const KvBatch& batch, Durability durability) const {
@@ -91,6 +93,8 @@ public:
         options.sync = durability == Durability::synced;
         detail::check_status(db_->Write(options, &native), db_->GetName());
     }
+
+    [[nodiscard]] std::unique_ptr<KvLoad> begin_load() const { return std::make_unique<detail::RocksLoad>(db_); }
 
     [[nodiscard]] Cursor cursor() const { return Cursor(*this); }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <dredge/core/clock.hpp>
+#include <dredge/properties/work_calendar.hpp>
+
+#include <chrono>
 #include <cstddef>
 #include <string>
 
@@ -11,6 +15,9 @@ struct RouteOptions {
     std::string password;
     /// Applies both before and after gzip.
     std::size_t max_body_bytes = std::size_t{16} << 20U;
+    /// For a request and its reply. A compaction may take longer.
+    Duration request_timeout = std::chrono::minutes{5};
+    AnyWorkCalendar calendar{};
 };
 
 }  // namespace dredge::properties

@@ -2,14 +2,17 @@
 
 #include <dredge/core/schedule.hpp>
 #include <dredge/properties/detail/compaction.hpp>
-#include <dredge/properties/detail/expression.hpp>
-#include <dredge/properties/detail/rows.hpp>
+#include <dredge/properties/detail/encoder.hpp>
+#include <dredge/properties/detail/markers.hpp>
+#include <dredge/properties/detail/matches.hpp>
 #include <dredge/properties/kv.hpp>
 #include <dredge/properties/record.hpp>
+#include <dredge/properties/scan.hpp>
 
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <stop_token>
@@ -48,60 +51,27 @@ public:
     void insert(std::span<const Record> records) { write(detail::encode_records(records, clock_.now())); }
     void insert(const Record& record) { insert({&record, 1}); }
 
-    [[nodiscard]] std::vector<Record> query(const Query& query) const {
-        const detail::Selector selector(query);
-        const detail::Condition accepts = detail::ExpressionParser::parse(query.key_tag_expression);
-        if (query.entities.empty() || query.offset.value_or(Duration{0}) < Duration{0}) {
-            detail::reject("a query needs an entity, and an offset that is not negative");
-        }
-        std::vector<Record> records;
-        detail::NameSet seen;
-        const auto wants_more = [&] { return query.offset || query.limit == 0 || records.size() < query.limit; };
-        auto cursor = kv_.cursor();
-        for (const std::string& entity : query.entities) {
-            const detail::Glob pattern(detail::clean_name(entity, "entity"));
-            detail::for_each_match(cursor, selector, pattern, [&](auto& rows, Record& record) {
-                if (wants_more() && (query.entities.size() == 1 || seen.insert(rows.row()).second)) {
-                    record.tags = rows.take_tags(query.merge || selector.type == entity_tags_type);
-                    if (accepts(record)) {
-                        records.push_back(std::move(record));
-                    }
-                }
-                return wants_more();
-            });
-        }
-        keep_newest(records, query);
-        return records;
+    [[nodiscard]] std::vector<Record> query(const Query& query) const { return scan(query).to_vector(); }
+
+    /// The same records, in memory that does not grow with their number. It reads no further than `limit` needs.
+    [[nodiscard]] Scan<Record> scan(Query query, Interruption interruption = {}) const {
+        const auto matches = std::make_shared<detail::Matches<Kv>>(kv_, std::move(query), std::move(interruption));
+        return Scan<Record>([matches] { return matches->next(); });
     }
 
-    /// Writes a marker for each matching record, at the later of now and its date. Returns how many.
-    std::size_t remove(std::span<const DeleteFilter> filters) {
+    /// Writes a marker for each matching record, at the later of now and its date, and returns how many.
+    /// They take effect together. If it is interrupted, none does.
+    std::size_t remove(std::span<const DeleteFilter> filters, const Interruption& interruption = {}) {
+        const detail::DeleteRanges ranges(filters);
         // One delete at a time, so that no record is counted twice and no marker moves backwards.
         const std::scoped_lock alone(remove_mutex_);
         const Time now = clock_.now();
         auto cursor = kv_.cursor();
-        detail::NameSet seen;
-        KvBatch batch;
-        const auto mark = [&](auto& rows, const Record& record) {
-            if (filters.size() == 1 || seen.insert(rows.row()).second) {
-                std::string time;
-                detail::append_time(time, std::max(now, *record.date));
-                batch.put(rows.row() + detail::marker_cell, time);
-            }
-            return true;
-        };
-        for (std::size_t i = 0; i < filters.size(); ++i) {
-            detail::for_item(i, [&] {
-                const detail::Selector selector(filters[i]);
-                const std::string entity = detail::clean_name(filters[i].entity, "entity");
-                if (selector.type != entity_tags_type) {
-                    const auto pattern = entity == "*" ? detail::Glob(entity) : detail::Glob::literal(entity);
-                    detail::for_each_match(cursor, selector, pattern, mark);
-                }
-            });
-        }
-        write(batch);
-        return batch.size();
+        detail::MarkerWriter<Kv> markers(kv_);
+        ranges.for_each_match(cursor, interruption,
+                              [&](const std::string& row, Time date) { markers.add(row, std::max(now, date)); });
+        const auto shared = gate_.share();
+        return markers.commit(durability_);
     }
 
     std::size_t remove(const DeleteFilter& filter) { return remove({&filter, 1}); }
@@ -115,46 +85,32 @@ public:
 
     /// The types in which the entity has a visible record dated `since` or later, in order.
     [[nodiscard]] std::vector<std::string> types(std::string_view entity, Time since = Time::min()) const {
-        const auto name = detail::Glob::literal(detail::clean_name(entity, "entity"));
+        const std::string name = detail::clean_name(entity, "entity");
         auto cursor = kv_.cursor();
+        if (!detail::deleted_entities(cursor, detail::Glob::literal(name)).empty()) {
+            return {};
+        }
+        const auto has_record = [&](const std::string& type) {
+            for (detail::RowCursor rows(cursor, detail::entity_prefix(type, name)); rows.next_row();) {
+                if (rows.date() >= since) {
+                    return true;
+                }
+            }
+            return false;
+        };
         std::vector<std::string> types = detail::stored_types(cursor);
-        std::erase_if(types, [&](const std::string& type) {
-            bool found = false;
-            const detail::Selector selector(Query{.type = type, .entities = {}, .start = since});
-            detail::for_each_match(cursor, selector, name, [&](auto& /*rows*/, const Record& /*record*/) {
-                found = true;
-                return false;
-            });
-            return !found || type == entity_tags_type;
-        });
+        std::erase_if(types, [&](const std::string& type) { return type == entity_tags_type || !has_record(type); });
         return types;
     }
 
     /// The markers that no compaction has removed yet, those of entities first.
     [[nodiscard]] std::vector<Marker> markers(const MarkerFilter& filter = {}) const {
-        const auto entity = filter.entity.empty() ? detail::Glob("*")
-                                                  : detail::Glob::literal(detail::clean_name(filter.entity, "entity"));
-        auto cursor = kv_.cursor();
-        const std::vector<std::string> types =
-            filter.type.empty() ? detail::stored_types(cursor) : std::vector{detail::clean_name(filter.type, "type")};
-        std::vector<Marker> found;
-        const auto wants_more = [&] { return filter.limit == 0 || found.size() < filter.limit; };
-        for (const std::string& name : detail::deleted_entities(cursor, entity)) {
-            if (wants_more()) {
-                found.push_back({.type = "", .entity = name, .time = Time::max()});
-            }
-        }
-        for (const std::string& type : types) {
-            const std::string prefix =
-                entity.is_literal() ? detail::entity_prefix(type, entity.prefix()) : detail::type_prefix(type);
-            for (detail::RowCursor rows(cursor, prefix); wants_more() && rows.next_row();) {
-                if (const auto time = rows.marker()) {
-                    const detail::RowName name(rows.row());
-                    found.push_back({type, std::string(name.entity), name.key(), *time});
-                }
-            }
-        }
-        return found;
+        return scan_markers(filter).to_vector();
+    }
+
+    [[nodiscard]] Scan<Marker> scan_markers(const MarkerFilter& filter = {}, Interruption interruption = {}) const {
+        const auto pending = std::make_shared<detail::PendingMarkers<Kv>>(kv_, filter, std::move(interruption));
+        return Scan<Marker>([pending] { return pending->next(); });
     }
 
     /// A major compaction: removes the markers and what they hide, and frees the space. Reads and
@@ -200,17 +156,6 @@ private:
         if (!batch.empty()) {
             const auto shared = gate_.share();
             kv_.write(batch, durability_);
-        }
-    }
-
-    static void keep_newest(std::vector<Record>& records, const Query& query) {
-        if (!query.offset || records.empty()) {
-            return;
-        }
-        const Time oldest = time_before(*std::ranges::max_element(records, {}, &Record::date)->date, *query.offset);
-        std::erase_if(records, [&](const Record& record) { return *record.date < oldest; });
-        if (query.limit != 0 && records.size() > query.limit) {
-            records.resize(query.limit);
         }
     }
 

@@ -13,6 +13,11 @@
 
 namespace dredge::testing {
 
+namespace detail {
+template <class Kv, class Show>
+void check_load_laws(const Kv& kv, Show show, LawChecker& laws);
+}
+
 /// Checks the contract of `properties::KeyValueStore` on an empty store, and leaves entries in it.
 template <properties::KeyValueStore Kv>
 [[nodiscard]] Violations check_key_value_laws(const Kv& kv) {
@@ -73,7 +78,29 @@ template <properties::KeyValueStore Kv>
         kv.compact({});
         return kv.stored_bytes() + 40'000 < before;
     });
+    if constexpr (properties::LoadsInBulk<Kv>) {
+        detail::check_load_laws(kv, show, laws);
+    }
     return std::move(laws).violations();
+}
+
+template <class Kv, class Show>
+void detail::check_load_laws(const Kv& kv, Show show, LawChecker& laws) {
+    laws.check("a load that is not committed changes nothing", [&] {
+        kv.begin_load()->put("e1", "x");
+        return show(kv.cursor(), "e", "f").empty();
+    });
+    laws.check("a load takes effect at its commit, after the writes before it", [&] {
+        const auto load = kv.begin_load();
+        load->put("e1", "loaded");
+        load->put("e2", "loaded");
+        properties::KvBatch batch;
+        batch.put("e2", "written");
+        kv.write(batch, properties::Durability::buffered);
+        auto before = kv.cursor();
+        load->commit();
+        return show(before, "e", "f") == "e2=written;" && show(kv.cursor(), "e", "f") == "e1=loaded;e2=loaded;";
+    });
 }
 
 }  // namespace dredge::testing

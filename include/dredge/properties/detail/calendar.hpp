@@ -2,6 +2,7 @@
 
 #include <dredge/core/time.hpp>
 #include <dredge/properties/detail/names.hpp>
+#include <dredge/properties/work_calendar.hpp>
 
 #include <algorithm>
 #include <array>
@@ -55,6 +56,18 @@ inline Time shifted(Time time, std::int64_t count, const CalendarUnit& unit) {
     return std::chrono::sys_days{date} + (time - day);
 }
 
+/// By its name or its first three letters, in lower case.
+inline std::optional<std::chrono::weekday> find_weekday(std::string_view word) {
+    constexpr std::array<std::string_view, 7> weekdays{"sunday",   "monday", "tuesday", "wednesday",
+                                                       "thursday", "friday", "saturday"};
+    for (unsigned i = 0; i < weekdays.size(); ++i) {
+        if (word == weekdays[i] || word == weekdays[i].substr(0, 3)) {
+            return std::chrono::weekday{i};
+        }
+    }
+    return std::nullopt;
+}
+
 inline Time latest_weekday(Time now, std::chrono::weekday wanted) {
     const auto today = std::chrono::floor<std::chrono::days>(now);
     return today - (std::chrono::weekday{today} - wanted);
@@ -72,7 +85,44 @@ inline Time period_start(Time now, const CalendarUnit& unit) {
     return std::chrono::sys_days{date.year() / (month - ((month - 1) % unit.months)) / 1};
 }
 
-inline std::optional<Time> keyword_time(std::string_view word, Time now) {
+/// `word` is such as "next_working_day". "first" and "last" are of this month, and "current" is the latest that has
+/// begun.
+template <WorkCalendar W>
+std::optional<Time> work_calendar_time(std::string_view word, Time now, const W& calendar) {
+    struct Search {
+        std::string_view name;
+        std::chrono::sys_days from;
+        int step;
+        int most_days;
+    };
+    const auto today = std::chrono::floor<std::chrono::days>(now);
+    const std::chrono::year_month_day date{today};
+    const auto last = date.year() / date.month() / std::chrono::last;
+    const int month = static_cast<int>(static_cast<unsigned>(last.day()));
+    constexpr int year = 366;
+    const std::array<Search, 5> searches{{{"current", today, -1, year},
+                                          {"previous", today - std::chrono::days{1}, -1, year},
+                                          {"next", today + std::chrono::days{1}, 1, year},
+                                          {"first", date.year() / date.month() / 1, 1, month},
+                                          {"last", last, -1, month}}};
+    std::string_view name = word;
+    const bool wants_work = dredge::detail::take_suffix(name, "_working_day");
+    const bool is_known = wants_work || dredge::detail::take_suffix(name, "_vacation_day");
+    const auto* const search = std::ranges::find(searches, name, &Search::name);
+    if (!is_known || search == searches.end()) {
+        return std::nullopt;
+    }
+    for (int i = 0; i < search->most_days; ++i) {
+        const std::chrono::sys_days day = search->from + std::chrono::days{i * search->step};
+        if (calendar.is_working_day(day) == wants_work) {
+            return day;
+        }
+    }
+    reject("the work calendar has no day that " + in_quotes(word) + " could mean");
+}
+
+template <WorkCalendar W>
+std::optional<Time> keyword_time(std::string_view word, Time now, const W& calendar) {
     using Alias = std::pair<std::string_view, std::string_view>;
     for (const auto& [alias, meaning] : {Alias{"today", "current_day"}, Alias{"yesterday", "previous_day"},
                                          Alias{"tomorrow", "next_day"}, Alias{"first_day", "current_month"}}) {
@@ -81,15 +131,8 @@ inline std::optional<Time> keyword_time(std::string_view word, Time now) {
     if (word == "now" || word == "time") {
         return now;
     }
-    if (word.ends_with("_working_day") || word.ends_with("_vacation_day")) {
-        throw Error(ErrorKind::unsupported, "", in_quotes(word) + " needs a work calendar, which is unsupported");
-    }
-    constexpr std::array<std::string_view, 7> weekdays{"sunday",   "monday", "tuesday", "wednesday",
-                                                       "thursday", "friday", "saturday"};
-    for (unsigned i = 0; i < weekdays.size(); ++i) {
-        if (word == weekdays[i] || word == weekdays[i].substr(0, 3)) {
-            return latest_weekday(now, std::chrono::weekday{i});
-        }
+    if (const auto weekday = find_weekday(word)) {
+        return latest_weekday(now, *weekday);
     }
     using Step = std::pair<std::string_view, int>;
     for (const auto& [prefix, step] : {Step{"previous_", -1}, Step{"current_", 0}, Step{"next_", 1}}) {
@@ -97,18 +140,19 @@ inline std::optional<Time> keyword_time(std::string_view word, Time now) {
             return shifted(period_start(now, *unit), step, *unit);
         }
     }
-    return std::nullopt;
+    return work_calendar_time(word, now, calendar);
 }
 
 /// "keyword", then any number of "+ count * unit" and "- count * unit". `text` is in lower case.
-inline std::optional<Time> calendar_time(std::string_view text, Time now) {
+template <WorkCalendar W>
+std::optional<Time> calendar_time(std::string_view text, Time now, const W& calendar) {
     const auto take_token = [&text](auto accepts) {
         const std::string_view token = take_while(text, accepts);
         text = trim(text);
         return token;
     };
     const auto is_word = [](char letter) { return dredge::detail::is_letter(letter) || letter == '_'; };
-    std::optional<Time> time = keyword_time(take_token(is_word), now);
+    std::optional<Time> time = keyword_time(take_token(is_word), now, calendar);
     while (time && !text.empty()) {
         const std::string_view sign = take_token([](char letter) { return letter == '+' || letter == '-'; });
         const auto count = dredge::detail::parse_integer<std::int64_t>(take_token(dredge::detail::is_digit));
@@ -120,20 +164,6 @@ inline std::optional<Time> calendar_time(std::string_view text, Time now) {
         time = shifted(*time, sign == "-" ? -*count : *count, *unit);
     }
     return time;
-}
-
-/// Seconds and a zone are required, so that no date is ever guessed.
-inline std::optional<Time> iso_time(std::string_view text) {
-    const auto date = dredge::detail::take_date(text);
-    if (!date || !take_prefix(text, "T") || text.size() < 8 || text[5] != ':') {
-        return std::nullopt;
-    }
-    const auto time_of_day = dredge::detail::take_time_of_day(text);
-    const auto zone = dredge::detail::take_zone(text);
-    if (!time_of_day || !zone || !text.empty()) {
-        return std::nullopt;
-    }
-    return *date + std::chrono::floor<Duration>(*time_of_day) - *zone;
 }
 
 }  // namespace dredge::properties::detail

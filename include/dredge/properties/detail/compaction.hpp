@@ -50,7 +50,7 @@ public:
     }
 
 private:
-    using Cursor = decltype(std::declval<const Kv&>().cursor());
+    using Cursor = CursorOf<Kv>;
 
     static constexpr std::size_t rows_per_scan = 16384;
     static constexpr std::size_t rows_per_step = 256;

@@ -4,8 +4,8 @@
 #include <dredge/properties/detail/names.hpp>
 #include <dredge/properties/kv.hpp>
 
+#include <array>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -30,8 +30,6 @@ inline constexpr char marker_cell = 'd';
 inline constexpr char tag_cell = 't';
 inline constexpr std::size_t time_bytes = 8;
 
-inline constexpr std::size_t max_fields = 1024;
-inline constexpr std::size_t max_batch_bytes = std::size_t{256} << 20U;
 inline constexpr Time latest_date =
     std::chrono::sys_days{std::chrono::year{2106} / 2 / 7} + std::chrono::hours{7} - Duration{1};
 
@@ -57,13 +55,19 @@ inline std::string prefix_end(std::string_view prefix) {
     return end;
 }
 
+using StoredTime = std::array<char, time_bytes>;
+
 /// Later times sort first.
-inline void append_time(std::string& out, Time time) {
+inline StoredTime stored_time(Time time) {
     const auto bits = ~static_cast<std::uint64_t>(time.time_since_epoch().count());
-    for (std::size_t i = time_bytes; i-- > 0;) {
-        out += static_cast<char>(bits >> (8 * i));
+    StoredTime bytes{};
+    for (std::size_t i = 0; i < time_bytes; ++i) {
+        bytes[i] = static_cast<char>(bits >> (8 * (time_bytes - 1 - i)));
     }
+    return bytes;
 }
+
+inline std::string_view view_of(const StoredTime& bytes) { return {bytes.data(), bytes.size()}; }
 
 inline Time read_time(std::string_view bytes) {
     if (bytes.size() < time_bytes) {
@@ -145,58 +149,5 @@ private:
 
     std::string_view key_;
 };
-
-/// Turns records into entries, keeping its buffers from one to the next.
-class RecordEncoder {
-public:
-    void add(const Record& record, Time now, KvBatch& batch) {
-        const std::string type = clean_name(record.type, "type");
-        clean_fields(record.key, "key name", key_);
-        clean_fields(record.tags, "tag name", tags_);
-        const Time date = record.date.value_or(now);
-        check(date);
-        if (type == entity_tags_type) {
-            key_.clear();
-        }
-        cell_.clear();
-        append_row(cell_, type, clean_name(record.entity, "entity"), key_);
-        cell_ += tag_cell;
-        append_time(cell_, date);
-        const std::size_t shared = cell_.size();
-        for (const auto& [name, value] : tags_) {
-            cell_.resize(shared);
-            batch.put(cell_.append(name), value);
-            if (batch.bytes() > max_batch_bytes) {
-                throw Error(ErrorKind::limit_exceeded, "", "the batch would store more than 256 MiB; split it");
-            }
-        }
-    }
-
-private:
-    void check(Time date) const {
-        if (tags_.empty()) {
-            reject("tags needs at least one value that is not blank");
-        }
-        if (key_.size() + tags_.size() > max_fields) {
-            reject("a record has at most " + std::to_string(max_fields) + " keys and tags");
-        }
-        if (date < Time{} || date > latest_date) {
-            reject("date " + format_time(date) + " is not between 1970-01-01 and " + format_time(latest_date));
-        }
-    }
-
-    CleanFields key_;
-    CleanFields tags_;
-    std::string cell_;
-};
-
-inline KvBatch encode_records(std::span<const Record> records, Time now) {
-    KvBatch batch;
-    RecordEncoder encoder;
-    for (std::size_t i = 0; i < records.size(); ++i) {
-        for_item(i, [&] { encoder.add(records[i], now, batch); });
-    }
-    return batch;
-}
 
 }  // namespace dredge::properties::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/properties/detail/layout.hpp>
+#include <dredge/properties/scan.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -13,6 +14,15 @@
 namespace dredge::properties::detail {
 
 using NameSet = std::set<std::string, std::less<>>;
+
+template <KeyValueStore Kv>
+using CursorOf = decltype(std::declval<const Kv&>().cursor());
+
+inline void interrupt(const Interruption& interruption) {
+    if (interruption) {
+        interruption();
+    }
+}
 
 /// Walks the rows in a range of keys, and the tag cells of each from newest to oldest.
 template <KvCursor Cursor>
@@ -51,6 +61,8 @@ public:
 
     [[nodiscard]] bool has_cell() const { return cursor_->valid() && cursor_->key().starts_with(row_); }
     [[nodiscard]] bool has_visible_cell() const { return has_cell() && (!marker_ || time() > *marker_); }
+    /// That of the row's record, if it has one. Ask before moving to another cell.
+    [[nodiscard]] std::optional<Time> date() const { return has_visible_cell() ? std::optional(time()) : std::nullopt; }
     void next_cell() { cursor_->next(); }
 
     [[nodiscard]] std::string_view cell_key() const { return cursor_->key(); }
@@ -131,26 +143,5 @@ struct Selector {
     Time start;
     Time end;
 };
-
-/// Calls `visit(rows, record)` for each visible record that matches, until it returns false.
-/// The record has no tags yet, and `rows` is on its newest cell.
-template <KvCursor Cursor, class Visit>
-void for_each_match(Cursor& cursor, const Selector& selector, const Glob& entity, Visit visit) {
-    const NameSet deleted = deleted_entities(cursor, entity);
-    for (RowCursor rows(cursor, selector.prefix_for(entity)); rows.next_row();) {
-        const RowName name(rows.row());
-        if (!rows.has_visible_cell() || deleted.contains(name.entity) || !entity.matches(name.entity)) {
-            continue;
-        }
-        const Time date = rows.time();
-        if (date < selector.start || date >= selector.end) {
-            continue;
-        }
-        Record record{.type = selector.type, .entity = std::string(name.entity), .key = name.key(), .date = date};
-        if (selector.accepts(record.key) && !visit(rows, record)) {
-            return;
-        }
-    }
-}
 
 }  // namespace dredge::properties::detail

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <dredge/properties/dates.hpp>
-#include <dredge/properties/detail/json_items.hpp>
 #include <dredge/properties/detail/layout.hpp>
+#include <dredge/properties/detail/server/json_items.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -14,6 +14,24 @@
 
 // Reads the bodies of ATSD's requests.
 namespace dredge::properties::detail {
+
+/// What the keywords of a request's dates are evaluated against.
+struct Today {
+    Time now;
+    const AnyWorkCalendar* calendar;
+
+    [[nodiscard]] Time parse(std::string_view text) const { return parse_date(text, now, *calendar); }
+};
+
+/// Runs `read`, and has its errors name the field.
+template <class Read>
+Time for_field(std::string_view name, Read read) {
+    try {
+        return read();
+    } catch (const Error& error) {
+        throw Error(error.kind(), "", std::string(name) + ": " + error.message());
+    }
+}
 
 /// One object of a request. A null field counts as absent; an unknown or repeated one is refused.
 class RequestItem {
@@ -93,13 +111,12 @@ public:
         return result;
     }
 
-    [[nodiscard]] std::optional<Time> bound(std::string_view name, Time now) const {
+    [[nodiscard]] std::optional<Time> bound(std::string_view name, const Today& today) const {
         const JsonValue* field = find(name, Kind::text, "an ISO date or a calendar keyword");
-        try {
-            return field == nullptr ? std::nullopt : std::optional(parse_date(field->text, now));
-        } catch (const Error& error) {
-            throw Error(error.kind(), "", std::string(name) + ": " + error.message());
+        if (field == nullptr) {
+            return std::nullopt;
         }
+        return for_field(name, [&] { return today.parse(field->text); });
     }
 
 private:
@@ -116,12 +133,7 @@ private:
 
 inline std::optional<Time> read_record_date(const RequestItem& item) {
     if (const JsonValue* date = item.find("date", JsonValue::Kind::text, "an ISO date")) {
-        const auto time = iso_time(trim(date->text));
-        if (!time) {
-            reject("date: " + in_quotes(date->text) +
-                   " is not a date; write it like 2025-03-31T18:00:00Z, with seconds and a zone");
-        }
-        return time;
+        return for_field("date", [&] { return written_time(date->text); });
     }
     // Axibase's Python client sends this beside the date.
     if (const JsonValue* timestamp = item.find("timestamp", JsonValue::Kind::number, "a number of milliseconds")) {
@@ -146,15 +158,15 @@ inline std::vector<Record> read_records(std::string_view body) {
     return records;
 }
 
-inline std::vector<DeleteFilter> read_delete_filters(std::string_view body, Time now) {
+inline std::vector<DeleteFilter> read_delete_filters(std::string_view body, const Today& today) {
     std::vector<DeleteFilter> filters;
     JsonItems::for_each(body, [&](const JsonValue& object) {
         const RequestItem item(object,
                                {"type", "entity", "key", "exactMatch", "startDate", "endDate", "startTime", "endTime"});
         // Axibase's Python client uses the second names. Ignoring them would delete across all time.
         const auto bound = [&](const std::string& name, const std::string& alias) {
-            const auto first = item.bound(name, now);
-            const auto second = item.bound(alias, now);
+            const auto first = item.bound(name, today);
+            const auto second = item.bound(alias, today);
             if (first && second && first != second) {
                 reject(name + " and " + alias + " disagree; give only one");
             }
@@ -187,9 +199,9 @@ inline std::vector<std::string> read_entities(const RequestItem& item) {
     return entities;
 }
 
-inline void read_date_range(const RequestItem& item, Time now, Query& query) {
-    const auto start = item.bound("startDate", now);
-    const auto end = item.bound("endDate", now);
+inline void read_date_range(const RequestItem& item, const Today& today, Query& query) {
+    const auto start = item.bound("startDate", today);
+    const auto end = item.bound("endDate", today);
     if (start && end) {
         query.start = *start;
         query.end = *end;
@@ -205,7 +217,7 @@ inline void read_date_range(const RequestItem& item, Time now, Query& query) {
     if (unit == nullptr || count < 0) {
         reject("interval needs a count that is not negative, and a unit from MILLISECOND to YEAR");
     }
-    query.end = start ? shifted(*start, count, *unit) : end.value_or(now);
+    query.end = start ? shifted(*start, count, *unit) : end.value_or(today.now);
     query.start = start ? *start : shifted(query.end, -count, *unit);
 }
 
@@ -214,7 +226,7 @@ struct QueryRequest {
     bool add_meta = false;
 };
 
-inline std::vector<QueryRequest> read_queries(std::string_view body, Time now) {
+inline std::vector<QueryRequest> read_queries(std::string_view body, const Today& today) {
     std::vector<QueryRequest> requests;
     JsonItems::for_each(body, [&](const JsonValue& object) {
         const RequestItem item(
@@ -227,7 +239,7 @@ inline std::vector<QueryRequest> read_queries(std::string_view body, Time now) {
                     .key_tag_expression = item.text("keyTagExpression"),
                     .merge = item.flag("merge", false),
                     .limit = static_cast<std::size_t>(std::max<std::int64_t>(item.integer("limit").value_or(0), 0))};
-        read_date_range(item, now, query);
+        read_date_range(item, today, query);
         const std::int64_t offset = item.integer("offset").value_or(-1);
         if (item.flag("last", false)) {
             query.offset = Duration{0};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/properties/detail/names.hpp>
+#include <dredge/table/json.hpp>
 
 #include <httplib.h>
 #include <openssl/crypto.h>
@@ -9,15 +10,19 @@
 #include <zlib.h>
 
 #include <array>
-#include <condition_variable>
-#include <functional>
+#include <chrono>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace dredge::properties::detail {
+
+// Clients live in real time, whatever the store's clock says.
+using Timer = std::chrono::steady_clock;
+using Instant = Timer::time_point;
+
+inline constexpr const char* json_type = "application/json";
 
 /// Checks Basic credentials. It compares digests, so that the time taken tells nothing, not even a length.
 class BasicAuthenticator {
@@ -144,34 +149,11 @@ inline std::string read_body(const httplib::Request& request, const httplib::Con
     return is_gzip ? gunzip(body, max_bytes) : std::move(body);
 }
 
-/// Stops the server from accepting while every thread is busy. httplib's own queue holds a descriptor
-/// for each waiting connection, without limit, and RocksDB stops taking writes once it cannot open a file.
-class ConnectionPool : public httplib::TaskQueue {
-public:
-    explicit ConnectionPool(std::size_t threads) : idle_(threads), threads_(threads) {}
-
-    bool enqueue(std::function<void()> serve) override {
-        {
-            std::unique_lock lock(mutex_);
-            freed_.wait(lock, [this] { return idle_ != 0; });
-            --idle_;
-        }
-        return threads_.enqueue([this, serve = std::move(serve)] {
-            serve();
-            const std::scoped_lock lock(mutex_);
-            ++idle_;
-            freed_.notify_one();
-        });
-    }
-
-    void shutdown() override { threads_.shutdown(); }
-
-private:
-    std::mutex mutex_;
-    std::condition_variable freed_;
-    std::size_t idle_;
-    httplib::ThreadPool threads_;
-};
+inline void set_error(httplib::Response& response, int status, const std::string& message) {
+    response.status = status;
+    response.set_content(format_json({{"error", (status == 400 ? "IllegalArgumentException: " : "") + message}}),
+                         json_type);
+}
 
 inline int status_for(ErrorKind kind) {
     switch (kind) {
