@@ -86,6 +86,15 @@ def test_a_drafted_policy_is_checked_applied_and_remembered(lake, tmp_path):
     assert history["trend"][-1]["freed_bytes"] == sum(receipt["freed_bytes"] for receipt in receipts) > 0
 
 
+@pytest.mark.parametrize("flags", [[], ["--verbose"], ["--json"]])
+def test_a_log_on_a_full_disk_does_not_stop_the_night(lake, policy, flags):
+    command = [DREDGE, "sweep", lake, "--policy", policy(EVERY_JOB, "min_files = 2"), "--exclude", "slaes/*", "--apply"]
+    with open("/dev/full", "w") as log:
+        assert subprocess.run([*command, *flags], stdout=log, stderr=log, check=False).returncode == 1
+    assert len(open_table(lake / "sales/orders").file_uris()) == 1
+    assert [run["outcome"] for run in dredge("history", lake)["runs"]] == ["done"]
+
+
 def test_a_mistake_in_a_policy_changes_nothing_and_still_raises_the_alarm(lake, policy, tmp_path):
     before, file = sorted(lake.rglob("*")), policy('retension = "30d"')
     message = run_dredge("sweep", lake, "--policy", file, "--metrics", tmp_path / "m", "--apply", status=2).stderr

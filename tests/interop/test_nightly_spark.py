@@ -1,6 +1,5 @@
 """One night on the same lake, by Spark's maintenance and by `dredge sweep --policy`. Needs DREDGE_TEST_SPARK=1."""
 
-import contextlib
 import os
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, QueryBuilder
-from deltalake.exceptions import DeltaError
 
 import nightly_jobs as jobs
 import nightly_lake as lake
@@ -25,10 +23,12 @@ def by_spark(spark, source):
 
 
 def whole_versions(folder):
-    for commit in (folder / "_delta_log").glob("*.json"):
-        # Spark's cleanup leaves commits that no checkpoint precedes.
-        with contextlib.suppress(DeltaError):
-            table = DeltaTable(folder, version=int(commit.stem))
+    """Spark's cleanup leaves commits that no checkpoint precedes, and deltalake would read those alone."""
+    log = folder / "_delta_log"
+    first = min(int(file.name[:20]) for file in [*log.glob("*.checkpoint.*"), *log.glob(f"{0:020}.json")])
+    for version in (int(commit.stem) for commit in log.glob("*.json")):
+        if version >= first:
+            table = DeltaTable(folder, version=version)
             if all(Path(file).exists() for file in table.file_uris()):
                 yield table
 

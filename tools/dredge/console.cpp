@@ -53,9 +53,12 @@ std::string escaped(std::string_view text) {
     return result;
 }
 
+/// A log that is closed or full must not stop a job, so this never throws. `main` reports lost output.
+void write_line(std::FILE* stream, const std::string& text) { std::fputs((text + '\n').c_str(), stream); }
+
 void print_problem(const char* label, std::string_view text) {
     const auto style = style_for(stderr, fmt::fg(fmt::terminal_color::red));
-    fmt::print(stderr, "{} {}\n", fmt::styled(label, style), escaped(text));
+    write_line(stderr, fmt::format("{} {}", fmt::styled(label, style), escaped(text)));
 }
 
 // A signal handler may post a semaphore but not request a stop, so a thread passes it on.
@@ -90,12 +93,14 @@ int exit_status_for(ErrorKind kind) {
     }
 }
 
-void Console::print(const Json& document) { fmt::print("{}\n", format_json(document, 2)); }
+void Console::write(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
-void Console::line(std::string_view text) { fmt::print("{}\n", escaped(text)); }
+void Console::print(const Json& document) { write_line(stdout, format_json(document, 2)); }
+
+void Console::line(std::string_view text) { write_line(stdout, escaped(text)); }
 
 void Console::heading(std::string_view text) {
-    fmt::print("{}\n", fmt::styled(escaped(text), style_for(stdout, fmt::emphasis::bold)));
+    write_line(stdout, fmt::format(style_for(stdout, fmt::emphasis::bold), "{}", escaped(text)));
 }
 
 void Console::table(const Rows& rows, std::string_view alignment, const std::function<void(std::size_t)>& after_row) {
@@ -112,7 +117,7 @@ void Console::table(const Rows& rows, std::string_view alignment, const std::fun
             const bool right = column < alignment.size() && alignment[column] == 'r';
             text += fmt::format(fmt::runtime(right ? "  {:>{}}" : "  {:<{}}"), escaped(row[column]), widths[column]);
         }
-        fmt::print("{}\n", text.substr(0, text.find_last_not_of(' ') + 1));
+        write_line(stdout, text.substr(0, text.find_last_not_of(' ') + 1));
         if (after_row) {
             after_row(number++);
         }
@@ -121,7 +126,7 @@ void Console::table(const Rows& rows, std::string_view alignment, const std::fun
 
 void Console::notice(std::string_view text) {
     const auto style = style_for(stderr, fmt::fg(fmt::terminal_color::yellow));
-    fmt::print(stderr, "{} {}\n", fmt::styled("note:", style), escaped(spelling().of(text)));
+    write_line(stderr, fmt::format("{} {}", fmt::styled("note:", style), escaped(spelling().of(text))));
 }
 
 void Console::fail(const Error& raw) {

@@ -40,6 +40,8 @@ public:
 
     /// The one document of a --json run.
     static void print(const Json& document);
+    /// Part of a document that is escaped already.
+    static void write(std::string_view text);
     static void line(std::string_view text = {});
     static void heading(std::string_view text);
     /// Indented, aligned columns. `alignment` has an 'r' for each column that aligns right.

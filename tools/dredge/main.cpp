@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <span>
 
@@ -73,9 +74,9 @@ int main(int argc, char** argv) {
     } catch (const std::exception& error) {
         console.fail(dredge::Error(dredge::ErrorKind::io, "", error.what()));
     }
-    if (std::fflush(stdout) != 0) {
-        std::perror("error: cannot write the output");
-        return 1;
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        std::fputs("error: cannot write the output\n", stderr);
+        return std::max(console.exit_status, 1);
     }
     return console.exit_status;
 }

@@ -200,8 +200,8 @@ void show_sweep(Console& console, const lake::SweepOutcome& outcome, const std::
         console.exit_status = whole == lake::Outcome::refused && console.exit_status != 1 ? 3 : 1;
     }
     if (console.json) {
-        write_json(outcome, [](std::string_view text) { fmt::print("{}", text); });
-        fmt::print("\n");
+        write_json(outcome, Console::write);
+        Console::line();
     } else {
         const Json document = outline_json(outcome);
         is_applied ? show_tables(console, outcome.receipts, document["tables"], root)
