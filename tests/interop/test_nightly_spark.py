@@ -25,7 +25,7 @@ def by_spark(spark, source):
 def whole_versions(folder):
     """Spark's cleanup leaves commits that no checkpoint precedes, and deltalake would read those alone."""
     log = folder / "_delta_log"
-    first = min(int(file.name[:20]) for file in [*log.glob("*.checkpoint.*"), *log.glob(f"{0:020}.json")])
+    first = min(int(file.name[:20]) for file in [*log.glob("0*.checkpoint.*"), *log.glob(f"{0:020}.json")])
     for version in (int(commit.stem) for commit in log.glob("*.json")):
         if version >= first:
             table = DeltaTable(folder, version=version)
