@@ -19,9 +19,24 @@ namespace dredge::detail {
 
 inline constexpr std::size_t max_json_depth = 400;
 
+inline bool has_more_brackets_than(std::size_t most, std::string_view text) {
+    std::size_t count = 0;
+    for (const char bracket : {'{', '['}) {
+        for (auto at = text.find(bracket); at != std::string_view::npos; at = text.find(bracket, at + 1)) {
+            if (++count > most) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /// Copying and printing a document recurse, so depth is checked before one is built. The parser's
 /// own depth callback takes time quadratic in the length of a list.
 inline void require_shallow_json(std::string_view text, std::string_view path, std::size_t max_depth = max_json_depth) {
+    if (!has_more_brackets_than(max_depth, text)) {
+        return;
+    }
     std::size_t depth = 0;
     bool in_string = false;
     for (std::size_t i = 0; i < text.size(); ++i) {

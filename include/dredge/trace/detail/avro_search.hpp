@@ -148,7 +148,10 @@ private:
     }
 
     void walk_field(avro::Cursor& cursor, const avro::Field& field, std::optional<std::size_t> column, int depth) {
-        if (!column || field.type->without_null().kind == avro::Kind::record) {
+        const avro::Kind kind = field.type->without_null().kind;
+        if (!column && kind == avro::Kind::string && !shape_->is_metadata && !shape_->is_foreign) {
+            cursor.skip(*field.type);
+        } else if (!column || kind == avro::Kind::record) {
             walk(cursor, *field.type, field.name, depth);
         } else if (auto value =
                        read_avro_value(cursor, cursor.read_branch(*field.type), probe_->query().columns()[*column])) {

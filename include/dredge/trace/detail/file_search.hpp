@@ -2,6 +2,7 @@
 
 #include <dredge/codec/detail/decompress.hpp>
 #include <dredge/codec/detail/json_document.hpp>
+#include <dredge/trace/detail/avro_schemas.hpp>
 #include <dredge/trace/detail/avro_search.hpp>
 #include <dredge/trace/detail/parquet_search.hpp>
 
@@ -21,6 +22,7 @@ public:
         : probe_(&probe), layout_(fs, probe.query()), root_(split_uri(root).path) {}
 
     [[nodiscard]] const Probe& probe() const { return *probe_; }
+    [[nodiscard]] const AvroSchemas& schemas() const { return schemas_; }
     /// The part of the table's location that every spelling of it has.
     [[nodiscard]] const std::string& root() const { return root_; }
 
@@ -65,9 +67,9 @@ private:
         }
         if (content.starts_with("Obj\x01")) {
             const avro::Container container(content, path);
-            const avro::Schema schema = container.parse_schema();
+            const auto schema = schemas_.parse(container.schema_json(), path);
             AvroSearch search(*probe_, shape, root_);
-            container.for_each_record([&](avro::Cursor& cursor) { search.add_record(cursor, schema.root()); });
+            container.for_each_record([&](avro::Cursor& cursor) { search.add_record(cursor, schema->root()); });
             return std::move(search).finish();
         }
         if (const bool is_gzip = content.starts_with("\x1F\x8B");
@@ -144,6 +146,7 @@ private:
     const Probe* probe_;
     SearchLayout layout_;
     std::string root_;
+    AvroSchemas schemas_;
 };
 
 }  // namespace dredge::trace::detail

@@ -32,6 +32,8 @@ public:
     Report run() && {
         add_outside_folders();
         add_named_files();
+        // The largest go first, so that the threads end together.
+        std::ranges::stable_sort(listing_.files, std::greater{}, &Listed::bytes);
         results_.resize(listing_.files.size());
         for (std::size_t i = 0; i < results_.size(); ++i) {
             positions_.emplace(listing_.files[i].path, i);

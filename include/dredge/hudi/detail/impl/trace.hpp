@@ -14,6 +14,7 @@
 #include <dredge/trace/detail/tracer.hpp>
 
 #include <memory>
+#include <mutex>
 #include <ranges>
 #include <unordered_map>
 
@@ -26,6 +27,7 @@ public:
     TracedTable(const AnyFs& fs, const std::string& path, const trace::Options& options)
         : fs_(fs), table_(open_table(fs, path, {.threads = options.threads})), probe_(probe_of(options.filter)) {
         for (const FileGroup& group : table_.file_groups) {
+            shown_rows_.try_emplace(&group);
             for (const FileSlice* slice : slices_of(group)) {
                 for (const DataFile& file : files_of(*slice)) {
                     files_.emplace(file.path, std::pair(&group, slice));
@@ -95,18 +97,12 @@ public:
         if (group.current.logs.empty() && group.current.base && group.current.base->path == file.path) {
             return hits.count;
         }
-        Table part = table_;
-        part.file_groups = {group};
-        ReadOptions options{.threads = 1};
-        for (const trace::detail::TracedColumn& column : probe_.query().columns()) {
-            if (std::ranges::count(options.columns, column.path.front()) == 0) {
-                options.columns.push_back(column.path.front());
-            }
+        ShownRows& shown = shown_rows_.at(&group);
+        const std::scoped_lock lock(shown.mutex);
+        if (!shown.count) {
+            shown.count = count_shown(group, file.whole, usual);
         }
-        const MemoryFs memory;
-        write_parquet(memory, "snapshot", read(fs_, part, options), 1);
-        const trace::detail::FileShape shape{.known = probe_.nothing_shown(), .has_whole_rows = true};
-        return std::min(hits.count, usual.in_parquet(read_file(memory, "snapshot"), file.whole, shape).count);
+        return std::min(hits.count, *shown.count);
     }
 
     void complete(trace::Report& report) const override {
@@ -124,6 +120,28 @@ public:
 
 private:
     static constexpr std::string_view metadata_table = ".hoodie/metadata";
+
+    /// A group is merged once, however many of its files match.
+    struct ShownRows {
+        std::mutex mutex;
+        std::optional<std::uint64_t> count;
+    };
+
+    [[nodiscard]] std::uint64_t count_shown(const FileGroup& group, const std::string& path,
+                                            const trace::detail::FileSearch& usual) const {
+        Table part = table_;
+        part.file_groups = {group};
+        ReadOptions options{.threads = 1};
+        for (const trace::detail::TracedColumn& column : probe_.query().columns()) {
+            if (std::ranges::count(options.columns, column.path.front()) == 0) {
+                options.columns.push_back(column.path.front());
+            }
+        }
+        const MemoryFs memory;
+        write_parquet(memory, "snapshot", read(fs_, part, options), 1);
+        const trace::detail::FileShape shape{.known = probe_.nothing_shown(), .has_whole_rows = true};
+        return usual.in_parquet(read_file(memory, "snapshot"), path, shape).count;
+    }
 
     [[nodiscard]] trace::detail::Probe probe_of(const sql::Filter& filter) const {
         const std::vector<std::vector<sql::Field>> schemas{
@@ -157,6 +175,7 @@ private:
     Table table_;
     trace::detail::Probe probe_;
     std::unordered_map<std::string, std::pair<const FileGroup*, const FileSlice*>> files_;
+    mutable std::unordered_map<const FileGroup*, ShownRows> shown_rows_;
 };
 
 }  // namespace detail

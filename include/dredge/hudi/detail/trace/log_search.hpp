@@ -49,12 +49,12 @@ private:
     }
 
     void search_records(const LogBlock& block, const std::string& path) {
-        const avro::Schema schema(block.header(Header::schema), path);
+        const auto schema = usual_->schemas().parse(block.header(Header::schema), path);
         trace::detail::AvroSearch search(usual_->probe(), *shape_, usual_->root());
         AvroRecords records(block, path);
         while (const std::optional<std::string_view> record = records.next()) {
             avro::Cursor cursor(*record, path);
-            search.add_record(cursor, schema.root());
+            search.add_record(cursor, schema->root());
         }
         add(std::move(search).finish());
     }

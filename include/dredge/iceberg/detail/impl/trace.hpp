@@ -122,7 +122,7 @@ public:
         if (!is_manifest || file.bytes == 0) {
             return std::nullopt;
         }
-        return EntrySearch(probe_, table_.metadata(), paths_).run(read_file(fs_, file.whole), file.whole);
+        return EntrySearch(probe_, table_.metadata(), paths_).run(read_file(fs_, file.whole), file.whole, schemas_);
     }
 
     [[nodiscard]] std::uint64_t count_live(const trace::detail::Listed& file, const trace::detail::Hits& hits,
@@ -259,6 +259,7 @@ private:
     PathMap paths_;
     WriteLayout layout_;
     trace::detail::Probe probe_;
+    trace::detail::AvroSchemas schemas_;
     std::unordered_map<std::string, KnownFile> files_;
     std::optional<Error> unreadable_;
     mutable std::mutex mutex_;

@@ -18,16 +18,17 @@ public:
         : probe_(&probe), metadata_(&metadata), paths_(&paths) {}
 
     /// Nothing for any other Avro file.
-    std::optional<std::vector<trace::detail::Mention>> run(std::string_view content, std::string_view path) && {
+    std::optional<std::vector<trace::detail::Mention>> run(std::string_view content, std::string_view path,
+                                                           const trace::detail::AvroSchemas& schemas) && {
         const avro::Container container(content, path);
-        const avro::Schema schema = container.parse_schema();
-        if (schema.root().field("data_file") == nullptr && schema.root().field("manifest_path") == nullptr) {
+        const auto schema = schemas.parse(container.schema_json(), path);
+        if (schema->root().field("data_file") == nullptr && schema->root().field("manifest_path") == nullptr) {
             return std::nullopt;
         }
         std::vector<trace::detail::Mention> mentions;
         container.for_each_record([&](avro::Cursor& cursor) {
             entry_ = {.values = probe_->nothing_shown()};
-            read_record(cursor, schema.root(), true);
+            read_record(cursor, schema->root(), true);
             if (auto mention = mention_of(probe_->reveals(entry_.values), entry_.path)) {
                 mention->kind = entry_.is_summary ? trace::Kind::partition_value : mention->kind;
                 mentions.push_back(std::move(*mention));
