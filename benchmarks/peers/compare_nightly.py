@@ -68,7 +68,8 @@ def compare_night() -> None:
     all_theirs, their_bytes = sum(theirs.freed.values()), theirs.bytes_freed_apart_from(held)
     our_bytes = sum(ours.freed.values())
     report("share of the lake that Spark frees", all_theirs / stored, f"Of {stored / MIB:.0f} MiB", at_least=0.33)
-    freed = f"{our_bytes / MIB:.1f} MiB; {their_bytes / MIB:.1f} MiB, and {(all_theirs - their_bytes) / MIB:.1f} MiB of a clone's"
+    of_clone = f"{(all_theirs - their_bytes) / MIB:.1f} MiB of a clone's"
+    freed = f"{our_bytes / MIB:.1f} MiB; {their_bytes / MIB:.1f} MiB, and {of_clone}"
     report("bytes freed in a night: Dredge / Spark", our_bytes / their_bytes, freed, at_least=0.95)
     for what, our_count, their_count in [
         ("live", ours.live_files, theirs.live_files),

@@ -37,7 +37,9 @@ def test_the_parts_add_up_to_a_listing_of_every_corpus(unpack_corpus, corpus, tm
     report = dredge("doctor", tmp_path, "--price", "0.023")
     account = report["account"]
     assert sum(account[f"{part}_bytes"] for part in PARTS) == account["total_bytes"] == stored_bytes(tmp_path)
-    assert account["leftover_bytes"] >= 5_000 and account["outside_bytes"] >= 777 and account["trash_bytes"] >= 1_000
+    assert account["leftover_bytes"] >= 5_000
+    assert account["outside_bytes"] >= 777
+    assert account["trash_bytes"] >= 1_000
     assert sum(held["bytes"] for held in account["held"]) == account["held_bytes"]
     assert report["monthly_cost"]["total"] == pytest.approx(0.023 * account["total_bytes"] / 2**30)
 

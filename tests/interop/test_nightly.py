@@ -245,7 +245,8 @@ def test_on_s3_a_night_is_stored_and_the_next_reads_no_data_file(s3_folder, poli
         "--apply",
     ]
     first = dredge(*night)
-    assert first["rewritten_bytes"] > 0 and first["freed_bytes"] > 0
+    assert first["rewritten_bytes"] > 0
+    assert first["freed_bytes"] > 0
     dredge(*night)
     with s3_proxy() as requests:
         assert dredge(*night)["outcome"] == "nothing_to_do"
@@ -268,7 +269,9 @@ def test_the_manuals_permissions_are_enough_and_its_read_only_ones_allow_no_chan
     write_delta(f"{s3_folder}/orders", 6, deletedFileRetentionDuration="interval 0 seconds")
     granted = json.loads(block_of("nightly.md", "json").replace(":::lake", ":::dredge-test"))
     root_keys = os.environ["AWS_ACCESS_KEY_ID"], os.environ["AWS_SECRET_ACCESS_KEY"]
-    tokens = boto3.Session(*root_keys, region_name="us-east-1").client("sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"])
+    tokens = boto3.Session(*root_keys, region_name="us-east-1").client(
+        "sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"]
+    )
 
     def keep_only(statements):
         document = json.dumps(granted | {"Statement": statements})

@@ -314,7 +314,8 @@ def test_the_rows_that_it_counts_are_duckdbs(tmp_path):
             where = draw.choice(["{}", "{} AND {}", "{} OR {}", "({} OR {}) AND {}"]).format(
                 condition(), condition(), condition()
             )
-            query = f"select parse_filename(filename), count(*) from read_parquet('{tmp_path}/*.parquet', filename = true) where {where} group by all"
+            files = f"read_parquet('{tmp_path}/*.parquet', filename = true)"
+            query = f"select parse_filename(filename), count(*) from {files} where {where} group by all"
             counted = {place["path"]: place["rows"] for place in trace(tmp_path, where)["found"] if place["rows"]}
             assert counted == dict(connection.execute(query).fetchall()), where
 

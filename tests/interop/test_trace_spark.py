@@ -1,4 +1,4 @@
-"""The manual's guide to erasing, with Spark running each statement as the trace spells it. Needs DREDGE_TEST_SPARK=1."""
+"""The manual's guide to erasing, with Spark running each statement that the trace gives. Needs DREDGE_TEST_SPARK=1."""
 
 import os
 
@@ -17,7 +17,8 @@ ADA = "ada@example.com"
 
 def people(first):
     email = f"if(id % 100 = 7, '{ADA}', concat('person', id, '@example.com'))"
-    return f"select /*+ coalesce(1) */ id, {email} as email, if(id % 2 = 0, 'Oslo', 'Bergen') as city from range({first}, {first + 50})"
+    city = "if(id % 2 = 0, 'Oslo', 'Bergen')"
+    return f"select /*+ coalesce(1) */ id, {email} as email, {city} as city from range({first}, {first + 50})"
 
 
 def others(spark, name):

@@ -12,9 +12,9 @@ namespace dredge::cli {
 namespace {
 
 /// The command or group that the line got as far as.
-const CLI::App& innermost(const CLI::App& app) {
-    const std::vector<CLI::App*> chosen = app.get_subcommands();
-    return chosen.empty() ? app : innermost(*chosen.front());
+const CLI::App* innermost(const CLI::App* app) {
+    const std::vector<CLI::App*> chosen = app->get_subcommands();
+    return chosen.empty() ? app : innermost(chosen.front());
 }
 
 std::string line_of(const CLI::App& command) {
@@ -55,7 +55,7 @@ std::string suggestion_in_groups(const CLI::App& root, const std::string& word) 
 }  // namespace
 
 std::string usage_problem(const CLI::App& root, const CLI::ParseError& error) {
-    const CLI::App& command = innermost(root);
+    const CLI::App& command = *innermost(&root);
     const std::vector<std::string> commands = commands_of(command);
     const std::vector<std::string> flags = flags_of(command);
     const std::string see_help = "; see '" + line_of(command) + " --help'";

@@ -1,10 +1,11 @@
-#include <dredge/lake/detail/impl/delta_jobs.hpp>
 #include <dredge/lake/detail/impl/doctor.hpp>
 #include <dredge/lake/detail/impl/history.hpp>
-#include <dredge/lake/detail/impl/housekeeping.hpp>
-#include <dredge/lake/detail/impl/hudi_jobs.hpp>
-#include <dredge/lake/detail/impl/iceberg_jobs.hpp>
-#include <dredge/lake/detail/impl/job.hpp>
+#include <dredge/lake/detail/impl/jobs/delta.hpp>
+#include <dredge/lake/detail/impl/jobs/housekeeping.hpp>
+#include <dredge/lake/detail/impl/jobs/hudi.hpp>
+#include <dredge/lake/detail/impl/jobs/iceberg.hpp>
+#include <dredge/lake/detail/impl/jobs/job.hpp>
+#include <dredge/lake/detail/impl/jobs/runner.hpp>
 #include <dredge/lake/detail/impl/json.hpp>
 #include <dredge/lake/detail/impl/metrics.hpp>
 #include <dredge/lake/detail/impl/neighbourhood.hpp>
@@ -12,7 +13,6 @@
 #include <dredge/lake/detail/impl/policy.hpp>
 #include <dredge/lake/detail/impl/report.hpp>
 #include <dredge/lake/detail/impl/report_json.hpp>
-#include <dredge/lake/detail/impl/runner.hpp>
 #include <dredge/lake/detail/impl/saved_plan.hpp>
 #include <dredge/lake/detail/impl/session.hpp>
 #include <dredge/lake/detail/impl/session_sweeps.hpp>

@@ -1,4 +1,4 @@
-#include <dredge/lake/detail/impl/compact.hpp>
-#include <dredge/lake/detail/impl/compact_hudi.hpp>
-#include <dredge/lake/detail/impl/compact_iceberg.hpp>
+#include <dredge/lake/detail/impl/jobs/compact.hpp>
+#include <dredge/lake/detail/impl/jobs/compact_hudi.hpp>
+#include <dredge/lake/detail/impl/jobs/compact_iceberg.hpp>
 #include <dredge/lake/detail/impl/trace.hpp>

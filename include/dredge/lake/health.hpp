@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/core/size.hpp>
-#include <dredge/lake/account.hpp>
+#include <dredge/lake/doctor/account.hpp>
 #include <dredge/lake/jobs.hpp>
 #include <dredge/table/inventory.hpp>
 

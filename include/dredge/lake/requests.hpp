@@ -108,6 +108,16 @@ struct SweepOutcome {
     }
 };
 
+struct TraceRequest {
+    std::string where{};  ///< A WHERE clause that compares plain columns with constants.
+    /// The table's files under this root may be read, and a table there that needs one is named as its holder.
+    std::optional<std::string> lake{};
+    std::vector<std::string> data_locations{};
+    /// Added to the commands for a catalog's table, as in {"--catalog", url}.
+    std::vector<std::string> catalog_arguments{};
+    std::function<void(std::size_t, std::size_t)> progress{};
+};
+
 inline void respell(JobOutcome& outcome, const Spelling& spelling) {
     spelling.apply_to(outcome.plan);
     spelling.apply_to(outcome.receipt);

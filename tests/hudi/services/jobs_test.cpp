@@ -104,10 +104,9 @@ TEST_CASE("a budget of deletes takes Hudi's file groups whole, so that each run 
                               .only_jobs = {{"clean"}}};
     const lake::SweepRequest request{.intent = {.apply = true},
                                      .options = {.policy = std::make_shared<lake::Policy>(policy)}};
-    std::vector<std::size_t> deleted;
-    for (int run = 0; run < 3; ++run) {
-        deleted.push_back(
-            hudi.session().sweep(hudi.session().find({.root = "mem://lake"}), request).receipts.at(0).file_count());
+    std::vector<std::size_t> deleted(3);
+    for (std::size_t& count : deleted) {
+        count = hudi.session().sweep(hudi.session().find({.root = "mem://lake"}), request).receipts.at(0).file_count();
     }
     CHECK(hudi.bases() == "13 17");
     CHECK((deleted[0] + deleted[1] == 14 && std::ranges::max(deleted) == 12 && deleted[2] == 0));

@@ -68,5 +68,5 @@ struct TouchDelta {
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/compact.hpp>
+#include <dredge/lake/detail/impl/jobs/compact.hpp>
 #endif

@@ -34,5 +34,5 @@ struct CompactHudi {
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/compact_hudi.hpp>
+#include <dredge/lake/detail/impl/jobs/compact_hudi.hpp>
 #endif

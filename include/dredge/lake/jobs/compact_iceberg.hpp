@@ -53,5 +53,5 @@ struct CompactManifests {
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/compact_iceberg.hpp>
+#include <dredge/lake/detail/impl/jobs/compact_iceberg.hpp>
 #endif

@@ -54,5 +54,5 @@ struct Cleanup {
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/delta_jobs.hpp>
+#include <dredge/lake/detail/impl/jobs/delta.hpp>
 #endif

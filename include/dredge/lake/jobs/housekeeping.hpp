@@ -60,5 +60,5 @@ struct EmptyTrash {
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/housekeeping.hpp>
+#include <dredge/lake/detail/impl/jobs/housekeeping.hpp>
 #endif

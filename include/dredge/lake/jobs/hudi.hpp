@@ -40,5 +40,5 @@ struct CleanHudi {
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/hudi_jobs.hpp>
+#include <dredge/lake/detail/impl/jobs/hudi.hpp>
 #endif

@@ -46,5 +46,5 @@ struct Orphans {
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/iceberg_jobs.hpp>
+#include <dredge/lake/detail/impl/jobs/iceberg.hpp>
 #endif

@@ -125,5 +125,5 @@ concept JobType = requires(const J& job, const JobContext& context, const JobRun
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/job.hpp>
+#include <dredge/lake/detail/impl/jobs/job.hpp>
 #endif

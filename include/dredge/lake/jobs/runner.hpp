@@ -33,7 +33,7 @@ void require_undoable(const AnyJob& job, std::string_view table);
 }  // namespace dredge::lake
 
 #ifndef DREDGE_SEPARATE_COMPILATION
-#include <dredge/lake/detail/impl/runner.hpp>
+#include <dredge/lake/detail/impl/jobs/runner.hpp>
 
 #include <span>
 #endif

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <dredge/lake/requests.hpp>
 #include <dredge/lake/shell.hpp>
-#include <dredge/lake/trace.hpp>
+#include <dredge/trace/report.hpp>
 
 #include <algorithm>
 #include <array>
