@@ -1,12 +1,15 @@
 """One night on the same lake, by Spark's maintenance and by `dredge sweep --policy`. Needs DREDGE_TEST_SPARK=1."""
 
 import os
+import re
+import time
 from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, QueryBuilder
+from deltalake.exceptions import DeltaError
 
 import nightly_jobs as jobs
 import nightly_lake as lake
@@ -22,25 +25,42 @@ def by_spark(spark, source):
     return tuple(spark.sql(f"select count(*), sum(hash(*)) from {source}").first())
 
 
-def whole_versions(folder):
+def logged_versions(folder):
     """Spark's cleanup leaves commits that no checkpoint precedes, and deltalake would read those alone."""
     log = folder / "_delta_log"
     first = min(int(file.name[:20]) for file in [*log.glob("0*.checkpoint.*"), *log.glob(f"{0:020}.json")])
-    for version in (int(commit.stem) for commit in log.glob("*.json")):
-        if version >= first:
-            table = DeltaTable(folder, version=version)
-            if all(Path(file).exists() for file in table.file_uris()):
-                yield table
+    return [int(commit.stem) for commit in log.glob("*.json") if int(commit.stem) >= first]
+
+
+def version_answers(name):
+    """Of the versions that still have their data files and their vectors."""
+    for version in logged_versions(lake.LAKE / name):
+        table = DeltaTable(lake.LAKE / name, version=version)
+        if not all(Path(file).exists() for file in table.file_uris()):
+            continue
+        try:
+            rows = pa.table(QueryBuilder().register("t", table).execute("select * from t").read_all())
+            yield (name, version), (len(rows), pl.DataFrame(rows).hash_rows().sum())
+        except DeltaError as error:
+            if not re.search("File not found: .*/deletion_vector_", str(error)):
+                raise
+
+
+def recent_delta_versions():
+    """Each that was the latest at some time within the retention."""
+    cutoff = time.time() - jobs.RETENTION_DAYS * 86_400
+    for name in set(lake.DELTA) - {lake.CLONE}:
+        commits = sorted((lake.LAKE / name / "_delta_log").glob("*.json"))
+        old = sum(commit.stat().st_mtime < cutoff for commit in commits)
+        yield from ((name, int(commit.stem)) for commit in commits[old - 1 :])
 
 
 def delta_answers(spark):
     for name in lake.DELTA:
-        if name == lake.CLONE and not all(file.exists() for file in jobs.files_of_clone() if file.suffix != ".crc"):
-            continue
-        yield (name, LATEST), by_spark(spark, lake.delta_name(name))
-        for table in whole_versions(lake.LAKE / name) if name != lake.CLONE else []:
-            rows = pa.table(QueryBuilder().register("t", table).execute("select * from t").read_all())
-            yield (name, table.version()), (len(rows), pl.DataFrame(rows).hash_rows().sum())
+        if name != lake.CLONE:
+            yield from version_answers(name)
+        if name != lake.CLONE or all(file.exists() for file in jobs.files_of_clone() if file.suffix != ".crc"):
+            yield (name, LATEST), by_spark(spark, lake.delta_name(name))
 
 
 def iceberg_answers(spark):
@@ -79,7 +99,7 @@ def test_a_sweep_does_sparks_night_and_every_retained_version_gives_the_same_row
     lake.write_lake(spark)
     with lake.running_hudi() as hudi:
         lake.restore()
-        before, needed_by_clone = lake.files(), jobs.files_of_clone()
+        before, needed_by_clone, recent = lake.files(), jobs.files_of_clone(), set(recent_delta_versions())
         instants = [
             (name, instant)
             for name in lake.HUDI
@@ -98,7 +118,7 @@ def test_a_sweep_does_sparks_night_and_every_retained_version_gives_the_same_row
         ours, kept_by_dredge = jobs.result_since(before), retained(answers(spark, hudi, instants), original)
 
     assert sum(theirs.freed.values()) >= sum(before.values()) / 3
-    assert kept_by_dredge >= kept_by_spark | {(lake.CLONE, LATEST)}
+    assert kept_by_dredge >= kept_by_spark | recent | {(lake.CLONE, LATEST)}
     assert kept_by_dredge < original.keys()
     assert not ours.freed.keys() & needed_by_clone
     assert sum(ours.freed.values()) >= 0.95 * theirs.bytes_freed_apart_from(needed_by_clone)

@@ -3,7 +3,7 @@
 #include <dredge/codec/row_report.hpp>
 #include <dredge/lake/doctor.hpp>
 #include <dredge/lake/health.hpp>
-#include <dredge/lake/history.hpp>
+#include <dredge/lake/history/types.hpp>
 #include <dredge/lake/policy.hpp>
 #include <dredge/lake/requests.hpp>
 #include <dredge/lake/undo.hpp>

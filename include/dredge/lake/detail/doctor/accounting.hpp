@@ -2,7 +2,7 @@
 
 #include <dredge/lake/detail/common.hpp>
 #include <dredge/lake/health.hpp>
-#include <dredge/lake/history.hpp>
+#include <dredge/lake/history/types.hpp>
 #include <dredge/lake/table.hpp>
 #include <dredge/table/detail/file_kinds.hpp>
 #include <dredge/table/detail/leftovers.hpp>
