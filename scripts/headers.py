@@ -65,7 +65,7 @@ COMPONENT_HEADERS = {
     "iceberg_aws": ["iceberg/catalogs/glue.hpp", "iceberg/catalogs/aws_rest.hpp"],
     "iceberg_hive": ["iceberg/catalogs/hive.hpp"],
     "tier_json": ["tier/json.hpp"],
-    "properties_server": ["properties/client.hpp", "properties/json.hpp", "properties/server.hpp"],
+    "properties_server": [f"properties/{name}.hpp" for name in ("calendar_file", "client", "json", "server")],
     "rewrite": ["rewrite*", "trace*", "codec/row_set.hpp", "codec/deletion_vector.hpp"],
     "iceberg_rewrite": [
         "iceberg/compact.hpp",

@@ -165,7 +165,7 @@ private:
         bool is_current;
     };
 
-    [[nodiscard]] trace::detail::Query query_of(const Filter& filter) const {
+    [[nodiscard]] trace::detail::Query query_of(const sql::Filter& filter) const {
         const Metadata& metadata = table_.metadata();
         std::vector<std::vector<Field>> schemas{fields_of(table_, metadata.current_schema_id)};
         for (const Schema& schema : metadata.schemas | std::views::reverse) {

@@ -96,7 +96,7 @@ public:
         : options_(&options),
           now_(now),
           cached_(tables, now, options.threads),
-          view_(LakeView::of_plans(cached_, options.policy)),
+          view_(LakeView::of_plans(cached_, least_retention_under(options.policy))),
           accountant_(sight != nullptr ? *sight : view_.sight(), tables, options.threads) {}
 
     Checkup run(bool accounts_for_root) && {

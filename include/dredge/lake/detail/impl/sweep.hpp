@@ -20,7 +20,7 @@ DREDGE_INLINE std::vector<TablePlan> plan_sweep(const AnyClock& clock, std::span
     const Time now = clock.now();
     const detail::StopScope heeding(options.stop);
     const detail::CachedTables cached(tables, now, options.threads);
-    const auto view = detail::LakeView::of_plans(cached, options.policy);
+    const auto view = detail::LakeView::of_plans(cached, detail::least_retention_under(options.policy));
     return detail::LakePlanner(view, cached, now, options).run();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/lake/detail/common.hpp>
-#include <dredge/lake/policy.hpp>
+#include <dredge/lake/policy/types.hpp>
 
 #include <algorithm>
 #include <array>

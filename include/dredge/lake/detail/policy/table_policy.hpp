@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -174,6 +175,13 @@ private:
     std::map<std::string, PolicyValue, std::less<>> values_;
     PolicyValue jobs_;
 };
+
+/// For a `LakeView`. `policy` may be null.
+inline auto least_retention_under(std::shared_ptr<const Policy> policy) {
+    return [policy = std::move(policy)](const Table& table, std::string_view root) {
+        return policy ? TablePolicy(*policy, table, root).least_retention() : Duration{};
+    };
+}
 
 /// Gives a plan's or a receipt's settings the origins that its job could not know.
 inline void credit_policy(std::vector<Setting>& settings, std::span<const Setting> from_policy) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/lake/detail/policy/validation.hpp>
+#include <dredge/lake/policy.hpp>
 
 #include <toml++/toml.h>
 

@@ -3,7 +3,6 @@
 #include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/detail/recovery.hpp>
 #include <dredge/fs/detail/uri.hpp>
-#include <dredge/lake/detail/policy/table_policy.hpp>
 #include <dredge/lake/detail/sweep/cached_tables.hpp>
 #include <dredge/lake/detail/sweep/read_needs.hpp>
 #include <dredge/lake/jobs.hpp>
@@ -11,6 +10,7 @@
 #include <dredge/table/detail/ownership.hpp>
 #include <dredge/table/surroundings.hpp>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -24,9 +24,12 @@ namespace dredge::lake::detail {
 /// The tables that some jobs work on, and all the others in their sight.
 class LakeView {
 public:
-    /// `policy` may be null. It may keep a table's versions for longer than the table says, and so add to its needs.
-    explicit LakeView(std::span<const Table> subjects, std::shared_ptr<const Policy> policy = {})
-        : policy_(std::move(policy)) {
+    /// Takes a table and the lake's root. A policy may keep a table's versions for longer than the table says, and so
+    /// add to its needs.
+    using LeastRetention = std::function<Duration(const Table&, std::string_view)>;
+
+    explicit LakeView(std::span<const Table> subjects, LeastRetention least_retention = {})
+        : least_retention_(std::move(least_retention)) {
         std::set<const Sight*> merged;
         for (const Table& subject : subjects) {
             if (subject.sight && merged.insert(subject.sight.get()).second) {
@@ -47,8 +50,8 @@ public:
     }
 
     /// For plans alone: the tables that are no subjects are taken as they were found, too.
-    [[nodiscard]] static LakeView of_plans(const CachedTables& cached, std::shared_ptr<const Policy> policy) {
-        LakeView view(cached.tables, std::move(policy));
+    [[nodiscard]] static LakeView of_plans(const CachedTables& cached, LeastRetention least_retention) {
+        LakeView view(cached.tables, std::move(least_retention));
         std::ranges::transform(view.sight_.tables, view.sight_.tables.begin(), for_planning);
         return view;
     }
@@ -67,8 +70,7 @@ public:
 
     /// `table` is the one at `position`. `earlier` may be null.
     [[nodiscard]] Needs needs_of(const OpenTable& table, std::size_t position, const Needs* earlier, Time now) const {
-        const Duration least =
-            policy_ ? TablePolicy(*policy_, table.entry(), sight_.root).least_retention() : Duration{};
+        const Duration least = least_retention_ ? least_retention_(table.entry(), sight_.root) : Duration{};
         return read_needs(table, collector_for(position), earlier, {now, least});
     }
 
@@ -169,7 +171,7 @@ private:
                                        : "in a folder that may be shared with a table that could not be searched for";
     }
 
-    std::shared_ptr<const Policy> policy_;
+    LeastRetention least_retention_;
     Sight sight_;
     std::map<std::string, std::vector<std::size_t>> by_root_;
     std::vector<std::size_t> positions_;

@@ -17,7 +17,7 @@ public:
     SweepRun(std::span<const Table> tables, std::span<const TablePlan> plans, AnyClock clock,
              const SweepOptions& options)
         : cached_(tables, caches_of(plans), clock.now()),
-          view_(cached_.tables, options.policy),
+          view_(cached_.tables, least_retention_under(options.policy)),
           tables_(cached_.tables),
           plans_(plans),
           clock_(std::move(clock)),
