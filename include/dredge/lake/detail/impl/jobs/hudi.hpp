@@ -23,9 +23,9 @@ inline hudi::CleanOptions clean_options(const CleanHudi::Options& options, const
 }  // namespace detail
 
 DREDGE_INLINE std::string CleanHudi::file_group_of(std::string_view path) {
-    std::string_view name = detail::base_name(path);
-    detail::take_while(name, [](char letter) { return letter == '.'; });
-    return join_path(detail::parent_path(path), name.substr(0, name.find('_')));
+    std::string_view file = detail::base_name(path);
+    detail::take_while(file, [](char letter) { return letter == '.'; });
+    return join_path(detail::parent_path(path), file.substr(0, file.find('_')));
 }
 
 DREDGE_INLINE Plan CleanHudi::plan(const JobContext& context) const {
