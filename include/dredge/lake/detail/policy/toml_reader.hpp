@@ -1,9 +1,8 @@
 #pragma once
 
+#include <dredge/lake/detail/policy/toml.hpp>
 #include <dredge/lake/detail/policy/validation.hpp>
 #include <dredge/lake/policy.hpp>
-
-#include <toml++/toml.h>
 
 #include <string>
 #include <string_view>
