@@ -34,6 +34,7 @@ TEST_CASE("a mistake in a policy is an error with its line and a suggestion") {
         {"[budget]\nmax_rewrites = '1GiB'", "line 3", "did you mean 'max_rewrite'"},
         {"[budget]\nmax_deleted_files = -1", "line 3", "a count"},
         {"[budget]\nmax_time = 2", "line 3", R"(like "2h")"},
+        {"[defaults]\ngröße = 1", "line 3", "saw 'ö'"},
         {"[=]", "line 2", "saw '='"},
         {"[[ tables]]", "line 2", "needs a pattern"},
         {"[tables]\nmatch = 'a'", "line 2", "two brackets"},
