@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/detail/json_document.hpp>
 #include <dredge/properties/detail/calendar.hpp>
 #include <dredge/properties/work_calendar.hpp>
 
@@ -63,6 +64,7 @@ inline void read_calendar_field(const std::string& name, const nlohmann::json& l
 
 inline WeeklyCalendar parse_work_calendar(std::string_view text, std::string_view path) {
     try {
+        dredge::detail::require_shallow_json(text, path);
         const nlohmann::json document = nlohmann::json::parse(text);
         if (!document.is_object()) {
             detail::reject("a work calendar is a JSON object with the list data");
@@ -79,7 +81,7 @@ inline WeeklyCalendar parse_work_calendar(std::string_view text, std::string_vie
         throw Error(ErrorKind::invalid_argument, path,
                     "it is not JSON in UTF-8:" + std::string(cause.substr(cause.find(' '), 300)));
     } catch (const Error& error) {
-        throw Error(error.kind(), path, error.message());
+        throw Error(ErrorKind::invalid_argument, path, error.message());
     }
 }
 

@@ -63,7 +63,7 @@ void start_policy(Console& console, const ScopeFlags& scope, const std::optional
         Console::line(fmt::format("Wrote {}, with a commented section for {}.", *output,
                                   format_count(lake.tables.size(), "table")));
     } else {
-        fmt::print("{}", text);
+        Console::write(text);
     }
 }
 

@@ -94,7 +94,7 @@ void announce(const Console& console, const std::string& url, const Credentials&
         const auto password = generated ? std::optional(credentials.password) : std::nullopt;
         const Json document = properties::listening_json(url, credentials.user, password);
         // On one line, so that a supervisor can read it while the server runs.
-        fmt::print("{}\n", format_json(document));
+        Console::write(format_json(document) + "\n");
     } else {
         Console::line("Listening on " + url);
         if (generated) {

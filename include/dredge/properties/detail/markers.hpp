@@ -77,7 +77,7 @@ private:
     std::multimap<std::string, Range, std::less<>> ranges_;
 };
 
-/// The markers of one delete. Past a few MiB they go to a `KvLoad`, if the store has those.
+/// The markers of one delete. Past 1 MiB they go to a `KvLoad`, if the store has those.
 template <KeyValueStore Kv>
 class MarkerWriter {
 public:
