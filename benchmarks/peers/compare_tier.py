@@ -1,6 +1,6 @@
-"""Offload, recall and compaction against a plain durable copy, and compaction beside restic prune.
+"""Offload, recall and compaction against their floors and a plain durable copy, and compaction beside restic prune.
 
-Arguments choose among the parts: cold, warm, prune, planning. The data takes about 20 GiB for a while.
+Arguments choose among the parts: cold, warm, distant, prune, planning. The data takes about 35 GiB for a while.
 DREDGE_BENCH_DATA names a folder in which the generated files are kept from one run to the next.
 """
 
@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from distant_store import at_a_distance
 from engines import DREDGE, dredge
 from harness import report, run_benchmarks
 
@@ -51,7 +52,7 @@ def timed(*command: object) -> tuple[float, float, str]:
 
 
 def copy_seconds(sources: list[Path], target: Path, limit: int) -> float:
-    """The floor: the first `limit` bytes of files that are already packed, by one cp a core and one sync."""
+    """The first `limit` bytes of files that are already packed, by one cp a core and one sync."""
     chosen, size = [], 0
     for source in sources:
         if size < limit:
@@ -65,31 +66,42 @@ def copy_seconds(sources: list[Path], target: Path, limit: int) -> float:
     return seconds * limit / size
 
 
+def floor_seconds(job: str, **settings: object) -> float:
+    """The job in benchmarks/tier/floor_bench.cpp."""
+    os.sync()
+    environment = {f"DREDGE_FLOOR_{name.upper()}": value for name, value in settings.items()}
+    return float(run_benchmarks("tier", f"floor_of/{job}", environment, repetitions=1)[f"floor_of/{job}"]["seconds"])
+
+
 class Comparison:
-    """Collects the timings of one tier's jobs, each beside a copy of as many bytes."""
+    """Collects the timings of one tier's jobs, each beside its floor and a copy of as many bytes."""
 
-    def __init__(self, work: Path) -> None:
-        self.work = work
-        self.runs: dict[str, list[tuple[float, float, float]]] = {}
+    def __init__(self, kind: str, work: Path) -> None:
+        self.kind, self.work = kind, work
+        self.runs: dict[str, list[tuple[float, float, float, float]]] = {}
 
-    def job(self, label: str, size: int, sources: list[Path], *arguments: object) -> None:
-        floor = copy_seconds(sources, self.work / "copy", size)
+    def job(self, label: str, size: int, sources: list[Path], *arguments: object, old_bytes: int = 0) -> None:
+        copy = copy_seconds(sources, self.work / "copy", size)
+        folder, segments = self.work / "run" / "floor", self.work / "run" / "vol" / "segments"
+        floor = floor_seconds(label, kind=self.kind, folder=folder, segments=segments, bytes=size, old_bytes=old_bytes)
+        for recalled in folder.glob("*/recalled*"):
+            recalled.unlink()
         seconds, peak, output = timed(DREDGE, "tier", *arguments, "--json")
         assert json.loads(output)["moved_bytes" if label == "compaction" else "bytes"] == size
-        self.runs.setdefault(label, []).append((floor, seconds, peak))
+        self.runs.setdefault(label, []).append((copy, floor, seconds, peak))
 
-    def show(self, kind: str) -> None:
+    def show(self) -> None:
         for label, runs in self.runs.items():
             # The fastest of each side: a virtual machine's first touch of memory can triple any run.
-            floors, timings, peaks = zip(*runs, strict=True)
-            floor, seconds, peak = min(floors), min(timings), max(peaks)
-            times = f"{seconds:.2f} s against {floor:.2f} s"
-            report(f"{kind} {label}, rate / durable copy", floor / seconds, times, at_least=0.7)
-            report(f"{kind} {label}, peak MiB", peak, at_most=256)
+            copies, floors, timings, peaks = zip(*runs, strict=True)
+            copy, floor, seconds, job = min(copies), min(floors), min(timings), f"{self.kind} {label}"
+            report(f"{job}, rate / floor", floor / seconds, f"{seconds:.2f} s against {floor:.2f} s", at_least=0.85)
+            report(f"{job}, rate / durable copy", copy / seconds, f"The copy takes {copy:.2f} s")
+            report(f"{job}, peak MiB", max(peaks), at_most=256)
 
 
 def compare_jobs(kind: str, source: Path, names: list[str], work: Path) -> None:
-    comparison = Comparison(work)
+    comparison = Comparison(kind, work)
     for _ in range(REPETITIONS):
         volume, sites = work / "run" / "vol", [work / "run" / f"site{n}" for n in range(6 if kind == "warm" else 1)]
         dredge("tier", "create", volume, f"--{kind}", ",".join(map(str, sites)))
@@ -102,10 +114,31 @@ def compare_jobs(kind: str, source: Path, names: list[str], work: Path) -> None:
         dredge("tier", "rm", volume, *doomed(names))
         dredge("tier", "config", volume, "--threshold", "0")
         moved = dredge("tier", "compact", volume)["moved_bytes"]
-        comparison.job("compaction", moved, objects, "compact", volume, "--apply")
+        comparison.job("compaction", moved, objects, "compact", volume, "--apply", old_bytes=total)
         assert dredge("tier", "verify", volume)["ok"]
         shutil.rmtree(work / "run")
-    comparison.show(kind)
+    comparison.show()
+
+
+def compare_distant(source: Path, work: Path) -> None:
+    """A quarter of the files, to MinIO behind a proxy that adds 30 ms to each request."""
+    volume, bucket = work / "vol", os.environ["DREDGE_TEST_S3"]
+    runs = []
+    with at_a_distance(os.environ["AWS_ENDPOINT_URL"]):
+        for run in range(REPETITIONS):
+            dredge("tier", "create", volume, "--cold", f"{bucket}/{work.name}/tier{run}")
+            for folder in sorted(source.iterdir())[::4]:
+                dredge("tier", "put", volume, folder, folder.name)
+            uploads = floor_seconds("upload", folder=f"{bucket}/{work.name}/plain{run}", segments=volume / "segments")
+            offload, offload_peak, output = timed(DREDGE, "tier", "offload", volume, "--all", "--json")
+            recall, recall_peak, _ = timed(DREDGE, "tier", "recall", volume, "--json")
+            runs.append((uploads, offload, recall, max(offload_peak, recall_peak)))
+            shutil.rmtree(volume)
+    uploads, offload, recall, _ = map(min, zip(*runs, strict=True))
+    detail = f"{offload:.1f} s against {uploads:.1f} s for {json.loads(output)['bytes'] / MIB:,.0f} MiB"
+    report("offload to MinIO at 30 ms, rate / 16 uploads at once", uploads / offload, detail)
+    report("recall from MinIO at 30 ms, rate / those uploads", uploads / recall, f"{recall:.1f} s")
+    report("both on MinIO, peak MiB", max(run[-1] for run in runs), at_most=256)
 
 
 def restic(work: Path, *arguments: object) -> float:
@@ -164,9 +197,11 @@ def main(parts: list[str]) -> None:
             if part == "prune":
                 prepare_prune(source, names, Path(folder))
                 compare_prune(Path(folder))
+            elif part == "distant":
+                compare_distant(source, Path(folder))
             else:
                 compare_jobs(part, source, names, Path(folder))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["cold", "warm", "prune", "planning"])
+    main(sys.argv[1:] or ["cold", "warm", "distant", "prune", "planning"])

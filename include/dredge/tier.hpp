@@ -6,6 +6,7 @@
 #include <dredge/tier/copying.hpp>
 #include <dredge/tier/index.hpp>
 #include <dredge/tier/open.hpp>
+#include <dredge/tier/recovery.hpp>
 #include <dredge/tier/scheduler.hpp>
 #include <dredge/tier/sqlite_index.hpp>
 #include <dredge/tier/tier.hpp>

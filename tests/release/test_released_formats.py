@@ -131,6 +131,20 @@ def test_a_volume_compacts_and_offloads(release, name):
     assert volume_contents() == facts["contents"]
 
 
+@pytest.mark.parametrize("name", ["cold_volume", "warm_volume"])
+def test_a_volume_is_recovered_from_its_tier_after_one_offload(release, name):
+    facts = unpack(release, name)
+    settings, place = tier("config"), tier("status")["tier"]
+    tier("offload", "--all")
+    shutil.rmtree(VOLUME)
+
+    report = tier("recover", f"--{place['kind']}", ",".join(place["locations"]), "--apply")
+
+    assert report["not_offloaded"] == []
+    assert tier("config") == settings
+    assert volume_contents() == facts["contents"]
+
+
 def test_stripes_are_rebuilt_from_their_parity(release):
     facts = unpack(release, "warm_volume")
     shards = [path for site in ("site0", "site2") for path in (HOME / site).glob("*/*") if path.name != "dredge-tier"]

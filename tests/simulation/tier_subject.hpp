@@ -93,7 +93,8 @@ public:
             stored += is_data && !path.ends_with(dredge::detail::tier_mark) ? world_->memory.stat(path)->bytes : 0;
         }
         const tier::VolumeStatus status = volume_.status();
-        require(status.stale_bytes == 0 && stored == status.tier_bytes, "some object or segment is never reclaimed");
+        require(status.stale_bytes == 0 && stored == status.tier_bytes + status.record_bytes,
+                "some object, segment or old record is never reclaimed");
     }
 
 private:

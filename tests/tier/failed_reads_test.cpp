@@ -122,6 +122,7 @@ TEST_CASE_FIXTURE(Rig, "data is not lost or corrupt while its other copy cannot 
 
 TEST_CASE("a warm tier reads around a shard that it cannot read, and does not write over it") {
     Rig rig(warm);
+    rig.volume.configure({.recall_on_read = false});
     rig.fill(4);
     const std::string shard = rig.first_object(0);
     rig.memory.set_modified(shard, Time{});

@@ -31,6 +31,12 @@ inline std::string noise(std::size_t size, std::size_t seed) {
 inline constexpr Scheme cold{1, 0};
 inline constexpr Scheme warm{4, 2};
 
+/// Whether this is a mark or a file of the record, and not an object or a segment.
+inline bool is_bookkeeping(std::string_view path) {
+    const std::string_view name = dredge::detail::base_name(path);
+    return name == dredge::detail::tier_mark || name.starts_with(detail::record_prefix);
+}
+
 /// A volume with its segments in memory, whose every write can be made to fail.
 struct Rig {
     explicit Rig(Scheme its_scheme = cold, const std::optional<Location>& site = {})
@@ -49,12 +55,21 @@ struct Rig {
     }
 
     [[nodiscard]] testing::FaultyIndex<SqliteIndex> index(const FaultScript& faults = {}) const {
-        return testing::FaultyIndex(SqliteIndex(folder.path(), {.create = true, .sync = false}), faults);
+        return testing::FaultyIndex(SqliteIndex(index_folder, {.create = true, .sync = false}), faults);
     }
 
     /// The volume as another process sees it.
     [[nodiscard]] TestVolume reopen(const FaultScript& faults = {}) const {
         return {AnyFs(testing::FaultyFs(memory, faults)), "vol", tier(faults), index(faults), clock};
+    }
+
+    /// Loses the volume's folder, and goes on with the one that the tier gives back.
+    RecoveryReport lose_folder() {
+        destroy("vol/");
+        index_folder = folder / dredge::detail::random_hex(8);
+        RecoveryReport report = recover(memory, "vol", tier({}), index());
+        volume = reopen(script);
+        return report;
     }
 
     void set_threshold(int percent) const { volume.configure({.threshold_percent = percent}); }
@@ -86,7 +101,7 @@ struct Rig {
                 const std::string path = join_path(site.path, child.name);
                 for (const FileInfo& file :
                      child.kind == FileKind::folder ? list_folder(store.fs, path) : std::vector<FileInfo>{}) {
-                    if (file.name != dredge::detail::tier_mark) {
+                    if (!is_bookkeeping(file.name)) {
                         found[join_path(path, file.name)] = file.bytes;
                     }
                 }
@@ -135,6 +150,8 @@ struct Rig {
         REQUIRE(status.tier_bytes == tier_bytes);
         REQUIRE(status.objects * (scheme.data + scheme.parity) == listed.size());
         REQUIRE(status.segment_bytes == segment_bytes);
+        index().read(
+            [&](Sql& sql) { REQUIRE(sql.number("SELECT sum(stored) FROM packs WHERE NOT on_tier") == segment_bytes); });
     }
 
     CompactionFigures compact(const CompactionOptions& options = {}) const {
@@ -146,6 +163,7 @@ struct Rig {
 
     /// The index is on a real file system, in memory where there is one.
     ScratchFolder folder{std::filesystem::exists("/dev/shm") ? "/dev/shm" : std::filesystem::temp_directory_path()};
+    std::string index_folder = folder.path();
     ManualClock clock{Time{std::chrono::days{20'000}}};
     MemoryFs memory;
     FaultScript script;
@@ -155,13 +173,54 @@ struct Rig {
     std::map<std::string, std::string> files;
 };
 
+using Files = std::map<std::string, std::string>;
+/// The current files under "", and each snapshot under its name.
+using Contents = std::map<std::string, Files>;
+
+inline Contents contents_of(const TestVolume& volume) {
+    Contents contents{{"", {}}};
+    for (const SnapshotStatus& snapshot : volume.snapshots()) {
+        contents[snapshot.name] = {};
+    }
+    for (auto& entry : contents) {
+        volume.list(
+            "", [&](const FileStatus& file) { entry.second[file.name] = volume.read(file.name, {}, entry.first); },
+            entry.first);
+    }
+    return contents;
+}
+
+/// A volume that is recovered beside the rig's own.
+struct Recovered {
+    explicit Recovered(const Rig& rig, const RecoveryOptions& options = {.read_only = true},
+                       const FaultScript& faults = {})
+        : index(SqliteIndex(folder.path(), {.create = true, .sync = false}), faults),
+          report(recover(testing::FaultyFs(memory, faults), "vol", rig.tier(faults), index, options)),
+          volume(AnyFs(memory), "vol", rig.tier({}), index, rig.clock) {}
+
+    ScratchFolder folder{std::filesystem::exists("/dev/shm") ? "/dev/shm" : std::filesystem::temp_directory_path()};
+    MemoryFs memory;
+    testing::FaultyIndex<SqliteIndex> index;
+    RecoveryReport report;
+    TestVolume volume;
+};
+
+/// Makes the `at`th commit or delete meet `fault`, and counts them in `seen`.
+inline FaultScript fault_at(std::uint64_t at, Fault fault, std::uint64_t& seen) {
+    const FaultScript script;
+    script.on_each([at, fault, &seen](Operation operation, std::string_view /*path*/) {
+        const bool changes = operation == Operation::commit || operation == Operation::remove;
+        return changes && seen++ == at ? fault : Fault::none;
+    });
+    return script;
+}
+
 /// Runs `action` once, just before the first operation of this kind whose path has `part` in it.
 inline void before_first(const FaultScript& script, Operation operation, std::string part,
                          std::function<void()> action) {
     const auto done = std::make_shared<std::atomic<bool>>(false);
     script.on_each([=, part = std::move(part), action = std::move(action)](Operation seen, std::string_view path) {
-        if (seen == operation && mentions(path, part) && !mentions(path, dredge::detail::tier_mark) &&
-            !done->exchange(true)) {
+        if (seen == operation && mentions(path, part) && !is_bookkeeping(path) && !done->exchange(true)) {
             action();
         }
         return Fault::none;

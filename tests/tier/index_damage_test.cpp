@@ -234,6 +234,19 @@ TEST_CASE_FIXTURE(Rig, "an object is not dead because one b-tree has lost its ex
     check_compaction_refuses(victim);
 }
 
+TEST_CASE_FIXTURE(Rig, "nor does such an index spoil the record, which is its cure") {
+    fill(4);
+    const Victim victim(*this);
+    run_on_index(victim.index_path(), "UPDATE extents SET tier_pack = tier_pack + 64");
+    victim.change_without("extents_by_tier_pack", "UPDATE extents SET tier_pack = tier_pack - 64");
+    for (int run = 0; run < 12; ++run) {
+        victim.open().configure({});
+        CHECK_FALSE(victim.open().compact().ok());
+    }
+    const RecoveryReport report = plan_recovery(ColdTier(victim.memory(), "tier0"));
+    CHECK((report.ok() && report.files == 4));
+}
+
 TEST_CASE_FIXTURE(Rig, "an object is not deleted because a flag or a trigger says so") {
     fill(4);
     const Victim victim(*this);

@@ -45,7 +45,9 @@ TEST_SUITE("concurrent") {
               ErrorKind::cancelled);
         check_listing();
         CHECK(volume.compact({}, {.stop = source.get_token()}).cancelled);
-        CHECK(volume.offload({}).bytes == 24 * object);
+        const std::uint64_t kept = volume.status().offloaded_bytes;
+        CHECK((kept > 0 && kept < 40 * object));
+        CHECK(volume.offload({}).bytes == (40 * object) - kept);
         check_files();
     }
 

@@ -88,7 +88,7 @@ TEST_CASE("the local copy stays when one shard fails or is cut short") {
     SUBCASE("fails") {}
     SUBCASE("is cut short") { cuts = true; }
     rig.script.on_each([&](Operation operation, std::string_view path) {
-        const bool is_shard = path.starts_with("tier5") && !path.ends_with("dredge-tier");
+        const bool is_shard = path.starts_with("tier5") && !is_bookkeeping(path);
         if (is_shard && cuts && operation == Operation::read) {
             write_file(rig.memory, path, rig.memory.read(path, {0, 100}));
         }
@@ -160,8 +160,7 @@ TEST_CASE_FIXTURE(Rig, "the sweep spares what a running job has written but not 
     int sweeps = 0;
     script.on_each([&](Operation operation, std::string_view path) {
         // The commit of an offload holds the generation lock, so that one is met just before it.
-        const bool is_read_back =
-            operation == Operation::read && path.starts_with("tier") && !path.ends_with("dredge-tier");
+        const bool is_read_back = operation == Operation::read && path.starts_with("tier") && !is_bookkeeping(path);
         if (is_read_back || (path == "index" && objects().empty())) {
             const CompactionReceipt receipt = reopen().compact();
             CHECK((receipt.ok() && receipt.removed.empty()));

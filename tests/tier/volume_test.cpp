@@ -97,12 +97,16 @@ TEST_CASE_FIXTURE(Rig, "an offload follows the rule, and frees the local space")
     check_listing();
 }
 
-TEST_CASE("a cold read recalls and a warm one does not; an overwrite does on both") {
+TEST_CASE("a read recalls from either tier unless a setting forbids it; an overwrite always does") {
     for (const Scheme scheme : {cold, warm}) {
         Rig rig(scheme);
-        rig.fill(2);
+        rig.fill(3);
         CHECK(rig.volume.read("f00", {5, 1}) == rig.files["f00"].substr(5, 1));
-        CHECK(rig.volume.status().recalled_bytes == (scheme == cold ? block : 0));
+        CHECK(rig.volume.status().recalled_bytes == block);
+        rig.volume.configure({.recall_on_read = false});
+        CHECK((rig.reopen().read("f02") == rig.files["f02"]));
+        CHECK(rig.volume.get("", AnyFs(rig.memory), "out").files == 3);
+        CHECK(rig.volume.status().recalled_bytes == block);
         rig.volume.write("f01", 5, "x");
         rig.files["f01"][5] = 'x';
         CHECK(rig.volume.status().local_bytes - rig.volume.status().recalled_bytes == block);
@@ -145,6 +149,7 @@ TEST_CASE_FIXTURE(Rig, "damage is never returned as data, and a second copy mend
 
 TEST_CASE("a warm volume reads with any two sites missing or corrupt, and is mended") {
     Rig rig(warm);
+    rig.volume.configure({.recall_on_read = false});
     rig.fill(3);
     const auto intact = rig.objects();
     for (std::size_t lost = 0; lost < 6; ++lost) {
@@ -215,9 +220,9 @@ TEST_CASE_FIXTURE(Rig, "marks tell other cleaners to keep out, and a newer forma
     create_on("lake");
     CHECK(kinds("lake").empty());
 
-    index().write([](Sql& sql) { sql.script("PRAGMA user_version = 2"); });
+    index().write([](Sql& sql) { sql.script("PRAGMA user_version = 3"); });
     CHECK(error_of([&] { return reopen(); }).kind() == ErrorKind::unsupported);
-    write_file(memory, "vol/dredge-volume", "format 2\n");
+    write_file(memory, "vol/dredge-volume", "format 3\n");
     CHECK(error_of([&] { return reopen(); }).path() == "vol/dredge-volume");
 }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -112,6 +113,21 @@ template <ReadableFileSystem Fs>
         return fs.why_not_freed(root);
     } else {
         return {};
+    }
+}
+
+struct DiskSpace {
+    std::uint64_t total_bytes = 0;
+    std::uint64_t free_bytes = 0;
+};
+
+/// Of the disk that holds `folder`. Nothing if the store has no known end.
+template <ReadableFileSystem Fs>
+[[nodiscard]] std::optional<DiskSpace> disk_space(const Fs& fs, std::string_view folder) {
+    if constexpr (requires { fs.disk_space(folder); }) {
+        return fs.disk_space(folder);
+    } else {
+        return std::nullopt;
     }
 }
 

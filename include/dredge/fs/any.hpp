@@ -71,6 +71,10 @@ public:
 
     [[nodiscard]] std::string why_not_freed(std::string_view root) const { return model_->why_not_freed(root); }
 
+    [[nodiscard]] std::optional<DiskSpace> disk_space(std::string_view folder) const {
+        return model_->disk_space(folder);
+    }
+
     [[nodiscard]] bool bring_back(std::string_view root, std::string_view path) const {
         return model_->bring_back(root, path);
     }
@@ -94,6 +98,7 @@ private:
         [[nodiscard]] virtual std::string replace_if(std::string_view path, std::string_view content,
                                                      std::string_view tag) const = 0;
         [[nodiscard]] virtual std::string why_not_freed(std::string_view root) const = 0;
+        [[nodiscard]] virtual std::optional<DiskSpace> disk_space(std::string_view folder) const = 0;
         [[nodiscard]] virtual bool bring_back(std::string_view root, std::string_view path) const = 0;
     };
 
@@ -144,6 +149,9 @@ private:
         }
         [[nodiscard]] std::string why_not_freed(std::string_view root) const override {
             return dredge::why_not_freed(fs_, root);
+        }
+        [[nodiscard]] std::optional<DiskSpace> disk_space(std::string_view folder) const override {
+            return dredge::disk_space(fs_, folder);
         }
         [[nodiscard]] bool bring_back(std::string_view root, std::string_view path) const override {
             return dredge::bring_back(fs_, root, path);

@@ -72,6 +72,10 @@ public:
 
     [[nodiscard]] std::string why_not_freed(std::string_view root) const { return dredge::why_not_freed(inner_, root); }
 
+    [[nodiscard]] std::optional<DiskSpace> disk_space(std::string_view folder) const {
+        return dredge::disk_space(inner_, folder);
+    }
+
     [[nodiscard]] bool bring_back(std::string_view root, std::string_view path) const {
         return dredge::bring_back(inner_, root, path);
     }

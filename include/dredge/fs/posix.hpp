@@ -1,10 +1,12 @@
 #pragma once
 
 #include <dredge/core/file_system.hpp>
+#include <dredge/core/optional_members.hpp>
 #include <dredge/fs/detail/descriptor.hpp>
 #include <dredge/fs/detail/posix_writer.hpp>
 
 #include <dirent.h>
+#include <sys/statvfs.h>
 
 #include <algorithm>
 #include <memory>
@@ -82,6 +84,15 @@ public:
 
     /// Small enough to be still in the processor's cache when the caller uses it.
     [[nodiscard]] static std::uint64_t best_read_bytes() { return 256 << 10; }
+
+    /// What is kept for the superuser does not count as free.
+    [[nodiscard]] static std::optional<DiskSpace> disk_space(std::string_view folder) {
+        struct ::statvfs disk{};
+        if (::statvfs(detail::system_path(folder).c_str(), &disk) != 0 || disk.f_blocks == 0) {
+            return std::nullopt;
+        }
+        return DiskSpace{.total_bytes = disk.f_blocks * disk.f_frsize, .free_bytes = disk.f_bavail * disk.f_frsize};
+    }
 
     using Writer = detail::PosixWriter;
 

@@ -106,7 +106,7 @@ public:
         }
         throw Error(ErrorKind::corrupt, path_,
                     "the index is damaged (" + std::string(problem) +
-                        "); restore the volume's folder from a backup, or copy out what get can still read");
+                        "); copy out what get can still read, and recover the rest from the tier into a new folder");
     }
 
 private:

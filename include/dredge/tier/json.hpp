@@ -4,6 +4,7 @@
 #include <dredge/core/time.hpp>
 #include <dredge/table/json.hpp>
 #include <dredge/tier/any_tier.hpp>
+#include <dredge/tier/recovery_types.hpp>
 #include <dredge/tier/types.hpp>
 
 #include <cstdint>
@@ -31,7 +32,8 @@ namespace dredge::tier {
             {"schedule", settings.schedule},
             {"recall_expiry", format_duration(settings.recall_expiry)},
             {"offload_older_than", format_duration(settings.rule.min_age)},
-            {"offload_min_bytes", settings.rule.min_bytes}};
+            {"offload_min_bytes", settings.rule.min_bytes},
+            {"recall_on_read", settings.recall_on_read}};
 }
 
 [[nodiscard]] inline JsonValue as_json(const VolumeStatus& status, const AnyTier& tier) {
@@ -45,7 +47,40 @@ namespace dredge::tier {
             {"stale_bytes", status.stale_bytes},
             {"tier_bytes", status.tier_bytes},
             {"segment_bytes", status.segment_bytes},
+            {"index_bytes", status.index_bytes},
+            {"record_bytes", status.record_bytes},
+            {"recorded", status.recorded ? JsonValue(format_time(*status.recorded)) : JsonValue()},
+            {"id", status.id},
+            {"read_only", status.read_only},
             {"tier", as_json(tier)}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const FoundVolume& volume) {
+    return {{"id", volume.id},
+            {"as_of", volume.as_of ? JsonValue(format_time(*volume.as_of)) : JsonValue()},
+            {"folder", volume.folder},
+            {"locations", volume.locations}};
+}
+
+[[nodiscard]] inline JsonValue as_json(const RecoveryReport& report) {
+    JsonValue volumes = JsonValue::array();
+    for (const FoundVolume& volume : report.volumes) {
+        volumes.push_back(as_json(volume));
+    }
+    return {{"applied", report.applied},
+            {"ok", report.ok()},
+            {"read_only", report.read_only},
+            {"volume", report.volume},
+            {"as_of", format_time(report.as_of)},
+            {"files", report.files},
+            {"bytes", report.bytes},
+            {"snapshots", report.snapshots},
+            {"not_offloaded", report.not_offloaded},
+            {"incomplete_snapshots", report.incomplete_snapshots},
+            {"lost_files", report.lost_files},
+            {"missing_locations", report.missing_locations},
+            {"damage", report.damage.empty() ? JsonValue() : JsonValue(report.damage)},
+            {"volumes", std::move(volumes)}};
 }
 
 [[nodiscard]] inline JsonValue as_json(const FileStatus& file) {

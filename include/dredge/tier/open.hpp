@@ -3,13 +3,14 @@
 #include <dredge/fs/location.hpp>
 #include <dredge/fs/posix.hpp>
 #include <dredge/tier/any_tier.hpp>
+#include <dredge/tier/detail/new_folder.hpp>
 #include <dredge/tier/detail/open_tier.hpp>
+#include <dredge/tier/recovery.hpp>
 #include <dredge/tier/sqlite_index.hpp>
 #include <dredge/tier/volume.hpp>
 #include <dredge/tier/volume_layout.hpp>
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -25,21 +26,13 @@ using LocalVolume = Volume<PosixFs, AnyTier, SqliteIndex>;
 /// Makes a volume in a missing or empty folder. The volume remembers where its tier is.
 inline LocalVolume create_volume(const std::string& folder, const VolumeLayout& layout, const Opener& open) {
     const AnyTier tier = detail::open_tier(layout, open);
-    if (PosixFs::stat(join_path(folder, dredge::detail::volume_mark))) {
-        throw Error(ErrorKind::already_exists, folder, "there is already a volume here");
-    }
-    for (const FileInfo& entry : list_folder(PosixFs{}, folder)) {
-        if (entry.name != "lost+found") {
-            throw Error(ErrorKind::refused, folder, "the folder holds other files; a new volume needs an empty one");
-        }
-    }
+    detail::require_empty_folder(folder, detail::Leftovers::none);
     // Of two processes that race here, only one goes on, and so only it may clean up.
     write_file(PosixFs{}, join_path(folder, "index.lock"), "", WriteMode::if_absent);
     try {
         return LocalVolume::create({}, folder, tier, SqliteIndex(folder, {.create = true}), {}, layout.object_bytes);
     } catch (const Error&) {
-        constexpr std::array<std::string_view, 4> ours{"index.db", "index.db-wal", "index.db-shm", "index.lock"};
-        static_cast<void>(PosixFs::remove(folder, ours));
+        detail::remove_index(folder);
         throw;
     }
 }
@@ -60,6 +53,24 @@ inline LocalVolume create_volume(const std::string& folder, const VolumeLayout& 
         }
     });
     return {{}, folder, detail::open_tier(layout, open), index};
+}
+
+/// What `recover_volume` would do. It changes nothing.
+[[nodiscard]] inline RecoveryReport plan_volume_recovery(const std::string& folder,
+                                                         const std::vector<std::string>& locations, const Opener& open,
+                                                         const RecoveryOptions& options = {}) {
+    detail::require_empty_folder(folder, detail::Leftovers::of_a_recovery);
+    return plan_recovery(detail::open_tier_to_recover(locations, options.volume, open), options);
+}
+
+/// `recover` into a missing or empty folder. `locations` are those of the tier, in any order; if it has not moved,
+/// those that are lost may be left out. If this is killed, run it again.
+inline RecoveryReport recover_volume(const std::string& folder, const std::vector<std::string>& locations,
+                                     const Opener& open, const RecoveryOptions& options = {}) {
+    const AnyTier tier = detail::open_tier_to_recover(locations, options.volume, open);
+    const detail::RecoveryFolder held(folder);
+    write_file(PosixFs{}, join_path(folder, "index.lock"), "", WriteMode::if_absent);
+    return recover(PosixFs{}, folder, tier, SqliteIndex(folder, {.create = true}), options);
 }
 
 }  // namespace dredge::tier

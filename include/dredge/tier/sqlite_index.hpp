@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/fs/detail/descriptor.hpp>
+#include <dredge/tier/detail/connection.hpp>
 #include <dredge/tier/index.hpp>
 
 #include <fcntl.h>
@@ -18,23 +19,26 @@ struct IndexOptions {
 };
 
 /// The `Index` in the file "index.db" of a local folder. Locks are the kernel's, on single bytes of
-/// the empty file "index.lock", so a killed process leaves none behind.
+/// the empty file "index.lock", so a killed process leaves none behind. It works on a full disk, for which it keeps
+/// some space in "index.db-reserve".
 class SqliteIndex {
 public:
     explicit SqliteIndex(const std::string& folder, const IndexOptions& options = {}) {
         if (options.create) {
             dredge::detail::make_folders(folder);
         }
-        state_ = std::make_shared<State>(folder, options.create ? SQLITE_OPEN_CREATE : 0);
-        state_->sql.script(
-            "PRAGMA busy_timeout = 600000; PRAGMA journal_mode = WAL;"
-            "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216");
-        // Where WAL cannot be had, SQLite silently keeps its rollback journal, which only EXTRA makes durable.
-        state_->sql.script(options.sync ? "PRAGMA synchronous = EXTRA" : "PRAGMA synchronous = OFF");
+        state_ = std::make_shared<State>(folder, options);
     }
 
-    void read(const Transaction& transaction) const { run("BEGIN", transaction); }
-    void write(const Transaction& transaction) const { run("BEGIN IMMEDIATE", transaction); }
+    void read(const Transaction& transaction) const {
+        const std::scoped_lock lock(state_->mutex);
+        state_->connection.read(transaction);
+    }
+
+    void write(const Transaction& transaction) const {
+        const std::scoped_lock lock(state_->mutex);
+        state_->connection.write(transaction);
+    }
 
     [[nodiscard]] Lock try_lock(std::int64_t number) const {
         const auto file = std::make_shared<dredge::detail::Descriptor>(open_lock_file());
@@ -58,29 +62,13 @@ public:
 
 private:
     struct State {
-        State(const std::string& folder, int flags)
-            // SQLite would take a path that starts with "file:" for a URI.
-            : sql(join_path(folder.starts_with('/') ? folder : "./" + folder, "index.db"),
-                  flags | SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX),
-              lock_path(join_path(folder, "index.lock")) {}
+        State(const std::string& folder, const IndexOptions& options)
+            : connection(folder, options.create, options.sync), lock_path(join_path(folder, "index.lock")) {}
 
         std::mutex mutex;
-        Sql sql;
+        detail::Connection connection;
         std::string lock_path;
     };
-
-    void run(std::string_view begin, const Transaction& transaction) const {
-        const std::scoped_lock lock(state_->mutex);
-        Sql& sql = state_->sql;
-        try {
-            sql.run(begin);
-            transaction(sql);
-            sql.run("COMMIT");
-        } catch (...) {
-            sql.roll_back();
-            throw;
-        }
-    }
 
     static struct ::flock byte_at(std::int64_t number) {
         struct ::flock range{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/core/executor.hpp>
 #include <dredge/core/file_system.hpp>
 #include <dredge/core/optional_members.hpp>
 #include <dredge/tier/types.hpp>
@@ -41,7 +42,7 @@ struct Scheme {
 /// - Only damage is thrown as `corrupt` or `not_found`. If a file merely cannot be read, `check` throws
 ///   another kind and mends nothing, and so does a `read` that the file might have served.
 /// - `file_bytes(bytes)` is the size of each file.
-/// - `recalls_on_read()` says whether the volume keeps a local copy of what it reads.
+/// - `recalls_on_read()` says whether the volume may keep a local copy of what it reads.
 template <class T>
 concept Tier = std::copy_constructible<T> && requires(const T& tier, std::string_view path, std::uint64_t bytes) {
     requires FileSystem<decltype(tier.sites().front().fs)>;
@@ -69,6 +70,12 @@ inline bool shows_damage(const Error& error) {
 
 inline std::uint64_t checksum(std::string_view bytes, std::uint64_t seed = 0) {
     return ::XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+/// Calls `each(position)`: side by side inside a job that may use threads, and otherwise in order.
+template <class Sites, class Each>
+void for_each_site(const Sites& sites, Each each) {
+    Executor::current(1).for_each(Work::waiting, sites.size(), std::ref(each));
 }
 
 template <FileSystem Fs>

@@ -32,6 +32,8 @@ struct Settings {
     /// How long recalled data that is unchanged keeps its local copy.
     Duration recall_expiry = std::chrono::days{1};
     OffloadRule rule{.min_age = std::chrono::days{1}};
+    /// Whether a read keeps a local copy of what it fetches from the tier.
+    bool recall_on_read = true;
 
     bool operator==(const Settings&) const = default;
 };
@@ -64,9 +66,16 @@ struct VolumeStatus {
     /// The data in the tier's objects, and the part of that which nothing refers to any more.
     std::uint64_t offloaded_bytes = 0;
     std::uint64_t stale_bytes = 0;
-    /// What a listing adds up to: the objects with their parity, and the local segments.
+    /// The objects with their parity.
     std::uint64_t tier_bytes = 0;
+    /// What a listing of the volume's folder adds up to: the segments, a crashed job's too, and all else.
     std::uint64_t segment_bytes = 0;
+    std::uint64_t index_bytes = 0;
+    /// The record from which `recover` rebuilds the volume: its size over all sites, and the time that it shows.
+    std::uint64_t record_bytes = 0;
+    std::optional<Time> recorded{};
+    std::string id{};
+    bool read_only = false;
 };
 
 struct JobOptions {

@@ -2,6 +2,7 @@
 
 #include <dredge/tier/detail/compactor.hpp>
 #include <dredge/tier/detail/copies.hpp>
+#include <dredge/tier/detail/status.hpp>
 #include <dredge/tier/detail/verifier.hpp>
 #include <dredge/tier/detail/volume_mark.hpp>
 #include <dredge/tier/index.hpp>
@@ -12,7 +13,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,6 +26,8 @@ namespace dredge::tier {
 /// A volume is a handle: any number of threads and processes may use one at once. Each change is
 /// atomic, and durable when it returns. Names are paths such as "logs/a.txt"; a folder exists while a
 /// file is below it. A `snapshot` argument names one, and is empty for the current files.
+///
+/// Each offload and compaction leaves a record on the tier, from which `recover` can rebuild the volume.
 template <FileSystem Fs, Tier T, Index I, Clock C = SystemClock>
 class Volume {
 public:
@@ -42,25 +44,24 @@ public:
     /// Makes a volume, with an empty `index`. Objects are from 4 KiB to 32 MiB. Volumes can share a tier.
     static Volume create(Fs fs, std::string folder, T tier, I index, C clock = {},
                          std::uint64_t object_bytes = default_object_bytes) {
-        const std::string mark = join_path(folder, dredge::detail::volume_mark);
-        if (fs.stat(mark)) {
-            throw Error(ErrorKind::already_exists, folder, "there is already a volume here");
-        }
+        detail::require_no_volume(fs, folder);
         if (!detail::is_object_size(object_bytes)) {
             detail::reject("the object size must be from 4 KiB to 32 MiB");
         }
-        const std::string id = dredge::detail::random_hex(16);
-        check_sites(tier, id);
-        index.write([&](Sql& sql) { create_tables(sql, tier, id, object_bytes); });
-        detail::mark_unused_sites(tier, id);
-        detail::Marks(tier, index, id).publish();
-        write_file(fs, mark, detail::format_line(), WriteMode::if_absent);
+        const detail::Identity identity{dredge::detail::random_hex(16), object_bytes, tier.scheme()};
+        check_sites(tier, identity.id);
+        index.write([&](Sql& sql) { detail::create_tables(sql, tier, identity, 1); });
+        detail::mark_unused_sites(tier, identity.id);
+        const Storage storage{fs, folder, tier, index, clock, identity};
+        storage.marks().publish();
+        detail::Recorder(storage).bring_up_to_date();
+        write_file(fs, join_path(folder, dredge::detail::volume_mark), detail::format_line(), WriteMode::if_absent);
         return {std::move(fs), std::move(folder), std::move(tier), std::move(index), std::move(clock)};
     }
 
     [[nodiscard]] const T& tier() const { return storage_.tier; }
     [[nodiscard]] const C& clock() const { return storage_.clock; }
-    [[nodiscard]] VolumeStatus status() const { return storage_.query(detail::read_status); }
+    [[nodiscard]] VolumeStatus status() const { return detail::read_status(storage_); }
     [[nodiscard]] Settings settings() const { return storage_.query(detail::read_settings); }
 
     void configure(const Settings& settings) const {
@@ -72,6 +73,7 @@ public:
         if (offset > detail::max_file_bytes - bytes.size()) {
             detail::reject("a file holds at most 2^60 bytes");
         }
+        require_changeable();
         const std::string cleaned = detail::clean_name(name);
         while (!detail::Overwrite(storage_, cleaned, offset, bytes).run()) {
         }
@@ -79,7 +81,8 @@ public:
 
     /// Short only at the end of the file. Throws `corrupt` rather than return a wrong byte.
     [[nodiscard]] std::string read(std::string_view name, ByteRange range = {}, std::string_view snapshot = {}) const {
-        return detail::read_range(storage_, snapshot, detail::clean_name(name), range).bytes;
+        return detail::read_range(storage_, snapshot, detail::clean_name(name), range, detail::Recalling::by_settings)
+            .bytes;
     }
 
     /// Shortens the file, or extends it with zeros. It reads no data.
@@ -115,6 +118,7 @@ public:
     template <FileSystem Source>
     CopyReport put(const Source& source, const std::string& path, std::string_view name,
                    const JobOptions& options = {}) const {
+        require_changeable();
         return detail::Importer(storage_, options).run(source, path, detail::clean_name(name, true));
     }
 
@@ -126,6 +130,7 @@ public:
     }
 
     void create_snapshot(std::string_view name) const {
+        require_changeable();
         storage_.index.write([&](Sql& sql) { detail::create_snapshot(sql, name, storage_.clock.now()); });
     }
 
@@ -141,9 +146,8 @@ public:
         const Lock lock = detail::lock_job(storage_.index, storage_.folder);
         const Time modified_by =
             rule.min_age > Duration{0} ? time_before(storage_.clock.now(), rule.min_age) : Time::max();
-        return detail::offload_files(storage_,
-                                     {{detail::NameRange::below(""), std::nullopt, modified_by, rule.min_bytes}},
-                                     detail::Drain::now, options);
+        return offload_selected({{detail::NameRange::below(""), std::nullopt, modified_by, rule.min_bytes}},
+                                detail::Drain::now, options);
     }
 
     /// Gives every current file a local copy, until the recall expiry.
@@ -155,7 +159,7 @@ public:
     /// Offloads files or folders, and their versions in snapshots. Like `recall_files`, it runs
     /// alongside any other job.
     TransferReport offload_files(const std::vector<std::string>& names, const JobOptions& options = {}) const {
-        return detail::offload_files(storage_, select(names, std::nullopt), detail::Drain::when_worthwhile, options);
+        return offload_selected(select(names, std::nullopt), detail::Drain::when_worthwhile, options);
     }
 
     TransferReport recall_files(const std::vector<std::string>& names, const JobOptions& options = {}) const {
@@ -164,6 +168,7 @@ public:
 
     /// What `compact` would do now. It changes nothing.
     [[nodiscard]] CompactionPlan plan_compaction(const CompactionOptions& options = {}) const {
+        require_changeable();
         return detail::Compaction(storage_, options).plan();
     }
 
@@ -171,12 +176,13 @@ public:
     /// offload or recall. Throws `conflict` if a compaction is running, and `refused` if the tier's
     /// generation mark disagrees. Failures after it has started are listed in the receipt.
     [[nodiscard]] CompactionReceipt compact(const CompactionOptions& options = {}, const JobOptions& job = {}) const {
+        require_changeable();
         const Lock announced = storage_.index.try_lock(detail::compactor_lock);
         if (!announced) {
             throw Error(ErrorKind::conflict, storage_.folder, "a compaction is already running on this volume");
         }
         const Lock lock = detail::wait_for_lock(storage_.index, detail::job_lock, job.stop);
-        return detail::Compaction(storage_, options).run(job);
+        return Executor::current(job.threads).run([&] { return detail::Compaction(storage_, options).run(job); });
     }
 
     /// Whether anything was deleted since the last whole compaction, or recalled data has expired.
@@ -190,38 +196,43 @@ public:
         });
     }
 
-    /// Reads every copy of all live data. With `repair`, it rebuilds damaged shards and marks, and
-    /// forgets a damaged copy of recalled data in favour of the good one. What could not be read is
+    /// Reads every copy of all live data and of the record. With `repair`, it rebuilds damaged shards, marks and
+    /// records, and forgets a damaged copy of recalled data in favour of the good one. What could not be read is
     /// reported apart, and a repair throws `io` if that is a generation mark.
     [[nodiscard]] VerifyReport verify(bool repair = false, const JobOptions& options = {}) const {
+        if (repair) {
+            require_changeable();
+        }
         return detail::Verifier(storage_, repair).run(options);
     }
 
 private:
+    using Storage = detail::Storage<Fs, T, I, C>;
+
     static void check_sites(const T& tier, const std::string& id) {
-        std::set<std::string> paths;
+        detail::require_distinct(tier.sites());
         for (const auto& site : tier.sites()) {
-            if (!paths.insert(dredge::detail::normal_path(site.path)).second) {
-                throw Error(ErrorKind::invalid_argument, site.path, "this location is given twice");
-            }
             detail::is_unused_site(site.fs, site.path, id);
         }
     }
 
-    static void create_tables(Sql& sql, const T& tier, const std::string& id, std::uint64_t object_bytes) {
-        sql.script(detail::schema);
-        sql.script(("PRAGMA user_version = " + std::to_string(detail::format_version)).c_str());
-        sql.run(
-            "INSERT INTO volume (id, object_bytes, data_shards, parity_shards, generation, nonce, previous_nonce) "
-            "VALUES (?, ?, ?, ?, 1, ?, '')",
-            id, object_bytes, tier.scheme().data, tier.scheme().parity, dredge::detail::random_hex(16));
-        detail::write_settings(sql, {});
-        for (const auto& site : tier.sites()) {
-            sql.run("INSERT INTO sites (path) VALUES (?)", site.path);
+    void require_changeable() const {
+        if (storage_.identity.read_only) {
+            throw Error(ErrorKind::refused, storage_.folder,
+                        "this volume was recovered read-only; to change it, recover it again as the tier's owner");
         }
     }
 
+    TransferReport offload_selected(const std::vector<detail::FileExtents>& selections, detail::Drain when,
+                                    const JobOptions& options) const {
+        require_changeable();
+        return Executor::current(options.threads).run([&] {
+            return detail::offload_files(storage_, selections, when, options);
+        });
+    }
+
     void change(const Transaction& transaction) const {
+        require_changeable();
         storage_.index.write(transaction);
         storage_.free_segments();
     }
@@ -237,7 +248,7 @@ private:
         return selections;
     }
 
-    detail::Storage<Fs, T, I, C> storage_;
+    Storage storage_;
 };
 
 }  // namespace dredge::tier

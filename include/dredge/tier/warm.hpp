@@ -31,7 +31,7 @@ public:
 
     [[nodiscard]] const std::vector<Site<Fs>>& sites() const { return sites_; }
     [[nodiscard]] Scheme scheme() const { return scheme_; }
-    [[nodiscard]] static bool recalls_on_read() { return false; }
+    [[nodiscard]] static bool recalls_on_read() { return true; }
     [[nodiscard]] std::uint64_t file_bytes(std::uint64_t bytes) const {
         return Stripe(scheme_, "", bytes).file_bytes();
     }
@@ -51,10 +51,10 @@ public:
                 writers[shard].write(slab[shard]);
             }
         }
-        for (std::size_t shard = 0; shard < sites_.size(); ++shard) {
+        detail::for_each_site(sites_, [&](std::size_t shard) {
             writers[shard].commit();
             require_intact(stripe, path, shard);
-        }
+        });
     }
 
     [[nodiscard]] std::string read(std::string_view path, std::uint64_t bytes, ByteRange range) const {

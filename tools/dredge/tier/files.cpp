@@ -90,7 +90,7 @@ struct List {
                                           state_of(file), file.name));
                 return;
             }
-            fmt::print("{}  {}", std::exchange(separator, ",\n"), format_json(as_json(file)));
+            Console::write(fmt::format("{}  {}", std::exchange(separator, ",\n"), format_json(as_json(file))));
         };
         // A missing name must fail before any of the document is out.
         for (const std::string& name : names) {
@@ -100,7 +100,7 @@ struct List {
             opened.list(name, print, snapshot_name(snapshot));
         }
         if (console.json) {
-            fmt::print("{}]}}\n", *separator == ',' ? "\n" : separator);
+            Console::write(fmt::format("{}]}}\n", *separator == ',' ? "\n" : separator));
         }
     }
 };

@@ -1,4 +1,6 @@
 // The commands that make, configure and describe a volume.
+#include <dredge/core/time.hpp>
+
 #include "volumes.hpp"
 
 namespace dredge::cli {
@@ -7,6 +9,17 @@ namespace {
 std::string describe_tier(const tier::AnyTier& tier) {
     const auto [data, parity] = tier.scheme();
     return parity == 0 ? "a cold tier at " + tier.sites().front().path : fmt::format("a warm {}+{} tier", data, parity);
+}
+
+bool parse_switch(const std::string& flag, const std::string& text) {
+    const std::string word = in_lower_case(text);
+    if (word == "on" || word == "true" || word == "yes") {
+        return true;
+    }
+    if (word == "off" || word == "false" || word == "no") {
+        return false;
+    }
+    throw Error(ErrorKind::invalid_argument, "", flag + " takes on or off");
 }
 
 struct Create {
@@ -44,11 +57,13 @@ struct Config {
     std::optional<Duration> recall_expiry;
     std::optional<Duration> offload_age;
     std::optional<std::uint64_t> offload_bytes;
+    std::optional<std::string> recall_on_read;
 
     void declare(Command& command) {
         command.option("--threshold", threshold, "The percentage of the tier that must be stale before it is compacted")
             .option("--schedule", schedule, "When `tier watch` compacts: auto, or a cron schedule in UTC")
             .option("--recall-expiry", recall_expiry, "How long unchanged recalled data stays local")
+            .option("--recall-on-read", recall_on_read, "Whether a read keeps a local copy: on or off")
             .option("--offload-older-than", offload_age, "The offload rule: files unchanged for at least this long")
             .size_option("--offload-min-size", offload_bytes, "The offload rule: files of at least this size");
     }
@@ -61,6 +76,9 @@ struct Config {
                 throw Error(ErrorKind::invalid_argument, "", "--threshold takes a whole percentage, such as 30");
             }
             settings.threshold_percent = *percent;
+        }
+        if (recall_on_read) {
+            settings.recall_on_read = parse_switch("--recall-on-read", *recall_on_read);
         }
         settings.schedule = in_lower_case(schedule.value_or(settings.schedule));
         settings.recall_expiry = recall_expiry.value_or(settings.recall_expiry);
@@ -82,6 +100,7 @@ struct Config {
         Console::table({{"threshold", fmt::format("{}%", settings.threshold_percent)},
                         {"schedule", settings.schedule},
                         {"recall expiry", format_duration(settings.recall_expiry)},
+                        {"recall on read", settings.recall_on_read ? "on" : "off"},
                         {"offload age", format_duration(settings.rule.min_age)},
                         {"offload size", format_bytes(settings.rule.min_bytes)}});
     }
@@ -101,12 +120,17 @@ struct Status {
         }
         const std::uint64_t stale_percent =
             status.stale_bytes * 100 / std::max<std::uint64_t>(status.offloaded_bytes, 1);
-        Console::heading(volume + ", on " + describe_tier(opened.tier()));
+        Console::heading(fmt::format("{} ({}), on {}{}", volume, status.id, describe_tier(opened.tier()),
+                                     status.read_only ? ", read-only" : ""));
         Console::table(
             {{"live", format_bytes(status.live_bytes),
               format_count(status.files, "file") + ", " + format_count(status.snapshots, "snapshot")},
              {"local", format_bytes(status.local_bytes), format_bytes(status.recalled_bytes) + " of it recalled"},
+             {"folder", format_bytes(status.segment_bytes + status.index_bytes),
+              format_bytes(status.index_bytes) + " of it the index"},
              {"tier", format_bytes(status.tier_bytes), format_count(status.objects, "object")},
+             {"record", format_bytes(status.record_bytes),
+              status.recorded ? "as of " + format_time(*status.recorded) : "none until the next offload or compaction"},
              {"stale", format_bytes(status.stale_bytes),
               fmt::format("{}% of the offloaded data; the threshold is {}%", stale_percent,
                           opened.settings().threshold_percent)}},
@@ -123,6 +147,7 @@ void add_tier_commands(Command& root) {
     add_volume_command<Status>(group, "status", "Show live, local, offloaded and stale bytes", "status ./vol");
     add_tier_file_commands(group);
     add_tier_job_commands(group);
+    add_tier_recover_command(group);
 }
 
 }  // namespace dredge::cli

@@ -49,5 +49,6 @@ void add_volume_command(Command group, const std::string& name, const std::strin
 
 void add_tier_file_commands(Command group);
 void add_tier_job_commands(Command group);
+void add_tier_recover_command(Command group);
 
 }  // namespace dredge::cli

@@ -54,7 +54,7 @@ public:
             written += storage_->stored_bytes(bytes);
         }
         figures.freed_bytes = plan.bytes() - std::min(plan.bytes(), written);
-        // At each site, a new object is written and read back, and each round ends in a batch delete.
+        // At each site, a new object is written and read back, and each batch of them ends in one delete.
         const std::uint64_t deletes = ((figures.objects_deleted + 999) / 1000) + ((figures.objects_written + 15) / 16);
         plan.requests = cost.reads + (figures.objects_rewritten * (storage_->tier.scheme().data - 1)) +
                         (((2 * figures.objects_written) + deletes) * storage_->tier.sites().size());
@@ -76,8 +76,16 @@ public:
             coalesce(job);
         });
         attempt([&] {
+            check_stop(job.stop);
+            Recorder(*storage_).tidy();
+        });
+        attempt([&] {
             const bool wants_all = options_.force_recall_expiry || settings_.threshold_percent == 0;
-            tidy_segments(*storage_, wants_all ? 0 : segment_waste_percent, job);
+            if (!tidy_segments(*storage_, wants_all ? 0 : segment_waste_percent, job)) {
+                receipt_.notices.emplace_back(
+                    "Some local segments keep their waste, because the disk has no room to rewrite them. An offload "
+                    "frees them.");
+            }
             drain_segments_or_throw(*storage_, Drain::now);
         });
         if (receipt_.ok() && !choice_.is_partial) {
@@ -240,7 +248,7 @@ private:
             }
         };
         try {
-            storage_->marks().advance(enqueue);
+            Recorder(*storage_).commit(enqueue);
         } catch (const Error&) {
             // A full tier has no room even for a mark, until what is committed to the queue has gone.
             // The guard on deleting still stops a copy of the volume.
@@ -248,7 +256,7 @@ private:
             for (const PlannedFile& file : receipt_.removed) {
                 orphans_.files.erase(std::string(dredge::detail::base_name(file.path)));
             }
-            storage_->marks().advance(enqueue);
+            Recorder(*storage_).commit(enqueue);
         }
         if (!stuck_) {
             delete_queued(job, Drain::now, receipt_.figures.objects_deleted);

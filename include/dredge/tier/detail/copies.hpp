@@ -169,13 +169,13 @@ std::uint64_t export_file(const S& storage, std::string_view snapshot, const std
         throw Error(ErrorKind::refused, path, "this belongs to a volume's index; choose another destination");
     }
     constexpr std::uint64_t read_bytes = 4 << 20;
-    FileContent content = read_range(storage, snapshot, name, {.offset = 0, .length = read_bytes});
+    FileContent content = read_range(storage, snapshot, name, {.offset = 0, .length = read_bytes}, Recalling::never);
     const FileRow file = content.file;
     auto writer = target.create(path, WriteMode::replace);
     writer.write(content.bytes);
     for (std::uint64_t offset = read_bytes; offset < file.bytes; offset += read_bytes) {
         check_stop(options.stop);
-        content = read_range(storage, snapshot, name, {.offset = offset, .length = read_bytes});
+        content = read_range(storage, snapshot, name, {.offset = offset, .length = read_bytes}, Recalling::never);
         if (content.file != file) {
             throw Error(ErrorKind::conflict, name,
                         "the file changed while it was copied; try again, or copy a snapshot");
@@ -186,20 +186,38 @@ std::uint64_t export_file(const S& storage, std::string_view snapshot, const std
     return file.bytes;
 }
 
+/// Recalling in bulk reads each object once, rather than once for each of its files. It takes all or nothing, and
+/// leaves room for the copies, which may be bound for the same disk.
+template <class S>
+void recall_for_export(const S& storage, std::int64_t snapshot, const NameRange& names, const JobOptions& options) {
+    const FileExtents files(names, snapshot);
+    std::uint64_t recalled_bytes = 0;
+    std::uint64_t copied_bytes = 0;
+    storage.index.read([&](Sql& sql) {
+        recalled_bytes = recalls_on_read(storage, sql) ? files.remaining_bytes(sql, "e.local_pack IS NULL") : 0;
+        if (recalled_bytes != 0) {
+            copied_bytes = static_cast<std::uint64_t>(
+                sql.number("SELECT total(bytes) FROM files WHERE snapshot = ? AND name >= ? AND name < ?", snapshot,
+                           names.first, names.end));
+        }
+    });
+    if (recalled_bytes == 0 || !has_spare_room(storage, recalled_bytes + copied_bytes)) {
+        return;
+    }
+    try {
+        move_files(storage, Move::recall, {files}, options, Room::spare);
+    } catch (const Error&) {
+        // A lack of room need not stop the copy, and its reads report any other cause.
+        check_stop(options.stop);
+    }
+}
+
 template <class S, FileSystem Target>
 CopyReport export_files(const S& storage, std::string_view snapshot, const std::string& name, const Target& target,
                         const std::string& path, const JobOptions& options) {
     const std::int64_t id = storage.query([&](Sql& sql) { return snapshot_id(sql, snapshot); });
     NameRange range = storage.query([&](Sql& sql) { return require_names(sql, id, name); });
-    if (storage.tier.recalls_on_read()) {
-        // Recalling in bulk reads each object once, rather than once for each of its files.
-        try {
-            move_files(storage, Move::recall, {FileExtents(range, id)}, options);
-        } catch (const Error&) {
-            // A full disk need not stop the copy, and the reads below report any other cause.
-            check_stop(options.stop);
-        }
-    }
+    recall_for_export(storage, id, range, options);
     CopyReport report;
     std::atomic<std::uint64_t> bytes{0};
     while (range.first != range.end) {

@@ -16,12 +16,18 @@ namespace dredge::tier::detail {
 
 inline constexpr std::uint64_t max_read_bytes = std::uint64_t{1} << 32U;
 
+/// Whether a read may keep what it fetches. A read-only volume could never purge it.
+template <class S>
+bool recalls_on_read(const S& storage, Sql& sql) {
+    return storage.tier.recalls_on_read() && !storage.identity.read_only && read_settings(sql).recall_on_read;
+}
+
 /// Keeps a local copy of what a read fetched from the tier. The read matters more, so a failure
-/// here, such as a full disk, only ends the recall.
+/// here, such as a lack of room, only ends the recall.
 template <class S>
 class ImplicitRecall {
 public:
-    explicit ImplicitRecall(const S& storage) : storage_(&storage), wanted_(storage.tier.recalls_on_read()) {}
+    ImplicitRecall(const S& storage, bool is_wanted) : storage_(&storage), wanted_(is_wanted) {}
 
     void add(const Extent& extent, std::string_view bytes) {
         if (wanted_ && extent.nearest() == Place::tier) {
@@ -37,6 +43,7 @@ public:
             return;
         }
         try {
+            const Lock room = claim_spare_room(*storage_, content_.size());
             PackNamer namer(storage_->index);
             repack_.pack = storage_->write_pack(Place::local, namer.next_name(), content_);
             storage_->index.write([&](Sql& sql) { commit_repack(sql, Move::recall, repack_, storage_->clock.now()); });
@@ -74,14 +81,18 @@ struct FileContent {
     std::string bytes;
 };
 
+enum class Recalling { by_settings, never };
+
 /// Reads a range of the file as it was at one moment.
 template <class S>
-FileContent read_range(const S& storage, std::string_view snapshot, const std::string& name, ByteRange range) {
+FileContent read_range(const S& storage, std::string_view snapshot, const std::string& name, ByteRange range,
+                       Recalling recalling) {
     const std::uint64_t block_bytes = storage.identity.block_bytes();
     while (true) {
         FileContent content;
         Blocks found;
         std::uint64_t length = 0;
+        bool recalls = false;
         storage.index.read([&](Sql& sql) {
             content.file = require_file(sql, snapshot_id(sql, snapshot), name);
             length = std::min(range.length, content.file.bytes - std::min(content.file.bytes, range.offset));
@@ -92,9 +103,12 @@ FileContent read_range(const S& storage, std::string_view snapshot, const std::s
                 find_blocks(sql, content.file.id, range.offset / block_bytes, (range.offset + length - 1) / block_bytes,
                             found);
             }
+            recalls = recalling == Recalling::by_settings &&
+                      std::ranges::count(found.extents, Place::tier, &Extent::nearest) != 0 &&
+                      recalls_on_read(storage, sql);
         });
         content.bytes.resize(length);
-        ImplicitRecall recall(storage);
+        ImplicitRecall recall(storage, recalls);
         const auto copy_in = [&](const Extent& extent, std::uint64_t start, std::string_view bytes,
                                  std::string_view whole) {
             recall.add(extent, whole);

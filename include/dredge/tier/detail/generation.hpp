@@ -2,110 +2,87 @@
 
 #include <dredge/core/roots.hpp>
 #include <dredge/tier/detail/locks.hpp>
-#include <dredge/tier/detail/schema.hpp>
+#include <dredge/tier/detail/mark.hpp>
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 // The index and each site of the tier hold the volume's generation: a count and a random nonce. It
-// advances with every commit that adds or queues objects, so a copy of the volume that missed one
-// disagrees with the tier, and may not change it.
+// advances with every commit that adds or queues objects or extends the record, so a copy of the volume
+// that missed one disagrees with the tier, and may not change it.
 //
 // The index goes first, then the marks, and only then is anything deleted. A crash in between leaves
 // marks one generation behind, which is why the previous nonce is accepted too.
 namespace dredge::tier::detail {
 
-inline constexpr std::string_view format_heading = "format ";
-
-inline std::string format_line() { return std::string(format_heading) + std::to_string(format_version) + "\n"; }
-
-/// The number after `heading` at the start of `text`, or 0. Takes the whole line.
-inline std::int64_t take_numbered_line(std::string_view& text, std::string_view heading) {
-    std::string_view line = dredge::detail::take_while(text, [](char letter) { return letter != '\n'; });
-    dredge::detail::take_prefix(text, "\n");
-    const bool has_heading = dredge::detail::take_prefix(line, heading);
-    return has_heading ? dredge::detail::parse_integer<std::int64_t>(dredge::detail::trim(line)).value_or(0) : 0;
-}
-
-inline std::string with_checksum(std::string_view text) {
-    return std::string(text) + "checksum " + std::to_string(checksum(text)) + "\n";
-}
-
-inline bool has_checksum(std::string_view text) {
-    return text == with_checksum(text.substr(0, text.rfind("checksum ")));
-}
-
-inline std::string mark_text(std::int64_t generation, const std::string& nonce) {
-    return with_checksum(format_line() + "generation " + std::to_string(generation) + "\nnonce " + nonce + "\n");
-}
-
 enum class MarkState {
     current,
     behind,   ///< By the one generation that a crash can cost.
-    damaged,  ///< Missing, garbled, or older still.
+    damaged,  ///< Missing, garbled, another site's, or older still.
     foreign,  ///< Written by another copy of the volume.
     unread,   ///< The read failed, so it may be any of these.
 };
 
 struct Generation {
     static Generation read(Sql& sql) {
-        const Sql::Rows row = volume_row(sql, "generation, nonce, previous_nonce");
-        return {row.integer(0), row.text(1), row.text(2)};
+        const Sql::Rows row = only_row(sql, "volume", "generation, nonce, previous_nonce");
+        return {row.integer(0), row.text(1), row.text(2), RecordEnd::read(sql)};
     }
 
-    [[nodiscard]] MarkState judge(std::string_view text, std::string_view path) const {
-        if (text == mark_text(count, nonce)) {
-            return MarkState::current;
-        }
-        if (text == mark_text(count - 1, previous_nonce)) {
-            return MarkState::behind;
-        }
-        if (!has_checksum(text)) {
+    [[nodiscard]] Mark mark_for(std::size_t site) const { return {count, nonce, site, end}; }
+
+    [[nodiscard]] MarkState judge(const std::optional<Mark>& mark, std::size_t site) const {
+        if (!mark || mark->generation < count - 1) {
             return MarkState::damaged;
         }
-        require_known_format(take_numbered_line(text, format_heading), path);
-        return take_numbered_line(text, "generation ") < count - 1 ? MarkState::damaged : MarkState::foreign;
+        const bool is_previous = mark->generation == count - 1 && mark->nonce == previous_nonce;
+        const bool is_latest = mark->generation == count && mark->nonce == nonce;
+        // A copy that was taken while the record grew has the right nonce, and would write over the new parts.
+        if (!is_previous && (!is_latest || (mark->site && !mark->ends_at(end)))) {
+            return MarkState::foreign;
+        }
+        if (mark->site.value_or(site) != site) {
+            return MarkState::damaged;
+        }
+        return is_latest && mark->ends_at(end) ? MarkState::current : MarkState::behind;
     }
 
     std::int64_t count = 0;
     std::string nonce;
     std::string previous_nonce;
+    RecordEnd end;
 };
 
 /// The marks of one volume, read and held under the generation lock.
 template <Tier T, Index I>
 class Marks {
 public:
-    Marks(const T& tier, const I& index, const std::string& id)
+    Marks(const T& tier, const I& index, std::string id)
         : tier_(&tier),
           index_(&index),
-          name_(join_path(id, dredge::detail::tier_mark)),
-          lock_(wait_for_lock(index, generation_lock)) {
+          id_(std::move(id)),
+          lock_(wait_for_lock(index, generation_lock)),
+          marks_(tier.sites().size()) {
         index.read([&](Sql& sql) { generation_ = Generation::read(sql); });
-        for (const auto& site : tier.sites()) {
-            const std::string path = join_path(site.path, name_);
-            std::string text;
-            try {
-                text = site.fs.read(path, {.offset = 0, .length = 4096});
-            } catch (const Error& error) {
-                const MarkState state = shows_damage(error) ? MarkState::damaged : MarkState::unread;
-                marks_.push_back({state, {path, "the generation mark: " + error.message()}});
-                continue;
-            }
-            marks_.push_back({generation_.judge(text, path), {path, "the generation mark is damaged or out of date"}});
-        }
+        for_each_site(tier.sites(), [&](std::size_t site) { marks_[site] = look_at(site); });
     }
+
+    [[nodiscard]] const Generation& generation() const { return generation_; }
+
+    [[nodiscard]] bool has_any(MarkState state) const { return std::ranges::count(marks_, state, &Found::state) != 0; }
 
     /// A mark that could not be read may be another copy's, so that throws too.
     void require_ours() const {
-        for (const Mark& mark : marks_) {
+        for (const Found& mark : marks_) {
             if (mark.state == MarkState::foreign) {
                 throw Error(ErrorKind::refused, mark.damage.path,
-                            "the tier's generation mark disagrees with this volume, which must be a copy or a restored "
-                            "backup; it may read the tier but not change it");
+                            "the tier's generation mark disagrees with this volume, which is a copy or a restored "
+                            "backup, or was recovered elsewhere; it may read the tier but not change it");
             }
         }
         for (const Failure& failure : unread()) {
@@ -124,7 +101,7 @@ public:
 
     [[nodiscard]] std::vector<Damage> damage() const {
         std::vector<Damage> found;
-        for (const Mark& mark : marks_) {
+        for (const Found& mark : marks_) {
             if (mark.state == MarkState::damaged) {
                 found.push_back(mark.damage);
             } else if (mark.state == MarkState::foreign) {
@@ -136,7 +113,7 @@ public:
 
     [[nodiscard]] std::vector<Failure> unread() const {
         std::vector<Failure> found;
-        for (const Mark& mark : marks_) {
+        for (const Found& mark : marks_) {
             if (mark.state == MarkState::unread) {
                 found.push_back({mark.damage.path, mark.damage.problem});
             }
@@ -147,44 +124,78 @@ public:
     /// Writes every mark that is not current.
     void publish() {
         require_ours();
-        for (std::size_t i = 0; i < marks_.size(); ++i) {
-            if (marks_[i].state != MarkState::current) {
-                write_file(tier_->sites()[i].fs, marks_[i].damage.path,
-                           mark_text(generation_.count, generation_.nonce));
-                marks_[i].state = MarkState::current;
-            }
+        if (!has_any(MarkState::behind) && !has_any(MarkState::damaged)) {
+            return;
         }
+        for_each_site(marks_, [&](std::size_t site) {
+            if (marks_[site].state != MarkState::current) {
+                write_file(tier_->sites()[site].fs, marks_[site].damage.path, generation_.mark_for(site).text());
+                marks_[site].state = MarkState::current;
+            }
+        });
     }
 
-    /// Commits `change` as the next generation.
-    void advance(const Transaction& change) {
+    /// Commits `change` as the next generation. Then `extend_record()` writes what the new marks name, and gives its
+    /// end.
+    template <class ExtendRecord>
+    void advance(const Transaction& change, ExtendRecord extend_record) {
         require_writable();
         publish();
-        generation_ = {generation_.count + 1, dredge::detail::random_hex(16), generation_.nonce};
+        generation_.previous_nonce = std::exchange(generation_.nonce, dredge::detail::random_hex(16));
+        ++generation_.count;
         index_->write([&](Sql& sql) {
+            add_record_tables(sql);
             change(sql);
             sql.run("UPDATE volume SET generation = ?, nonce = ?, previous_nonce = ?", generation_.count,
                     generation_.nonce, generation_.previous_nonce);
         });
-        for (Mark& mark : marks_) {
+        for (Found& mark : marks_) {
             mark.state = MarkState::behind;
         }
+        generation_.end = extend_record();
         publish();
     }
 
 private:
-    struct Mark {
-        MarkState state;
-        Damage damage;  ///< What to report if the state is `damaged` or `unread`.
+    struct Found {
+        MarkState state = MarkState::unread;
+        Damage damage{};  ///< What to report if the state is `damaged` or `unread`.
     };
+
+    [[nodiscard]] Found look_at(std::size_t position) const {
+        const auto& site = tier_->sites()[position];
+        const std::string path = path_at(site, id_, dredge::detail::tier_mark);
+        std::string text;
+        try {
+            text = site.fs.read(path, {.offset = 0, .length = max_mark_bytes});
+        } catch (const Error& error) {
+            const MarkState state = shows_damage(error) ? MarkState::damaged : MarkState::unread;
+            return {state, {path, "the generation mark: " + error.message()}};
+        }
+        return {generation_.judge(Mark::parse(text, path), position),
+                {path, "the generation mark is damaged or out of date"}};
+    }
 
     const T* tier_;
     const I* index_;
-    std::string name_;
+    std::string id_;
     Lock lock_;
     Generation generation_;
-    std::vector<Mark> marks_;
+    std::vector<Found> marks_;
 };
+
+template <class Sites>
+void require_distinct(const Sites& sites) {
+    if (sites.empty()) {
+        reject("a tier needs a location");
+    }
+    std::set<std::string> paths;
+    for (const auto& site : sites) {
+        if (!paths.insert(dredge::detail::normal_path(site.path)).second) {
+            throw Error(ErrorKind::invalid_argument, site.path, "this location is given twice");
+        }
+    }
+}
 
 /// Whether the site holds nothing yet, apart from the folder of the volume `id`.
 /// Throws `refused` if it is the root of something other than a tier.

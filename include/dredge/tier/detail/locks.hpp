@@ -19,6 +19,8 @@ inline constexpr std::int64_t job_lock = 0;
 inline constexpr std::int64_t compactor_lock = 1;
 /// Held while the generation is compared or advanced.
 inline constexpr std::int64_t generation_lock = 2;
+/// Held by a read that recalls data onto a disk with little room to spare.
+inline constexpr std::int64_t room_lock = 3;
 
 inline void check_stop(const std::stop_token& stop) {
     if (stop.stop_requested()) {

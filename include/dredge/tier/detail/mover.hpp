@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
-#include <optional>
+#include <future>
 #include <span>
 #include <string>
 #include <unordered_set>
@@ -20,26 +20,35 @@ struct MoveTotals {
     std::uint64_t packs_written = 0;
 };
 
+/// How much of the local disk a job may take.
+enum class Room { all, spare };
+
 /// Copies extents into new packs: write, verify, commit, and only then delete. Offload, recall and
 /// both kinds of compaction are all this.
 ///
-/// It works in rounds of a few packs, so that memory and scratch space stay bounded. One round is
-/// committed while the next is being written.
+/// Each worker writes one pack at a time, and one more thread commits them in batches, so that memory and
+/// scratch space stay bounded. After a failure or a stop, it commits the packs that were written.
 template <class S>
 class Mover {
 public:
     /// `after_commit` deletes what each commit retired. It may run on another thread.
     Mover(const S& storage, Move move, const JobOptions& options, std::uint64_t total_bytes,
-          std::function<void()> after_commit)
+          std::function<void()> after_commit, Room room = Room::all)
         : storage_(&storage),
           move_(move),
+          room_(room),
           options_(&options),
           total_bytes_(total_bytes),
           after_commit_(std::move(after_commit)),
           namer_(storage.index),
-          buffers_(storage.workers(options)) {}
+          team_(Executor::current(options.threads).team(Work::waiting, storage.workers(options) + 1)) {}
 
-    /// What has been committed so far.
+    /// Bounds the scratch space: one batch is being committed, one is waiting, and each worker has a pack.
+    static std::size_t most_uncommitted_packs(const S& storage, const JobOptions& options) {
+        return (2 * most_batch) + storage.workers(options);
+    }
+
+    /// What has been committed. Read it in `after_commit`, or after `finish`.
     [[nodiscard]] const MoveTotals& totals() const { return totals_; }
 
     /// `extents` must have been looked up since the last call.
@@ -57,96 +66,168 @@ public:
             waiting_.back().push_back(std::move(extent));
         }
         // The last pack waits to be filled.
-        while (waiting_.size() > packs_per_round) {
-            run_round();
-        }
+        saving_work([&] { start_all_but(1); });
     }
 
+    /// More may be added afterwards.
     void finish() {
-        while (!waiting_.empty() || !written_.empty()) {
-            run_round();
-        }
+        saving_work([&] {
+            start_all_but(0);
+            while (!writing_.empty()) {
+                collect();
+            }
+            start_commit();
+            finish_commit();
+        });
     }
 
 private:
-    static constexpr std::size_t packs_per_round = 16;
+    /// A batch has at least this many packs. It grows while the one before is still being committed.
+    static constexpr std::size_t least_batch = 16;
+    static constexpr std::size_t most_batch = 64;
 
-    void run_round() {
-        if (options_->stop.stop_requested()) {
-            commit();
+    struct Written {
+        Repack repack;
+        std::string buffer;
+    };
+
+    void start_all_but(std::size_t kept) {
+        while (waiting_.size() > kept) {
+            if (writing_.size() >= std::max<std::size_t>(team_.size() - 1, 1)) {
+                collect();
+            }
             check_stop(options_->stop);
-        }
-        std::vector<Repack> round(std::min(packs_per_round, waiting_.size()));
-        for (Repack& repack : round) {
-            repack.pack.name = namer_.next_name();
-        }
-        std::atomic<std::size_t> next{0};
-        // The commit mostly waits for the disk, so it has a thread beyond those that copy.
-        const std::size_t tasks = buffers_.size() + 1;
-        dredge::detail::parallel_for(tasks, options_->threads == 1 ? 1 : tasks, [&](std::size_t task) {
-            if (task == 0) {
-                commit();
-                return;
-            }
-            for (std::size_t i = next++; i < round.size(); i = next++) {
-                write(waiting_[i], round[i], buffers_[task - 1]);
-            }
-        });
-        waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(round.size()));
-        std::erase_if(round, [](const Repack& repack) { return repack.entries.empty(); });
-        written_ = std::move(round);
-        if (options_->progress) {
-            options_->progress(std::min(totals_.bytes, total_bytes_), total_bytes_);
+            writing_.push_back(team_.start(
+                [this, extents = std::move(waiting_.front()), name = namer_.next_name(),
+                 buffer = std::move(spare_buffer_)]() mutable { return write(extents, name, std::move(buffer)); }));
+            waiting_.pop_front();
         }
     }
 
-    void write(std::span<const Extent> extents, Repack& repack, std::string& content) const {
+    [[nodiscard]] Written write(std::span<const Extent> extents, const std::string& name, std::string content) const {
         content.clear();
         content.reserve(storage_->identity.object_bytes);
+        Repack repack;
         storage_->load(extents,
                        [&](std::size_t i, std::string_view bytes) { repack.add(move_, extents[i], bytes, content); });
         if (!content.empty()) {
-            repack.pack = storage_->write_pack(destination(move_), repack.pack.name, content);
+            const Lock claimed = room_ == Room::spare ? claim_spare_room(*storage_, content.size()) : nullptr;
+            repack.pack = storage_->write_pack(destination(move_), name, content);
+        }
+        return {std::move(repack), std::move(content)};
+    }
+
+    void take_oldest() {
+        std::future<Written> oldest = std::move(writing_.front());
+        writing_.pop_front();
+        Written done = oldest.get();
+        spare_buffer_ = std::move(done.buffer);
+        written_bytes_ += done.repack.pack.bytes;
+        if (!done.repack.entries.empty()) {
+            written_.push_back(std::move(done.repack));
         }
     }
 
-    void commit() {
+    void collect() {
+        take_oldest();
+        const bool is_busy = commit_.valid() && commit_.wait_for(Duration{0}) == std::future_status::timeout;
+        if (written_.size() >= (is_busy ? most_batch : least_batch)) {
+            start_commit();
+        }
+        if (options_->progress) {
+            options_->progress(std::min(written_bytes_, total_bytes_), total_bytes_);
+        }
+    }
+
+    void start_commit() {
+        finish_commit();
         if (written_.empty()) {
             return;
         }
-        const Transaction enter = [&](Sql& sql) {
-            for (const Repack& repack : written_) {
-                commit_repack(sql, move_, repack, storage_->clock.now());
-            }
-        };
-        if (destination(move_) == Place::tier) {
-            storage_->marks().advance(enter);
-        } else {
-            storage_->index.write(enter);
+        committing_ = std::exchange(written_, {});
+        commit_ = team_.start([this] { commit(); });
+        if (team_.size() == 1) {
+            finish_commit();
         }
-        for (const Repack& repack : std::exchange(written_, {})) {
-            totals_.bytes += repack.pack.bytes;
-            totals_.stored_bytes += repack.pack.stored;
-            ++totals_.packs_written;
+    }
+
+    void finish_commit() {
+        if (!commit_.valid()) {
+            return;
+        }
+        commit_.get();
+        for (const Repack& repack : std::exchange(committing_, {})) {
             for (const Repack::Entry& entry : repack.entries) {
                 uncommitted_.erase(entry.extent);
             }
         }
+    }
+
+    void commit() {
+        const Transaction enter = [&](Sql& sql) {
+            for (const Repack& repack : committing_) {
+                commit_repack(sql, move_, repack, storage_->clock.now());
+            }
+        };
+        if (destination(move_) == Place::tier) {
+            Recorder(*storage_).commit(enter);
+        } else {
+            storage_->index.write(enter);
+        }
+        for (const Repack& repack : committing_) {
+            totals_.bytes += repack.pack.bytes;
+            totals_.stored_bytes += repack.pack.stored;
+            ++totals_.packs_written;
+        }
         after_commit_();
+    }
+
+    template <class Step>
+    void saving_work(Step step) {
+        try {
+            step();
+        } catch (const Error&) {
+            while (!writing_.empty()) {
+                despite_failure([&] { take_oldest(); });
+            }
+            despite_failure([&] { finish_commit(); });
+            despite_failure([&] {
+                start_commit();
+                finish_commit();
+            });
+            throw;
+        }
+    }
+
+    /// The first failure is the one to report, and the next compaction deletes what a second one leaves.
+    template <class Step>
+    static void despite_failure(Step step) {
+        try {
+            step();
+        } catch (const Error&) {
+            return;
+        }
     }
 
     const S* storage_;
     Move move_;
+    Room room_;
     const JobOptions* options_;
     std::uint64_t total_bytes_;
     std::function<void()> after_commit_;
     PackNamer namer_;
-    std::vector<std::string> buffers_;
+    Executor::Team team_;
     std::deque<std::vector<Extent>> waiting_;
     std::uint64_t last_bytes_ = 0;
+    std::string spare_buffer_;
+    std::uint64_t written_bytes_ = 0;
     std::vector<Repack> written_;
+    std::vector<Repack> committing_;
     std::unordered_set<std::int64_t> uncommitted_;
     MoveTotals totals_;
+    // Last, because destroying them waits for tasks that use the rest.
+    std::deque<std::future<Written>> writing_;
+    std::future<void> commit_;
 };
 
 }  // namespace dredge::tier::detail

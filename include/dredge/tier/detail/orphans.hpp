@@ -13,7 +13,7 @@
 namespace dredge::tier::detail {
 
 /// Whether a killed `PosixFs` writer left this file. Such a name has no lock in it, so it must be a
-/// day old, unless it is a generation mark: deleting waits for the lock under which those are written.
+/// day old, unless it is a mark or a part of the record: deleting waits for the lock under which those are written.
 template <FileSystem Fs>
 bool is_abandoned_temporary(const Fs& fs, const std::string& folder, const FileInfo& file, Time now) {
     if (file.kind != FileKind::file || !file.name.starts_with(".dredge-") || !file.name.ends_with(".tmp")) {
@@ -21,7 +21,7 @@ bool is_abandoned_temporary(const Fs& fs, const std::string& folder, const FileI
     }
     try {
         return file.modified < time_before(now, std::chrono::days{1}) ||
-               has_checksum(fs.read(join_path(folder, file.name), {.offset = 0, .length = 4096}));
+               has_checksum(fs.read(join_path(folder, file.name), {.offset = 0, .length = max_mark_bytes}));
     } catch (const Error& error) {
         if (error.kind() != ErrorKind::not_found) {
             throw;

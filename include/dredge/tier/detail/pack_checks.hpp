@@ -45,11 +45,7 @@ inline bool is_queue_worth_checking(Sql& sql, Place place) {
     constexpr std::int64_t work_bytes_per_index_byte = 8;
     const std::int64_t work_bytes = sql.number("SELECT sum(stored + ?) FROM packs WHERE retired AND on_tier = ?",
                                                work_bytes_per_pack, place == Place::tier);
-    if (work_bytes == 0) {
-        return false;
-    }
-    const std::int64_t pages = sql.number("PRAGMA page_count") - sql.number("PRAGMA freelist_count");
-    return work_bytes >= work_bytes_per_index_byte * pages * sql.number("PRAGMA page_size");
+    return work_bytes != 0 && work_bytes >= work_bytes_per_index_byte * index_bytes(sql);
 }
 
 /// Throws `corrupt` unless the extents and their indexes agree that nothing needs the retired `packs`.

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <dredge/core/apply.hpp>
+#include <dredge/core/detail/parallel.hpp>
 #include <dredge/core/optional_members.hpp>
 #include <dredge/tier/detail/generation.hpp>
 #include <dredge/tier/detail/locks.hpp>
 #include <dredge/tier/detail/pack_checks.hpp>
+#include <dredge/tier/detail/record/recorder.hpp>
+#include <dredge/tier/detail/room.hpp>
 
 #include <algorithm>
 #include <exception>
@@ -63,13 +66,18 @@ struct Storage {
                                      : traits_of(tier.sites().front().fs).best_read_bytes;
     }
 
-    /// As many threads as wanted, if each can hold a pack, its parity and a read within the memory limit.
+    /// As many threads as wanted, if each can hold a pack within the memory limit.
     [[nodiscard]] std::size_t workers(const JobOptions& options) const {
-        constexpr std::uint64_t buffer_bytes = 128 << 20;
-        const std::uint64_t each = (2 * identity.object_bytes) + stored_bytes(identity.object_bytes);
-        // A worker spends about half its time waiting for a sync or a reply, so it takes two to fill a core.
-        const std::size_t wanted = options.threads != 0 ? options.threads : 2 * dredge::detail::thread_count(0);
-        return std::min(wanted, std::max<std::size_t>(buffer_bytes / each, 1));
+        constexpr std::uint64_t buffer_bytes = 160 << 20;
+        const auto& site = tier.sites().front();
+        const bool is_remote = dredge::detail::pace_of(traits_of(site.fs), site.path, 0).work == Work::waiting;
+        // A disk is read and written in small pieces. A remote store's client holds whole requests.
+        const std::uint64_t requests =
+            is_remote ? std::max(identity.object_bytes, stored_bytes(identity.object_bytes)) : 4 << 20;
+        // A worker spends about half its time waiting for a sync, and most of it waiting for a reply.
+        const std::size_t per_core = is_remote ? 8 : 2;
+        const std::size_t wanted = options.threads != 0 ? options.threads : per_core * dredge::detail::thread_count(0);
+        return std::min(wanted, std::max<std::size_t>(buffer_bytes / (identity.object_bytes + requests), 1));
     }
 
     [[nodiscard]] Pack write_pack(Place place, std::string name, std::string_view content) const {
@@ -165,8 +173,9 @@ struct Storage {
     /// The receipt has one entry for each pack, however many sites it is on.
     /// Nothing else deletes a pack. Throws `corrupt` if the index does not agree with itself that they may go.
     [[nodiscard]] Receipt drain(Place place, Drain when, std::size_t threads = 1) const {
-        const std::vector<Pack> queue = query([&](Sql& sql) {
-            const bool waits = when == Drain::when_worthwhile && !is_queue_worth_checking(sql, place);
+        const bool may_wait = when == Drain::when_worthwhile && (place == Place::tier || has_spare_room(*this));
+        std::vector<Pack> queue = query([&](Sql& sql) {
+            const bool waits = may_wait && !is_queue_worth_checking(sql, place);
             std::vector<Pack> packs = waits ? std::vector<Pack>{} : retired_packs(sql, place);
             if (!packs.empty()) {
                 require_unneeded(sql, place, packs);
@@ -174,11 +183,10 @@ struct Storage {
             return packs;
         });
         Receipt receipt;
-        for (std::span rest = queue; !rest.empty();) {
-            const auto page = rest.first(std::min<std::size_t>(rest.size(), 1000));
-            rest = rest.subspan(page.size());
-            delete_and_forget(place, page, threads, receipt);
+        if (place == Place::tier && !queue.empty()) {
+            take_out_of_record(queue, threads, receipt);
         }
+        delete_in_pages(place, queue, threads, receipt);
         return receipt;
     }
 
@@ -193,6 +201,37 @@ struct Storage {
     }
 
 private:
+    /// Leaves in `queue` the objects that the record no longer needs. On a full tier, it deletes dead ones to make
+    /// room.
+    void take_out_of_record(std::vector<Pack>& queue, std::size_t threads, Receipt& receipt) const {
+        try {
+            Recorder(*this).bring_up_to_date();
+            return;
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::io) {
+                throw;
+            }
+        }
+        const std::vector<Pack> dead = Recorder(*this).give_up_dead(queue);
+        delete_in_pages(Place::tier, dead, threads, receipt);
+        std::erase_if(queue,
+                      [&](const Pack& pack) { return std::ranges::binary_search(dead, pack.id, {}, &Pack::id); });
+        try {
+            Recorder(*this).bring_up_to_date();
+        } catch (const Error& error) {
+            receipt.failed.push_back({"", error.what()});
+            queue.clear();
+        }
+    }
+
+    void delete_in_pages(Place place, std::span<const Pack> rest, std::size_t threads, Receipt& receipt) const {
+        while (!rest.empty()) {
+            const auto page = rest.first(std::min<std::size_t>(rest.size(), 1000));
+            rest = rest.subspan(page.size());
+            delete_and_forget(place, page, threads, receipt);
+        }
+    }
+
     void delete_and_forget(Place place, std::span<const Pack> packs, std::size_t threads, Receipt& receipt) const {
         const std::set<std::string> kept = delete_packs(place, packs, threads, receipt.failed);
         std::vector<std::int64_t> gone;

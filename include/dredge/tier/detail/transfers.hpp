@@ -20,12 +20,27 @@ void drain_segments_or_throw(const S& storage, Drain when) {
     }
 }
 
+/// A file takes whole blocks, and few disks have larger ones.
+inline constexpr std::uint64_t disk_block_bytes = 64 << 10;
+
+inline std::uint64_t live_bytes(std::span<const Extent> extents) {
+    std::uint64_t bytes = 0;
+    for (const Extent& extent : extents) {
+        bytes += extent.live;
+    }
+    return bytes;
+}
+
 /// Rewrites the segments in which more than `dead_percent` is no longer needed. The old ones may still be queued.
+/// Where room is short it frees each before it starts the next. Says whether there was room for all.
 template <class S>
-void tidy_segments(const S& storage, int dead_percent, const JobOptions& options) {
+bool tidy_segments(const S& storage, int dead_percent, const JobOptions& options) {
     const JobOptions unreported{.threads = options.threads, .stop = options.stop};
     Mover mover(storage, Move::tidy, unreported, 0, [&] { drain_segments_or_throw(storage, Drain::when_worthwhile); });
     const std::int64_t newest = storage.query([](Sql& sql) { return sql.number("SELECT max(id) FROM packs"); });
+    const bool is_short =
+        !has_room(storage, Mover<S>::most_uncommitted_packs(storage, options) * storage.identity.object_bytes);
+    bool had_room = true;
     for (std::int64_t pack = 0;;) {
         std::vector<Extent> extents = storage.query([&](Sql& sql) {
             const std::int64_t previous = pack;
@@ -39,9 +54,18 @@ void tidy_segments(const S& storage, int dead_percent, const JobOptions& options
         if (pack == 0) {
             break;
         }
-        mover.add(std::move(extents));
+        if (!is_short) {
+            mover.add(std::move(extents));
+        } else if (has_room(storage, live_bytes(extents) + disk_block_bytes)) {
+            mover.add(std::move(extents));
+            mover.finish();
+            drain_segments_or_throw(storage, Drain::now);
+        } else {
+            had_room = false;
+        }
     }
     mover.finish();
+    return had_room;
 }
 
 /// Freeing less than this of a segment is not worth rewriting it, unless the user asks for everything.
@@ -98,14 +122,14 @@ void for_each_page(const S& storage, std::vector<FileExtents> selections, const 
 
 template <class S>
 TransferReport move_files(const S& storage, Move move, const std::vector<FileExtents>& selections,
-                          const JobOptions& options) {
+                          const JobOptions& options, Room room = Room::all) {
     const std::string condition = move == Move::offload ? "e.tier_pack IS NULL" : "e.local_pack IS NULL";
     std::uint64_t total_bytes = 0;
     for (const FileExtents& selection : selections) {
         total_bytes +=
             options.progress ? storage.query([&](Sql& sql) { return selection.remaining_bytes(sql, condition); }) : 0;
     }
-    Mover mover(storage, move, options, total_bytes, [&] { storage.free_segments(); });
+    Mover mover(storage, move, options, total_bytes, [&] { storage.free_segments(); }, room);
     for_each_page(storage, selections, condition, [&](std::vector<Extent> page) { mover.add(std::move(page)); });
     mover.finish();
     return {.bytes = mover.totals().bytes, .objects = mover.totals().packs_written};
@@ -120,6 +144,7 @@ TransferReport offload_files(const S& storage, const std::vector<FileExtents>& s
                   [&](std::vector<Extent> page) { purger.purge(std::move(page)); });
     TransferReport report = move_files(storage, Move::offload, selections, options);
     report.purged_bytes = purger.purged_bytes;
+    Recorder(storage).bring_up_to_date();
     drain_segments_or_throw(storage, when);
     tidy_segments(storage, segment_waste_percent, options);
     drain_segments_or_throw(storage, when);

@@ -39,7 +39,10 @@ public:
                 options.progress(std::min(done, total), total);
             }
         }
-        check_marks();
+        if (!storage_->identity.read_only) {
+            check_marks();
+            check_record();
+        }
         storage_->free_segments();
         report_.lost_files.assign(lost_.begin(), lost_.end());
         for (auto& [path, error] : unread_) {
@@ -213,6 +216,49 @@ private:
         report_.damage.insert(report_.damage.end(), damage.begin(), damage.end());
         for (const Failure& failure : marks.unread()) {
             note_unread(failure);
+        }
+    }
+
+    /// A copy of the volume has no record of its own to check.
+    [[nodiscard]] std::vector<Damage> damage_to_record() {
+        const auto marks = storage_->marks();
+        if (marks.has_any(MarkState::foreign)) {
+            return {};
+        }
+        std::vector<Damage> damage;
+        for (const auto& site : storage_->tier.sites()) {
+            try {
+                require_whole_record(site, storage_->identity.id, marks.generation().end);
+            } catch (const Error& error) {
+                if (shows_damage(error)) {
+                    damage.push_back({error.path(), "the record: " + error.message()});
+                } else {
+                    note_unread({error.path(), error.message()});
+                }
+            }
+        }
+        return damage;
+    }
+
+    void check_record() {
+        std::vector<Damage> damage = damage_to_record();
+        if (repair_ && !damage.empty()) {
+            const std::string failure = renew_record();
+            for (Damage& each : damage) {
+                each.repaired = failure.empty();
+                each.problem += failure.empty() ? "" : "; the repair failed: " + failure;
+            }
+        }
+        report_.damage.insert(report_.damage.end(), damage.begin(), damage.end());
+    }
+
+    /// Why it could not, or nothing.
+    [[nodiscard]] std::string renew_record() const {
+        try {
+            Recorder(*storage_).start_afresh();
+            return {};
+        } catch (const Error& error) {
+            return error.what();
         }
     }
 
