@@ -150,7 +150,7 @@ def test_kill_9_and_a_lost_folder_leave_the_last_recorded_state(volume, tmp_path
         left_out = {name.removeprefix("data/") for name in report["not_offloaded"]}
         found = fetch(volume) if report["files"] else {}
         assert found in [{name: state[name] for name in state.keys() - left_out} for state in states]
-        for snapshot in report["incomplete_snapshots"]:
+        for snapshot in report["rescue_snapshots"]:
             dredge("tier", "snapshot", "rm", volume, snapshot)
         return left_out
 
@@ -225,6 +225,8 @@ def test_recovering_from_locations_that_are_lost_shuffled_or_moved(volume, tmp_p
     assert "give all 6" in recover("site0", "site2", "moved", "site5", status=2)["error"]["message"]
     recover("site0", "site2", "site5", status=1)
     assert not list(volume.iterdir())
+    for mark in tmp_path.glob("*/*/dredge-tier"):
+        mark.unlink()
     recover("spare0", "moved", "site5", "spare1", "site2", "site0")
     dredge("tier", "verify", volume, "--repair")
     shutil.rmtree(tmp_path / "site0")

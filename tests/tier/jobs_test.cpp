@@ -34,6 +34,16 @@ TEST_SUITE("concurrent") {
         check_listing();
     }
 
+    TEST_CASE_FIXTURE(Rig, "an offload takes data whose segment another job has just rewritten") {
+        write_file(memory, "in/a", files["a"] = noise(block, 1));
+        write_file(memory, "in/b", files["b"] = noise(block, 2));
+        volume.put(memory, "in", "");
+        before_first(script, Operation::commit, "tier", [&] { reopen().offload_files({"b"}); });
+        volume.offload_files({"a"}, one_thread);
+        CHECK(volume.status().segment_bytes == 0);
+        check_files();
+    }
+
     TEST_CASE_FIXTURE(Rig, "a stopped job keeps what it has committed") {
         volume.write("f", 0, files["f"] = noise(40 * object, 1));
         const std::stop_source source;

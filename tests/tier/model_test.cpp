@@ -77,7 +77,10 @@ class History {
 public:
     explicit History(const Rig& rig) { states_[rig.clock.now()] = last_recorded_ = {{"", {}}}; }
 
-    void note_state(Time now, const Contents& contents) { states_[now] = contents; }
+    void note_state(Time now, const Contents& contents) {
+        states_[now] = contents;
+        versions_.insert(contents.at("").begin(), contents.at("").end());
+    }
 
     void after_step(const Step& step, Time now) {
         if (step.records) {
@@ -101,7 +104,10 @@ public:
             REQUIRE_FALSE(offloaded_.contains({name, files.at(name)}));
             files.erase(name);
         }
-        for (const std::string& snapshot : report.incomplete_snapshots) {
+        for (const std::string& snapshot : report.rescue_snapshots) {
+            for (const auto& file : snapshot == "earlier" ? found.at(snapshot) : Files{}) {
+                REQUIRE(versions_.contains(file));
+            }
             REQUIRE(found.erase(snapshot) == 1);
         }
         REQUIRE((found == expected));
@@ -112,12 +118,13 @@ private:
     Contents last_recorded_;
     Time last_job_{};
     std::set<std::pair<std::string, std::string>> offloaded_;
+    std::set<std::pair<std::string, std::string>> versions_;
 };
 
 Contents lose_folder(Rig& rig, const History& history) {
     const RecoveryReport report = rig.lose_folder();
     history.check(report, look_at(rig));
-    for (const std::string& snapshot : report.incomplete_snapshots) {
+    for (const std::string& snapshot : report.rescue_snapshots) {
         rig.volume.remove_snapshot(snapshot);
     }
     return look_at(rig);

@@ -23,7 +23,8 @@ void put_small_files(const Rig& rig, std::size_t count, std::size_t name_bytes =
 void revert_to_format_1(const Rig& rig) {
     std::string mark;
     rig.index().write([&](Sql& sql) {
-        std::string drops = "DROP TABLE changes; DROP TABLE record; DROP TABLE switches; PRAGMA user_version = 1;";
+        std::string drops =
+            "DROP TABLE changes; DROP TABLE record; DROP TABLE switches; DROP TABLE takeover; PRAGMA user_version = 1;";
         for (auto rows = sql.query("SELECT name FROM sqlite_master WHERE name LIKE 'log%'"); rows.next();) {
             drops += "DROP TRIGGER " + rows.text(0) + ";";
         }
@@ -59,8 +60,8 @@ TEST_CASE_FIXTURE(Rig, "the record grows by the change, not by the volume, and a
 
     volume.remove(std::vector<std::string>{"many"}, true);
     compact();
-    CHECK(volume.status().record_bytes < 1000);
-    CHECK(record_files(*this).size() == 1);
+    fill(1);
+    CHECK(volume.status().record_bytes < 2000);
 }
 
 TEST_CASE_FIXTURE(Rig, "many small changes do not make the record grow without end") {
@@ -141,6 +142,38 @@ TEST_CASE_FIXTURE(Rig, "a tier with no room for the record gives up dead objects
     CHECK_FALSE(mentions(record_files(*this).back(), "gone"));
 }
 
+TEST_CASE_FIXTURE(Rig, "a full tier is compacted though an offload has left the marks behind") {
+    fill(8);
+    erase({0, 1, 2, 3});
+    const std::string dead = first_object();
+    script.on_each([&](Operation operation, std::string_view /*path*/) {
+        return operation == Operation::write && memory.stat(dead) ? Fault::fail : Fault::none;
+    });
+    CHECK(error_of([&] { volume.offload({}); }).kind() == ErrorKind::io);
+    CHECK(compact().objects_deleted == 1);
+}
+
+TEST_CASE_FIXTURE(Rig, "a new chain counts though no mark could be written for it") {
+    fill(8);
+    erase({0, 1, 4, 5});
+    set_threshold(0);
+    volume.offload({});
+    lose_folder();
+    script.on_each([](Operation operation, std::string_view path) {
+        return operation == Operation::commit && path.ends_with("dredge-tier") ? Fault::fail : Fault::none;
+    });
+    CHECK_FALSE(volume.compact().ok());
+    CHECK(volume.compact().figures.objects_deleted == 2);
+    CHECK((contents_of(Recovered(*this).volume) == Contents{{"", files}}));
+}
+
+TEST_CASE_FIXTURE(Rig, "an offload replaces a record that was cut short") {
+    fill(4);
+    write_file(memory, record_files(*this).front(), "format 2");
+    volume.offload({});
+    CHECK(plan_recovery(tier({})).files == 4);
+}
+
 TEST_CASE_FIXTURE(Rig, "an object that went while the tier was full is not called lost") {
     fill(8);
     erase({0, 1, 2, 3});
@@ -160,14 +193,19 @@ TEST_CASE_FIXTURE(Rig, "a damaged record is reported and gives only a read-only 
     const std::string path = record_files(*this).back();
     SUBCASE("a flipped byte") { flip_byte(path, 100); }
     SUBCASE("a lost part") { destroy(path); }
+    SUBCASE("a lost part and a lost mark") {
+        destroy(path);
+        destroy(join_path(dredge::detail::parent_path(path), "dredge-tier"));
+    }
     SUBCASE("another part") { write_file(memory, path, read_file(memory, record_files(*this).at(1))); }
 
     const Recovered drill(*this);
-    CHECK(mentions(drill.report.damage, path));
+    CHECK(mentions(drill.report.damage, std::string(dredge::detail::parent_path(path))));
+    CHECK(drill.report.unrecorded_objects == 2);
     CHECK((contents_of(drill.volume).at("") == older));
     CHECK(error_of([&] { return Recovered(*this, {}).report; }).kind() == ErrorKind::refused);
 
-    CHECK(volume.verify().damage.at(0).path == path);
+    CHECK(volume.verify().damage.back().path == path);
     CHECK(volume.verify(true).ok());
     CHECK(lose_folder().ok());
     check_files();

@@ -66,12 +66,83 @@ TEST_CASE_FIXTURE(Rig, "files that were never offloaded are named, and what the 
 
     const RecoveryReport report = lose_folder();
     CHECK(report.not_offloaded == Names{"local", "local@incomplete", "mixed", "mixed@incomplete"});
-    CHECK(report.incomplete_snapshots == Names{"incomplete-2", "incomplete-incomplete"});
+    CHECK(report.rescue_snapshots == Names{"incomplete-2", "incomplete-incomplete"});
     set_threshold(0);
     compact();
     const Contents contents = contents_of(volume);
     CHECK((contents.at("") == files));
     CHECK((contents.at("incomplete-2") == Files{{"mixed", noise(block, 1) + std::string(block, '\0')}}));
+}
+
+TEST_CASE_FIXTURE(Rig, "so is the version that such a file replaced, while the tier has all of it") {
+    fill(8);
+    write_file(memory, "in", "newer");
+    volume.truncate("f00", 0);
+    for (const char* file : {"f00", "f04", "f05", "f06", "f07"}) {
+        volume.put(memory, "in", file);
+    }
+    CHECK(compact().objects_deleted == 1);
+
+    const RecoveryReport report = lose_folder();
+    CHECK(report.not_offloaded.size() == 5);
+    CHECK(report.rescue_snapshots == Names{"earlier"});
+    set_threshold(0);
+    compact();
+    CHECK((contents_of(volume).at("earlier") == Files{{"f00", noise(block, 0)}}));
+}
+
+TEST_CASE("a location that returns with more than the recovery found is not repaired away") {
+    Rig rig(Scheme{1, 1});
+    rig.fill(1);
+    const Files backup = stored_in(rig.memory);
+    rig.fill(2);
+    const Files latest = stored_in(rig.memory);
+    const auto restore = [&](const Files& stored, const char* site) {
+        for (const auto& [path, content] : stored) {
+            if (path.starts_with(site)) {
+                write_file(rig.memory, path, content);
+            }
+        }
+    };
+    rig.destroy("tier");
+    restore(backup, "tier0");
+    CHECK(rig.lose_folder().files == 1);
+    restore(latest, "tier1");
+    CHECK(error_of([&] { return rig.volume.verify(true); }).kind() == ErrorKind::refused);
+    CHECK(rig.lose_folder().files == 2);
+    CHECK(rig.volume.verify(true).ok());
+    rig.check_files();
+}
+
+TEST_CASE("a takeover spreads a part that a killed job left at one location, and does without one that fails") {
+    Rig rig(Scheme{2, 1});
+    rig.volume.write("f", 0, rig.files["f"] = "data");
+    const FaultScript killed;
+    killed.on_each([](Operation operation, std::string_view path) {
+        return operation == Operation::commit && mentions(path, "/record-") ? Fault::crash_after : Fault::none;
+    });
+    CHECK(error_of([&] { rig.reopen(killed).offload({}, one_thread); }).kind() == ErrorKind::io);
+    const FaultScript read_only;
+    read_only.on_each([](Operation operation, std::string_view path) {
+        return operation == Operation::create && path.starts_with("tier2") ? Fault::fail : Fault::none;
+    });
+    CHECK(Recovered(rig, {}, read_only).report.missing_locations == Names{"tier2"});
+    rig.destroy("tier0");
+    CHECK(rig.lose_folder().ok());
+    rig.check_files();
+}
+
+TEST_CASE_FIXTURE(Rig, "an old volume that is in the middle of a recording does not take the tier back") {
+    fill(4);
+    std::optional<Recovered> heir;
+    script.on_each([&](Operation operation, std::string_view path) {
+        if (operation == Operation::commit && mentions(path, "/record-")) {
+            heir.emplace(*this, RecoveryOptions{});
+        }
+        return Fault::none;
+    });
+    CHECK(error_of([&] { fill(5); }).kind() == ErrorKind::refused);
+    CHECK(heir.value().volume.compact().ok());
 }
 
 TEST_CASE("a warm tier recovers with any two locations missing, but not three") {

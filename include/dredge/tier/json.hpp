@@ -76,9 +76,10 @@ namespace dredge::tier {
             {"bytes", report.bytes},
             {"snapshots", report.snapshots},
             {"not_offloaded", report.not_offloaded},
-            {"incomplete_snapshots", report.incomplete_snapshots},
+            {"rescue_snapshots", report.rescue_snapshots},
             {"lost_files", report.lost_files},
             {"missing_locations", report.missing_locations},
+            {"unrecorded_objects", report.unrecorded_objects},
             {"damage", report.damage.empty() ? JsonValue() : JsonValue(report.damage)},
             {"volumes", std::move(volumes)}};
 }

@@ -43,11 +43,14 @@ struct RecoveryReport {
     std::uint64_t snapshots = 0;
     /// Some or all of their data was only in the volume's folder, so they are left out.
     std::vector<std::string> not_offloaded{};
-    /// New snapshots that hold what the tier has of those files, with zeros for the rest.
-    std::vector<std::string> incomplete_snapshots{};
+    /// New snapshots with what the tier has of those files: "earlier" has versions that they replaced, and
+    /// "incomplete" has their offloaded parts, with zeros for the rest.
+    std::vector<std::string> rescue_snapshots{};
     /// They come back, but an object that they need is missing.
     std::vector<std::string> lost_files{};
     std::vector<std::string> missing_locations{};
+    /// Objects that the record does not name, as a killed job leaves them. The next compaction deletes them.
+    std::uint64_t unrecorded_objects = 0;
     /// If the record is damaged, why it could not be read past `as_of`.
     std::string damage{};
     /// All those on the tier.

@@ -28,13 +28,17 @@ void add_names(Rows& rows, const Console& console, const std::string& label, con
 void show_recovery(const Console& console, const std::string& folder, const tier::RecoveryReport& report) {
     Console::heading(fmt::format("{} the volume {} into {}{}", report.applied ? "Recovered" : "Would recover",
                                  report.volume, folder, report.read_only ? ", read-only" : ""));
-    Rows rows{{"as of", with_age(report.as_of)},
+    Rows rows{{"as of", with_age(report.as_of) + "; later changes are not on the tier"},
               {"files", fmt::format("{}, {}, and {}", format_count(report.files, "file"), format_bytes(report.bytes),
                                     format_count(report.snapshots, "snapshot"))}};
     add_names(rows, console, "never offloaded", report.not_offloaded);
-    add_names(rows, console, "their parts are in the snapshot", report.incomplete_snapshots);
+    add_names(rows, console, "what is left is in snapshot", report.rescue_snapshots);
     add_names(rows, console, "lost with an object", report.lost_files);
     add_names(rows, console, "missing location", report.missing_locations);
+    if (report.unrecorded_objects != 0) {
+        rows.push_back({"not in the record",
+                        format_count(report.unrecorded_objects, "object") + ", which a compaction will delete"});
+    }
     if (!report.damage.empty()) {
         rows.push_back({"the record breaks off at", report.damage});
     }
@@ -42,7 +46,9 @@ void show_recovery(const Console& console, const std::string& folder, const tier
         rows.push_back({"on this tier", volume.id + (volume.folder.empty() ? "" : ", from " + volume.folder)});
     }
     Console::table(rows);
-    if (!report.applied) {
+    if (!report.damage.empty() && !report.read_only) {
+        Console::line("Nothing has changed. A damaged record is recovered only with --read-only --apply.");
+    } else if (!report.applied) {
         Console::line(report.read_only
                           ? "Nothing has changed. Add --apply to make the volume."
                           : "Nothing has changed. With --apply, the new volume takes the tier from the old one.");

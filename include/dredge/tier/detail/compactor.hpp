@@ -252,6 +252,8 @@ private:
         } catch (const Error&) {
             // A full tier has no room even for a mark, until what is committed to the queue has gone.
             // The guard on deleting still stops a copy of the volume.
+            storage_->marks().require_writable();
+            storage_->index.write(enqueue);
             delete_queued(job, Drain::now, receipt_.figures.objects_deleted);
             for (const PlannedFile& file : receipt_.removed) {
                 orphans_.files.erase(std::string(dredge::detail::base_name(file.path)));

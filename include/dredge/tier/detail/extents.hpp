@@ -196,7 +196,7 @@ struct Repack {
 };
 
 /// Points extents at their new pack, and retires the packs that this empties.
-/// An extent that was deleted or moved meanwhile is left as it is.
+/// An extent that was deleted meanwhile, or that another job has brought there, is left as it is.
 inline void commit_repack(Sql& sql, Move move, const Repack& repack, Time now) {
     // An extent only ever gets shorter, so its other copy stays valid.
     std::string update = "UPDATE extents SET checksum = iif(?4 < length, ?5, checksum), length = min(length, ?4), ";
@@ -218,8 +218,15 @@ inline void commit_repack(Sql& sql, Move move, const Repack& repack, Time now) {
         if (entry.is_shortened) {
             require_rest_unseen(sql, entry.extent, entry.length);
         }
-        sql.run(update, entry.extent, pack, entry.offset, entry.length, entry.checksum,
-                move == Move::recall ? now.time_since_epoch().count() : entry.old_pack);
+        const auto point = [&](std::int64_t last) {
+            return sql.run(update, entry.extent, pack, entry.offset, entry.length, entry.checksum, last) != 0;
+        };
+        if (!point(move == Move::recall ? now.time_since_epoch().count() : entry.old_pack) && move == Move::offload) {
+            // Its segment may have been rewritten, which changes none of its bytes.
+            const std::int64_t segment = sql.number("SELECT local_pack FROM extents WHERE id = ?", entry.extent);
+            point(segment);
+            retire_if_empty(sql, segment);
+        }
         if (i + 1 == repack.entries.size() || repack.entries[i + 1].old_pack != entry.old_pack) {
             retire_if_empty(sql, entry.old_pack);
         }

@@ -28,15 +28,37 @@ enum class MarkState {
     unread,   ///< The read failed, so it may be any of these.
 };
 
+/// The first generation of a recovered volume, and the end of the record that it came from.
+struct Takeover {
+    static Takeover read(Sql& sql) {
+        if (!has_record_tables(sql)) {
+            return {};
+        }
+        auto row = sql.query("SELECT generation, chain, parts FROM takeover");
+        return row.next() ? Takeover{row.integer(0), {row.integer(1), row.integer(2)}} : Takeover{};
+    }
+
+    /// Whether this is a mark of the old volume that knows more than the recovery found, as at a site that was away.
+    [[nodiscard]] bool has_missed(const Mark& mark) const {
+        return mark.generation < generation && std::pair(mark.end.chain, mark.end.parts) > end;
+    }
+
+    std::int64_t generation = 0;
+    std::pair<std::int64_t, std::int64_t> end{};
+};
+
 struct Generation {
     static Generation read(Sql& sql) {
         const Sql::Rows row = only_row(sql, "volume", "generation, nonce, previous_nonce");
-        return {row.integer(0), row.text(1), row.text(2), RecordEnd::read(sql)};
+        return {row.integer(0), row.text(1), row.text(2), RecordEnd::read(sql), Takeover::read(sql)};
     }
 
     [[nodiscard]] Mark mark_for(std::size_t site) const { return {count, nonce, site, end}; }
 
     [[nodiscard]] MarkState judge(const std::optional<Mark>& mark, std::size_t site) const {
+        if (mark && takeover.has_missed(*mark)) {
+            return MarkState::foreign;
+        }
         if (!mark || mark->generation < count - 1) {
             return MarkState::damaged;
         }
@@ -56,6 +78,7 @@ struct Generation {
     std::string nonce;
     std::string previous_nonce;
     RecordEnd end;
+    Takeover takeover;
 };
 
 /// The marks of one volume, read and held under the generation lock.
@@ -69,7 +92,7 @@ public:
           lock_(wait_for_lock(index, generation_lock)),
           marks_(tier.sites().size()) {
         index.read([&](Sql& sql) { generation_ = Generation::read(sql); });
-        for_each_site(tier.sites(), [&](std::size_t site) { marks_[site] = look_at(site); });
+        look_at_sites();
     }
 
     [[nodiscard]] const Generation& generation() const { return generation_; }
@@ -149,10 +172,10 @@ public:
             sql.run("UPDATE volume SET generation = ?, nonce = ?, previous_nonce = ?", generation_.count,
                     generation_.nonce, generation_.previous_nonce);
         });
-        for (Found& mark : marks_) {
-            mark.state = MarkState::behind;
-        }
         generation_.end = extend_record();
+        // That can take long, and a recovery may have taken the tier meanwhile.
+        look_at_sites();
+        require_writable();
         publish();
     }
 
@@ -161,6 +184,10 @@ private:
         MarkState state = MarkState::unread;
         Damage damage{};  ///< What to report if the state is `damaged` or `unread`.
     };
+
+    void look_at_sites() {
+        for_each_site(marks_, [&](std::size_t site) { marks_[site] = look_at(site); });
+    }
 
     [[nodiscard]] Found look_at(std::size_t position) const {
         const auto& site = tier_->sites()[position];

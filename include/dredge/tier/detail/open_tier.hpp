@@ -31,14 +31,35 @@ inline AnyTier open_tier(const VolumeLayout& layout, const Opener& open) {
     return AnyTier(ColdTier(sites[0].fs, sites[0].path));
 }
 
-/// Gives each site the place that its mark names, or else the one that its path had, or else the first that is free.
-/// A place that is left over stays empty.
+/// A shard's checksums pass only at its own place. Nothing if none of the site's first few objects tells.
+inline std::optional<std::size_t> place_by_shards(const Site<AnyFs>& site, const FoundVolume& volume) {
+    std::optional<std::size_t> found;
+    int tries = 8;
+    site.fs.list(join_path(site.path, volume.id), "", [&](FileInfo&& file) {
+        if (!PackNamer::token_of(file.name) || file.bytes <= Stripe::checksum_bytes) {
+            return true;
+        }
+        const std::string path = join_path(volume.id, file.name);
+        const std::string frame = site.fs.read(join_path(site.path, path), {.length = Stripe::frame_bytes});
+        for (std::size_t place = 0; place < volume.locations.size(); ++place) {
+            found = Stripe(volume.scheme, path, 0).is_intact(frame, place, 0) ? place : found;
+        }
+        return !found && --tries > 0;
+    });
+    return found;
+}
+
+/// Gives each site the place that its mark or its shards show, or else the one that its path had, or else the first
+/// that is free. A place that is left over stays empty.
 template <class Sites>
 std::vector<std::string> place_sites(const Sites& sites, const Survey<Sites>& survey, const FoundVolume& volume) {
     std::vector<std::string> placed(volume.locations.size());
     std::vector<std::string> unmarked;
     for (std::size_t i = 0; i < sites.size(); ++i) {
-        const std::optional<std::size_t> place = survey.mark(i).value_or(Mark{}).site;
+        std::optional<std::size_t> place = survey.mark(i).value_or(Mark{}).site;
+        if (!place && survey.is_present(i) && volume.scheme.parity != 0) {
+            place = place_by_shards(sites[i], volume);
+        }
         if (!place || *place >= placed.size()) {
             unmarked.push_back(sites[i].path);
         } else if (const std::string rival = std::exchange(placed[*place], sites[i].path); !rival.empty()) {

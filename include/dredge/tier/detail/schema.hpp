@@ -74,12 +74,14 @@ END;
 )";
 
 // What format 2 adds. `changes` lists the rows that the record on the tier may have wrong, each once, the latest last.
-// Its kinds are those of `Change` in record/changes.hpp. `record` says where that record ends.
+// Its kinds are those of `Change` in record/changes.hpp. `record` says where that record ends, and
+// `takeover`, in a recovered volume, where the one that it came from did.
 inline constexpr const char* record_schema = R"(
 CREATE TABLE switches (recall_on_read INTEGER NOT NULL, read_only INTEGER NOT NULL);
 CREATE TABLE record (
     chain INTEGER NOT NULL, parts INTEGER NOT NULL, as_of INTEGER NOT NULL, checksum INTEGER NOT NULL,
     bytes INTEGER NOT NULL);
+CREATE TABLE takeover (generation INTEGER NOT NULL, chain INTEGER NOT NULL, parts INTEGER NOT NULL);
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY, kind TEXT NOT NULL, key INTEGER NOT NULL, number INTEGER NOT NULL DEFAULT 0,
     UNIQUE (kind, key, number) ON CONFLICT REPLACE);

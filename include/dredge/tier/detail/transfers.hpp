@@ -144,7 +144,11 @@ TransferReport offload_files(const S& storage, const std::vector<FileExtents>& s
                   [&](std::vector<Extent> page) { purger.purge(std::move(page)); });
     TransferReport report = move_files(storage, Move::offload, selections, options);
     report.purged_bytes = purger.purged_bytes;
-    Recorder(storage).bring_up_to_date();
+    if (when == Drain::now) {
+        Recorder(storage).tidy();
+    } else {
+        Recorder(storage).bring_up_to_date();
+    }
     drain_segments_or_throw(storage, when);
     tidy_segments(storage, segment_waste_percent, options);
     drain_segments_or_throw(storage, when);
@@ -167,7 +171,8 @@ TransferReport recall_files(const S& storage, const std::vector<FileExtents>& se
             }
         });
     });
-    return move_files(storage, Move::recall, selections, options);
+    // A read-only volume never purges.
+    return move_files(storage, Move::recall, selections, options, storage.identity.read_only ? Room::spare : Room::all);
 }
 
 }  // namespace dredge::tier::detail

@@ -43,11 +43,12 @@ inline void describe_file(Sql& sql, std::int64_t id, std::string& rows) {
     }
 }
 
+/// A deleted file keeps the blocks that were last recorded, so that a recovery can offer that version.
 inline void describe_block(Sql& sql, std::int64_t file, std::int64_t number, std::string& rows) {
     if (auto row = sql.query("SELECT extent, length FROM blocks WHERE file = ? AND number = ?", file, number);
         row.next()) {
         append_row(rows, "block", file, number, row.integer(0), row.integer(1));
-    } else {
+    } else if (sql.number("SELECT 1 FROM files WHERE id = ?", file) != 0) {
         append_row(rows, "no-block", file, number);
     }
 }

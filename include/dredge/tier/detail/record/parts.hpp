@@ -46,16 +46,13 @@ struct PartId {
     std::int64_t number = 0;
 };
 
-/// The names of the record's files that the volume `id` has at a site.
-std::vector<std::string> list_record(const auto& site, std::string_view id) {
-    std::vector<std::string> names;
-    site.fs.list(join_path(site.path, id), record_prefix, [&](FileInfo&& file) {
-        if (file.kind == FileKind::file && (PartId::parse(file.name) || file.name.starts_with(gone_prefix))) {
-            names.push_back(std::move(file.name));
-        }
-        return true;
+/// The record's files that the volume `id` has at a site.
+std::vector<FileInfo> list_record(const auto& site, std::string_view id) {
+    std::vector<FileInfo> files = list_folder(site.fs, join_path(site.path, id), record_prefix);
+    std::erase_if(files, [](const FileInfo& file) {
+        return file.kind != FileKind::file || !(PartId::parse(file.name) || file.name.starts_with(gone_prefix));
     });
-    return names;
+    return files;
 }
 
 /// It ties a part to its volume, its name and the part before it.

@@ -42,7 +42,8 @@ public:
         advance([](Sql& /*sql*/) {}, true);
     }
 
-    /// `bring_up_to_date`, and a look at each site: a missing part is replaced, and what a crash left is deleted.
+    /// `bring_up_to_date`, and a look at each site: a missing or short part is replaced, and what a crash left is
+    /// deleted.
     void tidy() {
         bring_up_to_date();
         if (!delete_outdated()) {
@@ -140,17 +141,17 @@ private:
         bool is_whole = true;
         for (const auto& site : storage_->tier.sites()) {
             Stage outdated;
-            std::int64_t parts = 0;
-            for (const std::string& name : list_record(site, id())) {
-                const std::optional<PartId> part = PartId::parse(name);
+            std::uint64_t bytes = 0;
+            for (const FileInfo& file : list_record(site, id())) {
+                const std::optional<PartId> part = PartId::parse(file.name);
                 if (part && part->chain == end().chain && part->number < end().parts) {
-                    ++parts;
+                    bytes += file.bytes;
                 } else {
-                    outdated.push_back({join_path(id(), name)});
+                    outdated.push_back({join_path(id(), file.name)});
                 }
             }
-            is_whole = is_whole && parts == end().parts;
-            if (parts == end().parts && !outdated.empty()) {
+            is_whole = is_whole && bytes == end().bytes;
+            if (bytes == end().bytes && !outdated.empty()) {
                 dredge::detail::apply_or_throw(site.fs, site.path, {std::move(outdated)});
             }
         }

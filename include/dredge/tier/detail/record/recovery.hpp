@@ -69,6 +69,7 @@ public:
         add_record_tables(sql);
         write_settings(sql, replayed.settings);
         replayed.end.write(sql);
+        sql.run("INSERT INTO takeover SELECT generation, ?, ? FROM volume", replayed.end.chain, replayed.end.parts);
         sql.run("UPDATE switches SET read_only = ?", report_.read_only);
         sql.run("UPDATE volume SET deletions = 1");
         sql.run("INSERT INTO changes (kind, key) VALUES (char(?), 0)", static_cast<int>(Change::everything));
@@ -78,19 +79,27 @@ public:
         }
     }
 
-    /// Writes the marks of the rebuilt index, at the sites that are there.
-    void take_over() const {
+    /// Writes the marks of the rebuilt index. A site that does not take its mark counts as missing.
+    void take_over() {
         if (!report_.damage.empty()) {
-            throw Error(ErrorKind::refused, sites_.front().path,
+            throw Error(ErrorKind::refused, "",
                         "the record is damaged (" + report_.damage +
                             "), and a compaction would delete the objects that its later parts name; recover "
                             "read-only, and copy the files out");
         }
         require_unchanged();
         for (std::size_t i = 0; i < sites_.size(); ++i) {
-            if (survey_.is_present(i)) {
-                write_file(sites_[i].fs, path_at(sites_[i], volume_.id, dredge::detail::tier_mark),
-                           generation_.mark_for(i).text());
+            try {
+                if (survey_.is_present(i)) {
+                    complete_record_at(i);
+                    write_file(sites_[i].fs, path_at(sites_[i], volume_.id, dredge::detail::tier_mark),
+                               generation_.mark_for(i).text());
+                }
+            } catch (const Error& error) {
+                report_.missing_locations.emplace_back(sites_[i].path);
+                if (error.kind() != ErrorKind::io || report_.missing_locations.size() > volume_.scheme.parity) {
+                    throw;
+                }
             }
         }
     }
@@ -130,12 +139,33 @@ private:
         throw Error(replayed.obstacle.value_or(Error(ErrorKind::corrupt, sites_.front().path, "the record is empty")));
     }
 
-    void find_objects(Sql& sql) const {
+    /// A part that no mark has named may have reached only some of the sites.
+    void complete_record_at(std::size_t site) const {
+        const PartId named = PartId::after(survey_.newest_mark().end);
+        if (named >= PartId::after(generation_.end)) {
+            return;
+        }
+        for (RecordEnd end{.chain = generation_.end.chain}; end.parts < generation_.end.parts;) {
+            const PartId id = PartId::after(end);
+            const Part part = survey_.read_part_after(end);
+            if (id >= named) {
+                write_and_verify(sites_[site].fs, path_at(sites_[site], volume_.id, id.name()), part.text);
+            }
+            end.add_part(part.text);
+        }
+    }
+
+    void find_objects(Sql& sql) {
         for (std::size_t i = 0; i < sites_.size(); ++i) {
             check_stop(stop_);
             if (survey_.is_present(i)) {
-                count_copies(sql, *tier_, i, volume_.id);
+                report_.unrecorded_objects =
+                    std::max(report_.unrecorded_objects, count_copies(sql, *tier_, i, volume_.id));
             }
+        }
+        if (report_.unrecorded_objects != 0 && report_.damage.empty() && survey_.newest_mark().generation == 0) {
+            report_.damage = join_path(sites_.front().path, volume_.id) +
+                             ": no mark says where the record ends, and there are objects that it does not name";
         }
         for (const std::string& name : survey_.gone_objects()) {
             sql.run("DELETE FROM found_objects WHERE name = ? AND copies < ?", name, volume_.scheme.data);

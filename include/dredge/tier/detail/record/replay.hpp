@@ -17,6 +17,7 @@ namespace dredge::tier::detail {
 inline constexpr const char* replay_schema = R"(
 CREATE TEMP TABLE found_snapshots (id INTEGER PRIMARY KEY, created, name);
 CREATE TEMP TABLE found_files (id INTEGER PRIMARY KEY, snapshot INT, bytes, modified, name);
+CREATE TEMP TABLE deleted_files (id INTEGER PRIMARY KEY, bytes, modified, name);
 CREATE TEMP TABLE found_blocks (file INT, number INT, extent INT, length, PRIMARY KEY (file, number)) WITHOUT ROWID;
 CREATE TEMP TABLE found_objects (id INTEGER PRIMARY KEY, bytes, created, name UNIQUE, copies);
 CREATE TEMP TABLE found_extents (id INTEGER PRIMARY KEY, object INT, start, length, checksum);
@@ -53,6 +54,10 @@ inline void play_row(Sql& sql, const RowReader& row) {
     } else if (kind == "no-extent") {
         sql.run("DELETE FROM found_extents WHERE id = ?", row.number(0));
     } else if (kind == "no-file") {
+        sql.run(
+            "REPLACE INTO deleted_files SELECT id, bytes, modified, name FROM found_files WHERE id = ? AND snapshot = "
+            "0",
+            row.number(0));
         sql.run("DELETE FROM found_files WHERE id = ?", row.number(0));
     } else if (kind == "no-snapshot") {
         sql.run("DELETE FROM found_snapshots WHERE id = ?", row.number(0));

@@ -49,22 +49,26 @@ public:
         }
     }
 
-    /// The one that the newest mark names, or else all that were listed, the latest first.
+    /// Those worth playing, the latest first: any that began after the newest mark was written, and the one it names.
     [[nodiscard]] std::vector<std::int64_t> chains() const {
-        if (const std::int64_t named = newest_mark().end.chain; named != 0) {
-            return {named};
+        const Mark newest = newest_mark();
+        std::set<std::int64_t, std::greater<>> chains;
+        if (newest.end.chain != 0) {
+            chains.insert(newest.end.chain);
         }
-        std::set<std::int64_t, std::greater<>> listed;
         for (const PartId& part : parts_) {
-            listed.insert(part.chain);
+            if (newest.end.chain == 0 || part.chain > newest.generation) {
+                chains.insert(part.chain);
+            }
         }
-        return {listed.begin(), listed.end()};
+        return {chains.begin(), chains.end()};
     }
 
     /// Whether the volume may have recorded more than this.
     [[nodiscard]] bool goes_beyond(const RecordEnd& end) const {
         const RecordEnd named = newest_mark().end;
-        return named.chain != 0 ? end.parts < named.parts : parts_.lower_bound(PartId::after(end)) != parts_.end();
+        return named.chain == end.chain ? end.parts < named.parts
+                                        : parts_.lower_bound(PartId::after(end)) != parts_.end();
     }
 
     /// From any site that has it whole. Throws `corrupt` or `not_found` only if no site may have.
@@ -114,11 +118,11 @@ private:
         if (site.fs.stat(path)) {
             view.mark = Mark::parse(site.fs.read(path, {.offset = 0, .length = max_mark_bytes}), path);
         }
-        for (const std::string& name : list_record(site, id_)) {
-            if (const std::optional<PartId> part = PartId::parse(name)) {
+        for (const FileInfo& file : list_record(site, id_)) {
+            if (const std::optional<PartId> part = PartId::parse(file.name)) {
                 parts_.insert(*part);
             } else {
-                gone_objects_.insert(name.substr(gone_prefix.size()));
+                gone_objects_.insert(file.name.substr(gone_prefix.size()));
             }
         }
         return view;
@@ -143,7 +147,7 @@ private:
         while (row.next() && row.kind() == "site") {
             locations.emplace_back(row.text());
         }
-        row.require(is_object_size(volume.object_bytes) &&
+        row.require(is_object_size(volume.object_bytes) && volume.scheme.data != 0 &&
                     locations.size() == volume.scheme.data + volume.scheme.parity);
         volume.locations = std::move(locations);
     }
