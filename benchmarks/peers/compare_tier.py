@@ -51,8 +51,8 @@ def timed(*command: object) -> tuple[float, float, str]:
     return time.perf_counter() - started, usage.ru_maxrss / 1024, output
 
 
-def copy_seconds(sources: list[Path], target: Path, limit: int) -> float:
-    """The first `limit` bytes of files that are already packed, by one cp a core and one sync."""
+def copy_seconds(sources: list[Path], target: Path, limit: int) -> tuple[float, float]:
+    """To copy the first `limit` bytes of packed files, by one cp a core and one sync, and to delete the copy."""
     chosen, size = [], 0
     for source in sources:
         if size < limit:
@@ -62,8 +62,7 @@ def copy_seconds(sources: list[Path], target: Path, limit: int) -> float:
     copy = 'printf "%s\\0" "$@" | xargs -0 -n 16 -P "$(nproc)" cp --reflink=never -t "$target"'
     script = f'target=$1; shift; {copy} && sync -f "$target"'
     seconds = timed("sh", "-c", script, "copy", target, *chosen)[0]
-    shutil.rmtree(target)
-    return seconds * limit / size
+    return seconds * limit / size, timed("rm", "-r", target)[0] * limit / size
 
 
 def floor_seconds(job: str, **settings: object) -> float:
@@ -78,26 +77,29 @@ class Comparison:
 
     def __init__(self, kind: str, work: Path) -> None:
         self.kind, self.work = kind, work
-        self.runs: dict[str, list[tuple[float, float, float, float]]] = {}
+        self.runs: dict[str, list[tuple[float, ...]]] = {}
 
     def job(self, label: str, size: int, sources: list[Path], *arguments: object, old_bytes: int = 0) -> None:
-        copy = copy_seconds(sources, self.work / "copy", size)
+        copy, delete = copy_seconds(sources, self.work / "copy", size)
         folder, segments = self.work / "run" / "floor", self.work / "run" / "vol" / "segments"
         floor = floor_seconds(label, kind=self.kind, folder=folder, segments=segments, bytes=size, old_bytes=old_bytes)
         for recalled in folder.glob("*/recalled*"):
             recalled.unlink()
         seconds, peak, output = timed(DREDGE, "tier", *arguments, "--json")
         assert json.loads(output)["moved_bytes" if label == "compaction" else "bytes"] == size
-        self.runs.setdefault(label, []).append((copy, floor, seconds, peak))
+        self.runs.setdefault(label, []).append((copy, delete, floor, seconds, peak))
 
     def show(self) -> None:
         for label, runs in self.runs.items():
             # The fastest of each side: a virtual machine's first touch of memory can triple any run.
-            copies, floors, timings, peaks = zip(*runs, strict=True)
-            copy, floor, seconds, job = min(copies), min(floors), min(timings), f"{self.kind} {label}"
+            copy, delete, floor, seconds, _ = map(min, zip(*runs, strict=True))
+            job = f"{self.kind} {label}"
             report(f"{job}, rate / floor", floor / seconds, f"{seconds:.2f} s against {floor:.2f} s", at_least=0.85)
+            if label == "offload":
+                detail = f"Deleting takes {delete:.2f} s"
+                report(f"{job}, rate / floor and deleting the local copy", (floor + delete) / seconds, detail)
             report(f"{job}, rate / durable copy", copy / seconds, f"The copy takes {copy:.2f} s")
-            report(f"{job}, peak MiB", max(peaks), at_most=256)
+            report(f"{job}, peak MiB", max(run[-1] for run in runs), at_most=256)
 
 
 def compare_jobs(kind: str, source: Path, names: list[str], work: Path) -> None:

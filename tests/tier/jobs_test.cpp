@@ -51,8 +51,9 @@ TEST_SUITE("concurrent") {
             CHECK(total == 40 * object);
             source.request_stop();
         };
-        CHECK(error_of([&] { volume.offload({}, {.stop = source.get_token(), .progress = stop_now}); }).kind() ==
-              ErrorKind::cancelled);
+        CHECK(error_of([&] {
+                  volume.offload({}, {.threads = 4, .stop = source.get_token(), .progress = stop_now});
+              }).kind() == ErrorKind::cancelled);
         check_listing();
         CHECK(volume.compact({}, {.stop = source.get_token()}).cancelled);
         const std::uint64_t kept = volume.status().offloaded_bytes;

@@ -56,8 +56,8 @@ TEST_CASE_FIXTURE(Rig, "a job that fails keeps the packs that it wrote, and the 
     fill(12);
     int segments = 0;
     script.on_each([&](Operation operation, std::string_view path) {
-        return operation == Operation::write && mentions(path, "segments") && ++segments > 2 ? Fault::fail
-                                                                                             : Fault::none;
+        return operation == Operation::commit && mentions(path, "segments") && ++segments > 2 ? Fault::fail
+                                                                                              : Fault::none;
     });
     CHECK(error_of([&] { volume.recall(one_thread); }).kind() == ErrorKind::io);
     CHECK(volume.status().recalled_bytes == 2 * object);

@@ -223,7 +223,7 @@ CopyReport export_files(const S& storage, std::string_view snapshot, const std::
     while (range.first != range.end) {
         const std::vector<FileStatus> files = storage.query([&](Sql& sql) { return next_files(sql, id, range); });
         dredge::detail::parallel_for(
-            files.size(), std::min<std::size_t>(storage.workers(options), 8), [&](std::size_t i) {
+            files.size(), std::min<std::size_t>(storage.readers(options), 8), [&](std::size_t i) {
                 check_stop(options.stop);
                 const std::string& file = files[i].name;
                 dredge::detail::require_inside(storage.folder, file);

@@ -105,6 +105,14 @@ inline std::size_t run_length(std::span<const Extent> extents, Place place, std:
 /// Bounds the memory that a pack of tiny files takes.
 inline constexpr std::size_t max_pack_extents = 4096;
 
+inline std::uint64_t live_bytes(std::span<const Extent> extents) {
+    std::uint64_t bytes = 0;
+    for (const Extent& extent : extents) {
+        bytes += extent.live;
+    }
+    return bytes;
+}
+
 inline bool fits_pack(std::uint64_t bytes, std::size_t extents, std::uint64_t more, std::uint64_t object_bytes) {
     return bytes + more <= object_bytes && extents < max_pack_extents;
 }
@@ -182,13 +190,14 @@ struct Repack {
         bool is_shortened;
     };
 
-    /// `bytes` have been checked against the extent.
-    void add(Move move, const Extent& extent, std::string_view bytes, std::string& content) {
+    /// `bytes` have been checked against the extent. Returns those that come next in the pack.
+    std::string_view add(Move move, const Extent& extent, std::string_view bytes) {
         const std::string_view live = bytes.substr(0, extent.live);
         const bool is_shortened = live.size() != extent.length;
-        entries.push_back({extent.id, move == Move::coalesce ? extent.tier.pack : extent.local.pack, content.size(),
+        entries.push_back({extent.id, move == Move::coalesce ? extent.tier.pack : extent.local.pack, pack.bytes,
                            live.size(), is_shortened ? checksum(live) : extent.checksum, is_shortened});
-        content += live;
+        pack.bytes += live.size();
+        return live;
     }
 
     Pack pack;

@@ -34,7 +34,7 @@ public:
             if (!fits_pack(content_.size(), repack_.entries.size(), extent.live, storage_->identity.object_bytes)) {
                 flush();
             }
-            repack_.add(Move::recall, extent, bytes, content_);
+            content_ += repack_.add(Move::recall, extent, bytes);
         }
     }
 

@@ -41,11 +41,11 @@ public:
           total_bytes_(total_bytes),
           after_commit_(std::move(after_commit)),
           namer_(storage.index),
-          team_(Executor::current(options.threads).team(Work::waiting, storage.workers(options) + 1)) {}
+          team_(Executor::current(options.threads).team(Work::waiting, workers(storage, move, options) + 1)) {}
 
     /// Bounds the scratch space: one batch is being committed, one is waiting, and each worker has a pack.
-    static std::size_t most_uncommitted_packs(const S& storage, const JobOptions& options) {
-        return (2 * most_batch) + storage.workers(options);
+    static std::size_t most_uncommitted_packs(const S& storage, Move move, const JobOptions& options) {
+        return (2 * most_batch) + workers(storage, move, options);
     }
 
     /// What has been committed. Read it in `after_commit`, or after `finish`.
@@ -91,30 +91,54 @@ private:
         std::string buffer;
     };
 
+    /// A worker mostly waits for a sync or a reply, and a disk serves many syncs almost as fast as one.
+    static std::size_t workers(const S& storage, Move move, const JobOptions& options) {
+        const std::size_t enough = std::max<std::size_t>(32, dredge::detail::thread_count(0));
+        return storage.fitting_threads(options.threads != 0 ? options.threads : enough,
+                                       destination(move) == Place::tier ? storage.identity.object_bytes : 0);
+    }
+
     void start_all_but(std::size_t kept) {
         while (waiting_.size() > kept) {
             if (writing_.size() >= std::max<std::size_t>(team_.size() - 1, 1)) {
                 collect();
             }
             check_stop(options_->stop);
-            writing_.push_back(team_.start(
-                [this, extents = std::move(waiting_.front()), name = namer_.next_name(),
-                 buffer = std::move(spare_buffer_)]() mutable { return write(extents, name, std::move(buffer)); }));
+            writing_.push_back(team_.start([this, extents = std::move(waiting_.front()), name = namer_.next_name(),
+                                            buffer = std::move(spare_buffer_)]() mutable {
+                return destination(move_) == Place::tier ? write_object(extents, name, std::move(buffer))
+                                                         : Written{write_segment(extents, name), {}};
+            }));
             waiting_.pop_front();
         }
     }
 
-    [[nodiscard]] Written write(std::span<const Extent> extents, const std::string& name, std::string content) const {
+    [[nodiscard]] Written write_object(std::span<const Extent> extents, const std::string& name,
+                                       std::string content) const {
         content.clear();
         content.reserve(storage_->identity.object_bytes);
         Repack repack;
         storage_->load(extents,
-                       [&](std::size_t i, std::string_view bytes) { repack.add(move_, extents[i], bytes, content); });
+                       [&](std::size_t i, std::string_view bytes) { content += repack.add(move_, extents[i], bytes); });
         if (!content.empty()) {
-            const Lock claimed = room_ == Room::spare ? claim_spare_room(*storage_, content.size()) : nullptr;
-            repack.pack = storage_->write_pack(destination(move_), name, content);
+            repack.pack = storage_->write_pack(Place::tier, name, content);
         }
         return {std::move(repack), std::move(content)};
+    }
+
+    /// Unlike an object, it is written as it is read.
+    [[nodiscard]] Repack write_segment(std::span<const Extent> extents, const std::string& name) const {
+        const Lock claimed = room_ == Room::spare ? claim_spare_room(*storage_, live_bytes(extents)) : nullptr;
+        auto writer = storage_->fs.create(storage_->full_path(Place::local, name), WriteMode::replace);
+        Repack repack{.pack = {.name = name}, .entries = {}};
+        storage_->load(extents, [&](std::size_t i, std::string_view bytes) {
+            writer.write(repack.add(move_, extents[i], bytes));
+        });
+        repack.pack.stored = repack.pack.bytes;
+        if (!repack.entries.empty()) {
+            writer.commit();
+        }
+        return repack;
     }
 
     void take_oldest() {

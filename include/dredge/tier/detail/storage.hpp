@@ -66,18 +66,21 @@ struct Storage {
                                      : traits_of(tier.sites().front().fs).best_read_bytes;
     }
 
-    /// As many threads as wanted, if each can hold a pack within the memory limit.
-    [[nodiscard]] std::size_t workers(const JobOptions& options) const {
+    /// As many threads as wanted, if each can hold `held_bytes` and its requests within the memory limit.
+    [[nodiscard]] std::size_t fitting_threads(std::size_t wanted, std::uint64_t held_bytes) const {
         constexpr std::uint64_t buffer_bytes = 160 << 20;
         const auto& site = tier.sites().front();
         const bool is_remote = dredge::detail::pace_of(traits_of(site.fs), site.path, 0).work == Work::waiting;
-        // A disk is read and written in small pieces. A remote store's client holds whole requests.
-        const std::uint64_t requests =
-            is_remote ? std::max(identity.object_bytes, stored_bytes(identity.object_bytes)) : 4 << 20;
-        // A worker spends about half its time waiting for a sync, and most of it waiting for a reply.
-        const std::size_t per_core = is_remote ? 8 : 2;
-        const std::size_t wanted = options.threads != 0 ? options.threads : per_core * dredge::detail::thread_count(0);
-        return std::min(wanted, std::max<std::size_t>(buffer_bytes / (identity.object_bytes + requests), 1));
+        // A disk is read and written in small pieces. A remote store's client holds whole requests, and copies them.
+        const std::uint64_t request_bytes =
+            is_remote ? 3 * stored_bytes(identity.object_bytes) : (2 + tier.sites().size()) << 20U;
+        return std::clamp<std::size_t>(buffer_bytes / (held_bytes + request_bytes), 1, wanted);
+    }
+
+    /// A reader spends about half its time waiting, so it takes two to fill a core.
+    [[nodiscard]] std::size_t readers(const JobOptions& options) const {
+        const std::size_t wanted = options.threads != 0 ? options.threads : 2 * dredge::detail::thread_count(0);
+        return fitting_threads(wanted, 2 * identity.object_bytes);
     }
 
     [[nodiscard]] Pack write_pack(Place place, std::string name, std::string_view content) const {

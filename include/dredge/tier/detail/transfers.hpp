@@ -23,14 +23,6 @@ void drain_segments_or_throw(const S& storage, Drain when) {
 /// A file takes whole blocks, and few disks have larger ones.
 inline constexpr std::uint64_t disk_block_bytes = 64 << 10;
 
-inline std::uint64_t live_bytes(std::span<const Extent> extents) {
-    std::uint64_t bytes = 0;
-    for (const Extent& extent : extents) {
-        bytes += extent.live;
-    }
-    return bytes;
-}
-
 /// Rewrites the segments in which more than `dead_percent` is no longer needed. The old ones may still be queued.
 /// Where room is short it frees each before it starts the next. Says whether there was room for all.
 template <class S>
@@ -38,8 +30,8 @@ bool tidy_segments(const S& storage, int dead_percent, const JobOptions& options
     const JobOptions unreported{.threads = options.threads, .stop = options.stop};
     Mover mover(storage, Move::tidy, unreported, 0, [&] { drain_segments_or_throw(storage, Drain::when_worthwhile); });
     const std::int64_t newest = storage.query([](Sql& sql) { return sql.number("SELECT max(id) FROM packs"); });
-    const bool is_short =
-        !has_room(storage, Mover<S>::most_uncommitted_packs(storage, options) * storage.identity.object_bytes);
+    const bool is_short = !has_room(
+        storage, Mover<S>::most_uncommitted_packs(storage, Move::tidy, options) * storage.identity.object_bytes);
     bool had_room = true;
     for (std::int64_t pack = 0;;) {
         std::vector<Extent> extents = storage.query([&](Sql& sql) {

@@ -30,7 +30,7 @@ public:
             storage_->query([](Sql& sql) { return sql.number("SELECT count(*) FROM packs WHERE NOT retired"); }));
         std::size_t done = 0;
         for (auto packs = next_packs(0); !packs.empty(); packs = next_packs(packs.back().first.id)) {
-            dredge::detail::parallel_for(packs.size(), storage_->workers(options), [&](std::size_t i) {
+            dredge::detail::parallel_for(packs.size(), storage_->readers(options), [&](std::size_t i) {
                 check_stop(options.stop);
                 check_pack(packs[i].first, packs[i].second);
             });
