@@ -16,7 +16,7 @@ COMPONENT = "properties_server"
 
 
 def inserts() -> None:
-    runs = run_benchmarks(COMPONENT, "insert_into")
+    runs = run_benchmarks(COMPONENT, "insert_into", repetitions=25)
     for synced, label in ((1, "synced"), (0, "not synced")):
         ours, floor = runs[f"insert_into_store/{synced}"], runs[f"insert_into_rocksdb/{synced}"]
         assert ours["records"] == floor["records"]

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <dredge/core/detail/short_text.hpp>
 #include <dredge/properties/detail/layout.hpp>
+#include <dredge/properties/detail/plain_text.hpp>
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace dredge::properties::detail {
@@ -19,12 +23,16 @@ class RecordEncoder {
 public:
     void add(const Record& record, Time now, KvBatch& batch) {
         const Time date = record.date.value_or(now);
-        if (is_plain(record)) {
+        if (start_plain_row(record) && list_plain_tags(record.tags)) {
             check(record.key.size(), record.tags.size(), date);
-            start_plain_row(record);
-            add_tags(record.tags, date, batch);
-            return;
+            add_tags(plain_tags_, date, batch);
+        } else {
+            add_cleaned(record, date, batch);
         }
+    }
+
+private:
+    void add_cleaned(const Record& record, Time date, KvBatch& batch) {
         const std::string type = clean_name(record.type, "type");
         clean_fields(record.key, "key name", key_);
         clean_fields(record.tags, "tag name", tags_);
@@ -39,16 +47,6 @@ public:
         add_tags(tags_, date, batch);
     }
 
-private:
-    /// Whether cleaning and escaping would change nothing, as with most records.
-    static bool is_plain(const Record& record) {
-        const auto is_plain_field = [](const auto& field) {
-            return is_plain_name(field.first) && is_plain_value(field.second);
-        };
-        return is_plain_name(record.type) && is_plain_name(record.entity) && record.type != entity_tags_type &&
-               std::ranges::all_of(record.key, is_plain_field) && std::ranges::all_of(record.tags, is_plain_field);
-    }
-
     static void check(std::size_t keys, std::size_t tags, Time date) {
         if (tags == 0) {
             reject("tags needs at least one value that is not blank");
@@ -61,17 +59,35 @@ private:
         }
     }
 
-    /// What `append_row` writes.
-    void start_plain_row(const Record& record) {
+    /// Writes what `append_row` would, if cleaning and escaping change nothing, as with most records.
+    bool start_plain_row(const Record& record) {
+        if (!is_plain_name(record.type) || !is_plain_name(record.entity) || record.type == entity_tags_type) {
+            return false;
+        }
         size_ = 0;
         append(row_space);
         append_part(record.type);
         append_part(record.entity);
         for (const auto& [name, value] : record.key) {
+            if (!is_plain_name(name) || !is_plain_value(value)) {
+                return false;
+            }
             append_part(name);
             append_part(value);
         }
         append_part({});
+        return true;
+    }
+
+    bool list_plain_tags(const NamedValues& tags) {
+        plain_tags_.clear();
+        for (const auto& [name, value] : tags) {
+            if (!is_plain_name(name) || !is_plain_value(value)) {
+                return false;
+            }
+            plain_tags_.emplace_back(name, value);
+        }
+        return true;
     }
 
     template <class Fields>
@@ -90,21 +106,23 @@ private:
     }
 
     /// Leaves room for one more byte. A string's own `append` is a call, which costs more than these copies.
-    void append(std::string_view bytes) {
+    [[gnu::always_inline]] void append(std::string_view bytes) {
         if (size_ + bytes.size() >= cell_.size()) [[unlikely]] {
             cell_.resize(2 * (size_ + bytes.size() + 1));
         }
-        std::ranges::copy(bytes, cell_.data() + size_);
-        size_ += bytes.size();
+        char* const end = cell_.data() + std::exchange(size_, size_ + bytes.size());
+        dredge::detail::copy_text(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(),
+                                  reinterpret_cast<std::uint8_t*>(end));
     }
 
-    void append_part(std::string_view text) {
+    [[gnu::always_inline]] void append_part(std::string_view text) {
         append(text);
         cell_[size_++] = '\0';
     }
 
     CleanFields key_;
     CleanFields tags_;
+    std::vector<std::pair<std::string_view, std::string_view>> plain_tags_;
     std::vector<char> cell_;
     std::size_t size_ = 0;
 };

@@ -92,24 +92,6 @@ inline bool is_printable(std::string_view text) {
     return true;
 }
 
-/// Whether it is ASCII, and its own stored form.
-inline bool is_plain_name(std::string_view name) {
-    bool is_plain = !name.empty() && name.size() <= max_name_bytes;
-    for (const char letter : name) {
-        is_plain &= letter > ' ' && letter < '\x7f' && dredge::detail::to_lower(letter) == letter;
-    }
-    return is_plain;
-}
-
-/// Whether it is printable ASCII, and neither blank nor padded.
-inline bool is_plain_value(std::string_view value) {
-    bool is_plain = !value.empty() && value.front() != ' ' && value.back() != ' ';
-    for (const char letter : value) {
-        is_plain &= static_cast<signed char>(letter) >= ' ';
-    }
-    return is_plain;
-}
-
 /// The stored form of a name: trimmed, in lower case, with accents composed. `what` is for messages.
 inline std::string clean_name(std::string_view name, std::string_view what) {
     name = trim(name);
