@@ -316,6 +316,13 @@ FAULTS = [
         "if (!BROKEN && !orphans_.missing.empty())",
     ),
     (
+        "a change made during a recording is never recorded",
+        TIER,
+        "tier/detail/record/recorder.hpp",
+        'if (sql.number("SELECT max(id) FROM changes") <= last)',
+        'if (BROKEN || sql.number("SELECT max(id) FROM changes") <= last)',
+    ),
+    (
         "a changed trigger is run",
         TIER,
         "tier/detail/schema.hpp",

@@ -7,7 +7,7 @@
 
 namespace dredge::simulation {
 
-/// A volume's files and its snapshot must read back byte for byte.
+/// A volume's files and its snapshot must read back byte for byte, in the end from its tier alone.
 class TierSubject : public Subject {
 public:
     explicit TierSubject(World& world)
@@ -68,18 +68,13 @@ public:
     }
 
     void check() override {
-        // A cold read recalls its data if it can, which would hide damage on the tier.
+        // A read recalls its data if it can, which would hide damage on the tier.
         own_.on_each([](Operation operation, std::string_view /*path*/) {
             return operation == Operation::create ? testing::Fault::fail : testing::Fault::none;
         });
-        for (const auto& [snapshot, expected] : contents_) {
-            Files found;
-            const std::string& from = snapshot;
-            volume_.list(
-                "", [&](const tier::FileStatus& file) { found[file.name] = volume_.read(file.name, {}, from); }, from);
-            require(found == expected, "the volume reads back wrong");
-        }
+        require_contents(volume_, "the volume reads back wrong");
         own_.on_each({});
+        require(tier::plan_recovery(home_.tier({})).ok(), "the record is damaged, or leads to a deleted object");
     }
 
     void finish() override {
@@ -95,10 +90,25 @@ public:
         const tier::VolumeStatus status = volume_.status();
         require(status.stale_bytes == 0 && stored == status.tier_bytes + status.record_bytes,
                 "some object, segment or old record is never reclaimed");
+
+        world_->note("a volume's folder is lost");
+        const VolumeHome heir(home_.is_warm, MemoryFs{}, world_->memory.clone());
+        tier::recover(heir.segments, "volume", heir.tier({}), heir.index({}));
+        require_contents(heir.open(world_->clock), "the recovered volume reads back wrong");
     }
 
 private:
     using Files = VolumeContents::mapped_type;
+
+    void require_contents(const SimulatedVolume& volume, const std::string& otherwise) const {
+        for (const auto& [snapshot, expected] : contents_) {
+            Files found;
+            const std::string& from = snapshot;
+            volume.list(
+                "", [&](const tier::FileStatus& file) { found[file.name] = volume.read(file.name, {}, from); }, from);
+            require(found == expected, otherwise);
+        }
+    }
 
     void meet_a_mishap() {
         const std::size_t roll = world_->below(10);
