@@ -5,6 +5,7 @@
 #include <dredge/properties/kv.hpp>
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -60,11 +61,7 @@ using StoredTime = std::array<char, time_bytes>;
 /// Later times sort first.
 inline StoredTime stored_time(Time time) {
     const auto bits = ~static_cast<std::uint64_t>(time.time_since_epoch().count());
-    StoredTime bytes{};
-    for (std::size_t i = 0; i < time_bytes; ++i) {
-        bytes[i] = static_cast<char>(bits >> (8 * (time_bytes - 1 - i)));
-    }
-    return bytes;
+    return std::bit_cast<StoredTime>(std::endian::native == std::endian::big ? bits : __builtin_bswap64(bits));
 }
 
 inline std::string_view view_of(const StoredTime& bytes) { return {bytes.data(), bytes.size()}; }

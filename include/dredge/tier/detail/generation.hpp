@@ -186,11 +186,11 @@ private:
     };
 
     void look_at_sites() {
-        for_each_site(marks_, [&](std::size_t site) { marks_[site] = look_at(site); });
+        const auto& sites = tier_->sites();
+        for_each_site(sites, [&](std::size_t i) { marks_[i] = look_at(sites[i], i); });
     }
 
-    [[nodiscard]] Found look_at(std::size_t position) const {
-        const auto& site = tier_->sites()[position];
+    [[nodiscard]] Found look_at(const auto& site, std::size_t position) const {
         const std::string path = path_at(site, id_, dredge::detail::tier_mark);
         std::string text;
         try {

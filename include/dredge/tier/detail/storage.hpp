@@ -69,11 +69,11 @@ struct Storage {
     /// As many threads as wanted, if each can hold `held_bytes` and its requests within the memory limit.
     [[nodiscard]] std::size_t fitting_threads(std::size_t wanted, std::uint64_t held_bytes) const {
         constexpr std::uint64_t buffer_bytes = 160 << 20;
-        const auto& site = tier.sites().front();
-        const bool is_remote = dredge::detail::pace_of(traits_of(site.fs), site.path, 0).work == Work::waiting;
+        const auto& sites = tier.sites();
+        const bool is_remote = dredge::detail::pace_of(traits_of(sites[0].fs), sites[0].path, 0).work == Work::waiting;
         // A disk is read and written in small pieces. A remote store's client holds whole requests, and copies them.
         const std::uint64_t request_bytes =
-            is_remote ? 3 * stored_bytes(identity.object_bytes) : (2 + tier.sites().size()) << 20U;
+            is_remote ? 3 * stored_bytes(identity.object_bytes) : (2 + sites.size()) << 20U;
         return std::clamp<std::size_t>(buffer_bytes / (held_bytes + request_bytes), 1, wanted);
     }
 

@@ -13,8 +13,7 @@ namespace dredge::tier::detail {
 
 /// Counts the objects that a site has at their full size. Returns how many it has that the record lacks.
 template <Tier T>
-std::uint64_t count_copies(Sql& sql, const T& tier, std::size_t position, const std::string& id) {
-    const auto& site = tier.sites()[position];
+std::uint64_t count_copies(Sql& sql, const T& tier, const auto& site, const std::string& id) {
     std::uint64_t unrecorded = 0;
     site.fs.list(join_path(site.path, id), "", [&](FileInfo&& file) {
         const auto bytes =

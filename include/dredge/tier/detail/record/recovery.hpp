@@ -160,7 +160,7 @@ private:
             check_stop(stop_);
             if (survey_.is_present(i)) {
                 report_.unrecorded_objects =
-                    std::max(report_.unrecorded_objects, count_copies(sql, *tier_, i, volume_.id));
+                    std::max(report_.unrecorded_objects, count_copies(sql, *tier_, sites_[i], volume_.id));
             }
         }
         if (report_.unrecorded_objects != 0 && report_.damage.empty() && survey_.newest_mark().generation == 0) {
