@@ -11,6 +11,7 @@ class SmallDisk : public Forwarding<SmallDisk, MemoryFs> {
 public:
     SmallDisk(MemoryFs memory, std::uint64_t total_bytes) : Forwarding(std::move(memory)), total_bytes_(total_bytes) {}
 
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): this is how a wrapper replaces a member.
     [[nodiscard]] std::optional<DiskSpace> disk_space(std::string_view /*folder*/) const {
         const std::uint64_t used = detail::listed_bytes(inner(), "vol/segments");
         return DiskSpace{.total_bytes = total_bytes_, .free_bytes = total_bytes_ - std::min(used, total_bytes_)};

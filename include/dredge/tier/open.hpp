@@ -3,7 +3,7 @@
 #include <dredge/fs/location.hpp>
 #include <dredge/fs/posix.hpp>
 #include <dredge/tier/any_tier.hpp>
-#include <dredge/tier/detail/new_folder.hpp>
+#include <dredge/tier/detail/folder/new_folder.hpp>
 #include <dredge/tier/detail/open_tier.hpp>
 #include <dredge/tier/recovery.hpp>
 #include <dredge/tier/sqlite_index.hpp>

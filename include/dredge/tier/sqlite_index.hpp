@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/fs/detail/descriptor.hpp>
-#include <dredge/tier/detail/connection.hpp>
+#include <dredge/tier/detail/folder/connection.hpp>
 #include <dredge/tier/index.hpp>
 
 #include <fcntl.h>

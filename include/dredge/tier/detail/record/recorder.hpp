@@ -100,7 +100,8 @@ private:
         RecordEnd next = is_new_chain ? RecordEnd{.chain = generation} : end();
         std::string rows = is_new_chain ? opening_rows(storage_->identity, storage_->folder, storage_->tier) : "";
         ChangeReader reader(is_new_chain);
-        for (bool is_complete = false; !is_complete; rows.clear()) {
+        bool is_complete = false;
+        while (!is_complete) {
             next.as_of = storage_->clock.now();
             storage_->index.read([&](Sql& sql) {
                 is_complete = reader.read(sql, rows);
@@ -108,7 +109,7 @@ private:
                     append_end(rows, next.as_of, generation, read_settings(sql));
                 }
             });
-            write_part(next, rows);
+            write_part(next, std::exchange(rows, {}));
         }
         storage_->index.write([&](Sql& sql) {
             next.write(sql);

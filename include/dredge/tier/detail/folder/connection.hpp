@@ -1,7 +1,7 @@
 #pragma once
 
 #include <dredge/core/path.hpp>
-#include <dredge/tier/detail/reserve.hpp>
+#include <dredge/tier/detail/folder/reserve.hpp>
 #include <dredge/tier/index.hpp>
 
 #include <sys/file.h>
