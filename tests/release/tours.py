@@ -169,6 +169,7 @@ def tier(fields, folder):
     fields.run("tier verify", volume, "--repair")
     fields.add("dredge tier watch", watch_and_stop(volume))
 
+    fields.run("tier offload", volume, "--all")  # Drops the recalled copies, so that files are lost.
     for site in sites:
         for shard in site.glob("*/*-[0-9]*"):
             shard.unlink()
