@@ -33,7 +33,9 @@ def released_command() -> Path:
         source.mkdir(parents=True, exist_ok=True)
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
-        subprocess.run([source / "dev", "build"], check=True)
+        # In the usual cache, its toolchain would replace this build's.
+        environment = os.environ | {"DREDGE_CACHE": str(source / "cache")}
+        subprocess.run([source / "dev", "build"], env=environment, check=True)
     return command
 
 
