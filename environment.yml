@@ -6,6 +6,7 @@ channels:
 dependencies:
   # Toolchain
   - cxx-compiler
+  - sysroot_linux-64=2.28 # The oldest glibc that the wheel runs on.
   - cmake
   - ninja
   - meson

@@ -40,6 +40,12 @@ function(dredge_program target)
                         COMPILE_WARNING_AS_ERROR ${DREDGE_WARNINGS_AS_ERRORS})
 endfunction()
 
+# Lets the Python module link the same objects as the command. Nothing in them is exported, so they are as fast.
+function(dredge_fit_for_module target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+endfunction()
+
 # Sets `variable` to the C++ sources directly in the named folders.
 function(dredge_sources variable)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)

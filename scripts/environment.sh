@@ -74,11 +74,27 @@ use_clang() {
     export DREDGE_CLANG_FLAGS DREDGE_CLANG=$DREDGE_LINT_BIN/clang++-22
 }
 
-# Sets $python, from the user's own Python. The toolchain's is too new for the engines, and is first on PATH
-# under ./dev run. An environment that another Python made is made again.
+# The user's own Python. The toolchain's is first on PATH under ./dev run.
+users_python() { PATH=${PATH//"$cache/env/bin:"/} command -v python3 || die "this needs python3"; }
+
+# Sets $wheel_python, whose headers the module is built with: the same version as $DREDGE_PYTHON or the user's, or
+# 3.12 for the stable ABI. The user's own may have no headers, or ones that only its system's compiler can read.
+use_wheel_tools() {
+    local minor recipe
+    minor=$("${DREDGE_PYTHON:-$(users_python)}" -c 'import sys; print(min(sys.version_info.minor, 12))')
+    ((minor >= 10)) || die "the wheel needs Python 3.10 or later"
+    mkdir -p "$cache"
+    recipe=$cache/wheel-3.$minor.yml
+    sed "s/- python\$/- python=3.$minor/" "$root/scripts/wheel-environment.yml" >"$recipe"
+    conda_environment "$cache/wheel-3.$minor" "$recipe"
+    wheel_python=$cache/wheel-3.$minor/bin/python
+}
+
+# Sets $python, from the user's own Python, since the toolchain's is too new for the engines.
+# An environment that another Python made is made again.
 use_python() {
     local prefix=$cache/python recipe=$root/tests/interop/requirements.txt base
-    base=$(PATH=${PATH//"$cache/env/bin:"/} command -v python3) || die "this needs python3"
+    base=$(users_python)
     python=$prefix/bin/python
     is_installed_from "$prefix" "$recipe" && [[ $("$python" --version) == "$("$base" --version)" ]] && return
     say "Installing $recipe into $prefix"

@@ -75,7 +75,7 @@ COMPONENT_HEADERS = {
     ],
     "delta_rewrite": ["delta/compact*", "delta/read.hpp", "delta/trace.hpp"],
     "hudi_rewrite": ["hudi/compact*", "hudi/trace.hpp"],
-    "lake_rewrite": ["lake/jobs/compact*", "lake/jobs/rewrites.hpp", "lake/trace.hpp"],
+    "lake_rewrite": ["lake/jobs/compact*", "lake/jobs/rewrites.hpp", "lake/trace.hpp", "lake/cluster/worker.hpp"],
     "lake_policy": ["lake/policy_file.hpp"],
     "iceberg": ["iceberg*", "codec/avro*", "testing/avro_*", "testing/iceberg_*"],
     "columnar": ["codec/*", "merge/arrow_*", "merge/columnar.hpp", "merge/files.hpp"],

@@ -17,6 +17,7 @@
 #include <dredge/core/schedule.hpp>
 #include <dredge/core/size.hpp>
 #include <dredge/core/spelling.hpp>
+#include <dredge/core/stop.hpp>
 #include <dredge/core/text.hpp>
 #include <dredge/core/time.hpp>
 #include <dredge/core/version.hpp>

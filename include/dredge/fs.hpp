@@ -5,4 +5,5 @@
 #include <dredge/fs/forwarding.hpp>
 #include <dredge/fs/memory.hpp>
 #include <dredge/fs/posix.hpp>
+#include <dredge/fs/storage_options.hpp>
 #include <dredge/fs/stores.hpp>

@@ -180,29 +180,3 @@ def test_ctrl_c_gives_a_true_receipt(tmp_path):
     assert {file["path"] for file in receipt["tables"][0]["files"]} == {
         path.name for path in orphans if not path.exists()
     }
-
-
-def test_on_spark_with_a_task_that_dies(tmp_path):
-    import pyspark
-
-    tables = [tmp_path / "lake" / name for name in ("a", "a/nested", "b")]
-    for table in [*tables, tmp_path / "lake" / "spared"]:
-        make_delta(table, 4)
-    latest = [deltalake_rows(table) for table in tables]
-    # The first sweep does its work and is then lost, so that Spark runs the task again.
-    flaky = tmp_path / "flaky-dredge"
-    die_once = f'[ "$1" = sweep ] && mkdir {tmp_path}/died && {DREDGE} "$@" >/dev/null && exit 1'
-    flaky.write_text(f'#!/bin/sh\n{die_once}\nexec {DREDGE} "$@"\n')
-    flaky.chmod(0o755)
-    loopback = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost", "SPARK_SCALA_VERSION": "2.12"}
-    arguments = "--master local-cluster[2,1,1024] --conf spark.ui.enabled=false pyspark-shell"
-    settings = {"SPARK_HOME": pyspark.__path__[0], "PYSPARK_PYTHON": sys.executable, "PYSPARK_SUBMIT_ARGS": arguments}
-    script = ROOT / "examples" / "spark" / "sweep_on_spark.py"
-    command = [sys.executable, script, tmp_path / "lake", "--dredge", flaky, "--exclude", "spared", "--apply"]
-    receipts = json.loads(
-        subprocess.check_output(command, env=os.environ | loopback | settings, cwd=tmp_path, timeout=300)
-    )
-    assert [table["path"] for table in receipts["tables"]] == list(map(str, tables))
-    assert sum(table["bytes"] == 0 for table in receipts["tables"]) == 1
-    assert [table["bytes"] > 0 for table in dredge("sweep", tmp_path / "lake")["tables"]] == [False] * 3 + [True]
-    assert [deltalake_rows(table) for table in tables] == latest

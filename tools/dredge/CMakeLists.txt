@@ -15,6 +15,7 @@ add_library(command_stores OBJECT storage.cpp)
 target_link_libraries(command_stores PUBLIC $<TARGET_NAME_IF_EXISTS:dredge::s3> $<TARGET_NAME_IF_EXISTS:dredge::azure>
                       $<TARGET_NAME_IF_EXISTS:dredge::gcs>)
 dredge_program(command_stores core)
+dredge_fit_for_module(command_stores)
 target_compile_options(command_stores PRIVATE $<$<CONFIG:Release>:-O1>)
 
 dredge_sources(sources .)

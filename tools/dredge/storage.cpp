@@ -4,8 +4,10 @@
 
 namespace dredge::cli {
 
+Stores stores_with(const StorageOptions& options) { return linked_stores(options); }
+
 const Stores& stores() {
-    static const Stores linked = linked_stores();
+    static const Stores linked = stores_with({});
     return linked;
 }
 

@@ -1,1 +1,2 @@
+#include <dredge/fs/detail/impl/storage_options.hpp>
 #include <dredge/fs/detail/impl/stores.hpp>

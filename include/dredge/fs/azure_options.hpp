@@ -32,6 +32,10 @@ struct AzureOptions {
     std::size_t block_bytes = std::size_t{16} << 20U;
     /// Sleeps between tries.
     AnyClock clock{};
+    /// A service principal, in place of the default chain.
+    std::string tenant_id{};
+    std::string client_id{};
+    std::string client_secret{};
 };
 
 /// `options`, overlaid with the "adls.*" settings that a catalog vends, in the spellings of Iceberg's Java and Python.

@@ -27,6 +27,8 @@ struct GcsOptions {
     std::size_t piece_bytes = std::size_t{16} << 20U;
     /// Sleeps between tries.
     AnyClock clock{};
+    /// What such a file would hold. It comes before `credentials_file`.
+    std::string credentials{};
 };
 
 /// `options`, overlaid with the "gcs.*" settings that a catalog vends.

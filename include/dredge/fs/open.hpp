@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/fs/posix.hpp>
+#include <dredge/fs/storage_options.hpp>
 #include <dredge/fs/stores.hpp>
 
 #include <string_view>
@@ -30,17 +31,17 @@
 namespace dredge::inline DREDGE_S3_NAMESPACE::inline DREDGE_AZURE_NAMESPACE::inline DREDGE_GCS_NAMESPACE {
 
 /// The local disk, and each of `dredge::s3`, `dredge::azure` and `dredge::gcs` that this unit is built with.
-/// Each takes its maker's standard settings.
-[[nodiscard]] inline Stores linked_stores() {
+/// What the options leave empty takes its maker's standard settings.
+[[nodiscard]] inline Stores linked_stores([[maybe_unused]] const StorageOptions& options = {}) {
     Stores stores;
 #ifdef DREDGE_WITH_S3
-    add_s3(stores);
+    add_s3(stores, options.s3);
 #endif
 #ifdef DREDGE_WITH_AZURE
-    add_azure(stores);
+    add_azure(stores, options.azure);
 #endif
 #ifdef DREDGE_WITH_GCS
-    add_gcs(stores);
+    add_gcs(stores, options.gcs);
 #endif
     return stores;
 }

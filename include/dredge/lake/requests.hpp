@@ -49,7 +49,7 @@ struct JobOutcome {
 
 struct SweepRequest {
     Intent intent{};
-    /// Its `threads`, `jobs` and `trash_run` are the session's to set. Its `progress` is of the planning.
+    /// Its `threads`, `jobs`, `workers` and `trash_run` are the session's to set. Its `progress` is of the planning.
     SweepOptions options{};
     std::function<void(std::size_t, std::size_t)> apply_progress{};
     /// Without this, plans that are applied keep only the count and the size of their files, which halves the memory.

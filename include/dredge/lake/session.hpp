@@ -30,6 +30,7 @@ struct SessionOptions {
     std::vector<AnyJob> jobs{};
     /// Shown the result of each search, in which there may be folders that could not be listed.
     std::function<void(const Lake&)> on_search{};
+    std::optional<Workers> workers{};
 };
 
 /// Goes from the names that people type to jobs, sweeps and saved plans. The command is a thin layer over it.

@@ -34,6 +34,8 @@ struct SweepOptions {
     bool names_held_files = false;
     /// The plans are for a run with the trash, so a job that it could not undo is refused in them already.
     bool is_for_trash = false;
+    /// With them, plans must keep their files.
+    std::optional<Workers> workers{};
 };
 
 }  // namespace dredge::lake

@@ -40,6 +40,9 @@ public:
         return add(AnyFs(fs), path);
     }
 
+    /// The same for rows that come from no file.
+    FileMerge& add(const BatchStream& rows);
+
     /// Throws `refused` if `output` lies in a folder that was added, where the next merge would take it for a part.
     void require_outside_inputs(std::string_view output) const {
         for (const std::string& path : paths_) {
@@ -74,6 +77,7 @@ private:
     [[nodiscard]] RowOptions row_options() const;
 
     FileMergeOptions options_;
+    std::size_t added_ = 0;
     std::vector<std::string> paths_;
     std::vector<BatchStream> inputs_;
     arrow::FieldVector columns_;  ///< Of all the inputs.

@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/random.hpp>
 #include <dredge/core/path.hpp>
+#include <dredge/fs/detail/http_client.hpp>
 #include <dredge/properties/json.hpp>
 
 #include <httplib.h>
@@ -50,9 +51,7 @@ private:
         client.set_basic_auth(options_.user, options_.password);
         client.set_connection_timeout(std::chrono::seconds{10});
         client.set_read_timeout(std::chrono::hours{24});
-        if (!options_.ca_file.empty()) {
-            client.set_ca_cert_path(options_.ca_file);
-        }
+        dredge::detail::trust(client, options_.ca_file);
         const std::string path = (uri_.path == "/" ? "" : uri_.path) + "/dredge/v1/" + route;
         const httplib::Result reply = method == "GET" ? client.Get(path) : client.Post(path);
         if (!reply) {

@@ -98,6 +98,11 @@ struct CompactOptions {
     /// If set, no other file is taken, apart from those that the same run writes.
     std::optional<std::vector<std::string>> only_files{};
 
+    /// Without what only chooses files.
+    [[nodiscard]] CompactOptions for_writing() const {
+        return {.target_size = target_size, .purge = purge, .sort_by = sort_by, .zorder_by = zorder_by};
+    }
+
     /// Once the target size is set.
     [[nodiscard]] PackingRules packing_rules(std::string order) const {
         return {target_size.value_or(0), min_files, purge, std::move(order), max_rewrite};

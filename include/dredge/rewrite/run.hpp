@@ -73,6 +73,25 @@ struct Report {
 
 [[nodiscard]] Report preview(const Packing& packing, std::uint64_t target_bytes);
 
+/// One group, for another machine to write.
+struct Errand {
+    std::string plan{};    ///< The format's plan of that group alone, as text.
+    std::string inputs{};  ///< Their `fingerprint_of` there.
+};
+
+/// What became of an errand.
+struct Written {
+    GroupResult result{};
+    std::optional<Error> error{};
+};
+
+/// Machines that write groups in place of this one.
+struct Elsewhere {
+    std::size_t slots = 1;  ///< How many groups they write at once.
+    /// Takes the errands' plans, and answers each in order. Two calls may run at once.
+    std::function<std::vector<Written>(std::span<const std::string>)> write{};
+};
+
 /// What a format gives to `run_groups`.
 struct Steps {
     /// On any thread.
@@ -81,6 +100,8 @@ struct Steps {
     /// The last call, which may have no results, says that no other group is to come.
     std::function<Landing(std::span<const GroupResult>, bool is_last)> commit;
     std::function<void(const GroupResult&)> discard;
+    /// On any thread. Without it, every group is written here.
+    std::function<Errand(std::size_t group)> errand{};
 };
 
 struct RunOptions {
@@ -95,6 +116,7 @@ struct RunOptions {
     AnyClock clock{};
     /// Told the bytes that are done and their total, one call at a time.
     std::function<void(std::size_t, std::size_t)> progress{};
+    std::optional<Elsewhere> elsewhere{};
 };
 
 /// Writes the groups side by side, and commits them as it goes. A group that cannot be written is held, and the others

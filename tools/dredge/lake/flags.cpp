@@ -1,4 +1,6 @@
 #include <dredge/core/duration.hpp>
+#include <dredge/lake/frontend/catalog_arguments.hpp>
+#include <dredge/lake/frontend/notices.hpp>
 #include <dredge/lake/jobs/runner.hpp>
 #include <dredge/lake/shell.hpp>
 
@@ -30,50 +32,27 @@ StoreProperties properties_in(const std::vector<std::string>& pairs) {
     return properties;
 }
 
-std::optional<iceberg::AnyCatalog> catalog_of(const CatalogFlags& flags) {
-    if (!flags.url) {
-        return std::nullopt;
-    }
+iceberg::CatalogOptions options_of(const CatalogFlags& flags) {
     if (flags.timeout && *flags.timeout <= Duration{}) {
         throw Error(ErrorKind::invalid_argument, "", "--catalog-timeout must be more than 0s");
     }
-    return connect({.connection = {.url = *flags.url,
-                                   .warehouse = flags.warehouse.value_or(""),
-                                   .token = environment_variable("DREDGE_CATALOG_TOKEN"),
-                                   .credential = environment_variable("DREDGE_CATALOG_CREDENTIAL"),
-                                   .oauth_url = flags.oauth_url.value_or(""),
-                                   .oauth_scope = flags.oauth_scope.value_or("catalog"),
-                                   .ca_file = flags.ca_file.value_or(""),
-                                   .timeout = flags.timeout.value_or(iceberg::RestOptions{}.timeout),
-                                   .properties = properties_in(flags.properties)},
-                    .catalog_name = flags.catalog_name.value_or(""),
-                    .signing_name = flags.signing_name.value_or(""),
-                    .signing_region = flags.signing_region.value_or("")});
+    return {.connection = {.url = flags.url.value_or(""),
+                           .warehouse = flags.warehouse.value_or(""),
+                           .token = environment_variable("DREDGE_CATALOG_TOKEN"),
+                           .credential = environment_variable("DREDGE_CATALOG_CREDENTIAL"),
+                           .oauth_url = flags.oauth_url.value_or(""),
+                           .oauth_scope = flags.oauth_scope.value_or("catalog"),
+                           .ca_file = flags.ca_file.value_or(""),
+                           .timeout = flags.timeout.value_or(iceberg::RestOptions{}.timeout),
+                           .properties = properties_in(flags.properties)},
+            .catalog_name = flags.catalog_name.value_or(""),
+            .signing_name = flags.signing_name.value_or(""),
+            .signing_region = flags.signing_region.value_or("")};
 }
 
 void report_search(Console& console, const lake::Lake& found) {
-    for (const Failure& failure : found.unlisted) {
-        const bool is_whole = failure.path.starts_with('/') || !is_local(failure.path);
-        Console::notice(join_path(is_whole ? "" : found.sight->root, failure.path) +
-                        " was not searched: " + failure.error);
-        console.exit_status = 1;
-    }
-    for (const Failure& failure : found.forbidden) {
-        Console::notice("The namespace " + format_quoted(failure.path) +
-                        " may not be listed, so its tables are left out: " + failure.error);
-    }
-    if (found.sight->root.empty() && !found.out_of_reach.empty()) {
-        Console::notice("The catalog also lists " + format_count(found.out_of_reach.size(), "Delta or Hudi table") +
-                        ", such as " + format_quoted(found.out_of_reach.front()) +
-                        ". To include them, name their place as ROOT or with --data-location.");
-    }
-    for (const auto& [flag, patterns] :
-         {std::pair{"--include ", &found.unused_includes}, {"--exclude ", &found.unused_excludes}}) {
-        for (const std::string& pattern : *patterns) {
-            Console::notice(flag + format_quoted(pattern) +
-                            " matches no table. Patterns start at ROOT, or are absolute.");
-        }
-    }
+    std::ranges::for_each(spelt(lake::notices_of(found)), Console::notice);
+    console.exit_status = found.unlisted.empty() ? console.exit_status : 1;
 }
 
 }  // namespace
@@ -98,31 +77,11 @@ void CatalogFlags::add_to(Command& command) {
         .option("--ca-file", ca_file, "Certificates to trust for the catalog, in place of the system's");
 }
 
-std::vector<std::string> CatalogFlags::arguments() const {
-    std::vector<std::string> words;
-    for (const auto& [flag, value] :
-         {std::pair{"--catalog", url ? std::optional(iceberg::without_password(*url)) : url},
-          {"--catalog-name", catalog_name},
-          {"--catalog-timeout", timeout ? std::optional(format_duration(*timeout)) : std::nullopt},
-          {"--signing-name", signing_name},
-          {"--signing-region", signing_region},
-          {"--warehouse", warehouse},
-          {"--oauth-url", oauth_url},
-          {"--oauth-scope", oauth_scope},
-          {"--ca-file", ca_file}}) {
-        if (value) {
-            words.insert(words.end(), {flag, *value});
-        }
-    }
-    for (const std::string& pair : properties) {
-        words.insert(words.end(), {"--catalog-property", pair});
-    }
-    return words;
-}
+std::vector<std::string> CatalogFlags::arguments() const { return lake::catalog_arguments(options_of(*this)); }
 
 lake::Session start_session(Console& console, const CatalogFlags& catalog, std::vector<lake::AnyJob> jobs) {
     return lake::Session({.stores = stores(),
-                          .catalog = catalog_of(catalog),
+                          .catalog = catalog.url ? std::optional(connect(options_of(catalog))) : std::nullopt,
                           .threads = console.threads,
                           .jobs = std::move(jobs),
                           .on_search = [&console](const lake::Lake& found) { report_search(console, found); }});

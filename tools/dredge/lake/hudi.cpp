@@ -18,9 +18,9 @@ struct HudiArguments {
 };
 
 void run_read(Console& console, HudiArguments arguments) {
-    const std::optional<Location> output = open_output(arguments.output);
+    const std::optional<lake::RowOutput> output = open_output(arguments.output);
     if (output) {
-        hudi::require_not_in_table(output->fs, output->path);
+        hudi::require_not_in_table(output->place().fs, output->place().path);
     }
     arguments.open.threads = arguments.read.threads = console.threads;
     arguments.read.keep_order = true;
@@ -28,7 +28,7 @@ void run_read(Console& console, HudiArguments arguments) {
     arguments.read.on_notice = Console::notice;
     const Location location = open(arguments.table);
     const hudi::Table table = hudi::open_table(location.fs, location.path, arguments.open);
-    deliver_rows(console, hudi::read(location.fs, table, arguments.read), output, arguments.output);
+    deliver_rows(console, hudi::read(location.fs, table, arguments.read), output);
 }
 
 void show_timeline(const std::vector<hudi::Instant>& timeline, std::size_t most) {

@@ -46,7 +46,7 @@ void run_merge(Console& console, const MergeArguments& arguments) {
     if (options.key.empty()) {
         throw Error(ErrorKind::invalid_argument, "", "name the key columns with --key");
     }
-    const std::optional<Location> output = open_output(arguments.output);
+    const std::optional<lake::RowOutput> output = open_output(arguments.output);
 
     FileMerge merge(
         {.merge = options,
@@ -58,9 +58,9 @@ void run_merge(Console& console, const MergeArguments& arguments) {
         merge.add(location.fs, location.path);
     }
     if (output) {
-        merge.require_outside_inputs(output->path);
+        merge.require_outside_inputs(output->place().path);
     }
-    deliver_rows(console, merge.rows(), output, arguments.output);
+    deliver_rows(console, merge.rows(), output);
 }
 
 }  // namespace

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <dredge/codec/json_lines.hpp>
-#include <dredge/codec/parquet.hpp>
+#include <dredge/lake/frontend/rows.hpp>
 #include <dredge/lake/json.hpp>
-#include <dredge/table/outputs.hpp>
 
 #include "console.hpp"
 #include "storage.hpp"
@@ -15,16 +13,8 @@
 namespace dredge::cli {
 
 /// Checks the name before any work is done.
-inline std::optional<Location> open_output(const std::optional<std::string>& name) {
-    if (!name) {
-        return std::nullopt;
-    }
-    if (!name->ends_with(".parquet") && !name->ends_with(".jsonl")) {
-        throw Error(ErrorKind::invalid_argument, *name, "the output's name must end in .parquet or .jsonl");
-    }
-    Location output = open(*name);
-    require_outside_tables(output.fs, output.path);
-    return output;
+inline std::optional<lake::RowOutput> open_output(const std::optional<std::string>& name) {
+    return name ? std::optional(lake::RowOutput(stores(), *name)) : std::nullopt;
 }
 
 inline std::string cell_text(const Json& value) {
@@ -57,27 +47,17 @@ inline void show_rows(const Console& console, const BatchStream& batches) {
                   (report.rows > report.first_lines.size() ? "; write them all with -o FILE" : ""));
 }
 
-/// Writes the rows to `output`, or shows the first of them if there is none. `name` is as the user gave it.
-inline void deliver_rows(Console& console, const BatchStream& batches, const std::optional<Location>& output,
-                         const std::optional<std::string>& name) {
+/// Writes the rows to `output`, or shows the first of them if there is none.
+inline void deliver_rows(Console& console, const BatchStream& batches, const std::optional<lake::RowOutput>& output) {
     if (!output) {
         show_rows(console, batches);
         return;
     }
-    const BatchStream stoppable(batches.name(), batches.schema(), [&, stop = Console::stop_on_signal()] {
-        if (stop.stop_requested()) {
-            throw Error(ErrorKind::cancelled, output->path, "stopped; nothing was written");
-        }
-        return batches.next();
-    });
-    const std::uint64_t rows = name->ends_with(".jsonl")
-                                   ? write_json_lines(output->fs, output->path, stoppable, console.threads)
-                                   : write_parquet(output->fs, output->path, stoppable, console.threads);
+    const RowReport report = output->write(batches, console.threads, Console::stop_on_signal());
     if (console.json) {
-        Console::print(
-            lake::as_json(RowReport{.rows = rows, .columns = batches.schema()->field_names(), .output = output->path}));
+        Console::print(lake::as_json(report));
     } else {
-        Console::line("Wrote " + format_count(rows, "row") + " to " + output->path);
+        Console::line("Wrote " + format_count(report.rows, "row") + " to " + report.output);
     }
 }
 

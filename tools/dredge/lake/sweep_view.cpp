@@ -1,3 +1,4 @@
+#include <dredge/lake/frontend/notices.hpp>
 #include <dredge/lake/json.hpp>
 
 #include "lake/sweep_view.hpp"
@@ -31,17 +32,6 @@ std::string short_name(const lake::TableOutcome& table, const std::string& root)
         return table.catalog_name;
     }
     return !root.empty() && table.path.starts_with(root + "/") ? table.path.substr(root.size() + 1) : table.path;
-}
-
-template <class Table>
-void show_table_notices(const Table& table) {
-    std::set<std::string> notices(table.notices.begin(), table.notices.end());
-    for (const auto& job : table.jobs) {
-        notices.insert(findings_of(job).notices.begin(), findings_of(job).notices.end());
-    }
-    for (const std::string& notice : notices) {
-        Console::notice(table.path + ": " + notice);
-    }
 }
 
 void show_cautions(const std::vector<lake::TablePlan>& plans, const std::string& root) {
@@ -188,13 +178,10 @@ std::string format_outcomes(const Json& counts) {
 void show_sweep(Console& console, const lake::SweepOutcome& outcome, const std::string& root,
                 const CatalogFlags& catalog) {
     const bool is_applied = !outcome.run.empty();
-    if (is_applied) {
-        std::ranges::for_each(outcome.receipts, show_table_notices<lake::TableReceipt>);
-    } else {
-        std::ranges::for_each(outcome.plans, show_table_notices<lake::TablePlan>);
+    std::ranges::for_each(lake::notices_of(outcome), Console::notice);
+    if (!is_applied) {
         show_cautions(outcome.plans, root);
     }
-    std::ranges::for_each(outcome.notices, Console::notice);
     if (const lake::Outcome whole = outcome.outcome();
         whole == lake::Outcome::failed || whole == lake::Outcome::refused) {
         console.exit_status = whole == lake::Outcome::refused && console.exit_status != 1 ? 3 : 1;

@@ -204,10 +204,6 @@ void add_delta_rewrites(Command& group) {
 
 std::vector<lake::AnyJob> rewrite_jobs() { return lake::rewrite_jobs(); }
 
-std::vector<lake::AnyJob> saved_plan_jobs() {
-    std::vector<lake::AnyJob> jobs = lake::rewrite_jobs();
-    jobs.insert(jobs.end(), {lake::RestoreDelta{}, lake::TouchDelta{}});
-    return jobs;
-}
+std::vector<lake::AnyJob> saved_plan_jobs() { return lake::all_jobs(); }
 
 }  // namespace dredge::cli

@@ -26,8 +26,8 @@ struct RowFlags {
             .option("--columns", columns, "Only these columns")
             .option("-o,--output", output_name, "Write the rows to this .parquet or .jsonl file")
             .run([this, open = std::move(open)](Console& console) {
-                const std::optional<Location> output = open_output(output_name);
-                deliver_rows(console, open(console), output, output_name);
+                const std::optional<lake::RowOutput> output = open_output(output_name);
+                deliver_rows(console, open(console), output);
             });
     }
 };

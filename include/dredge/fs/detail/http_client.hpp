@@ -2,6 +2,7 @@
 
 #include <dredge/core/clock.hpp>
 #include <dredge/core/error.hpp>
+#include <dredge/fs/detail/certificates.hpp>
 
 #include <httplib.h>
 
@@ -44,6 +45,12 @@ inline ssize_t write_without_expect(httplib::Stream& stream, const httplib::Head
     return stream.write(text + "\r\n");
 }
 
+/// Trusts those in `ca_file`, or else the machine's. OpenSSL goes by its own variables if a folder is named in one.
+inline void trust(httplib::Client& client, const std::string& ca_file) {
+    const bool is_left_to_us = ca_file.empty() && first_variable({"SSL_CERT_DIR"}).empty();
+    client.set_ca_cert_path(is_left_to_us ? system_certificates() : ca_file);
+}
+
 /// A client that checks certificates, against `ca_file` if that is not empty, and takes paths as already encoded.
 ///
 /// Give each request an empty Expect header, which is not sent. Without one, httplib waits for "100 Continue" before a
@@ -60,9 +67,7 @@ inline httplib::Client make_http_client(const std::string& origin, Duration time
     client.set_read_timeout(timeout);
     client.set_write_timeout(timeout);
     client.enable_server_certificate_verification(true);
-    if (!ca_file.empty()) {
-        client.set_ca_cert_path(ca_file);
-    }
+    trust(client, ca_file);
     return client;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/fs/aws_options.hpp>
+#include <dredge/fs/detail/object/clients.hpp>
 #include <dredge/iceberg/any_catalog.hpp>
 #include <dredge/iceberg/catalogs/pointer_catalog.hpp>
 #include <dredge/iceberg/detail/catalogs/address.hpp>
@@ -27,6 +28,12 @@
 
 namespace dredge::iceberg {
 
+namespace detail {
+
+inline AwsOptions aws_options_of(const CatalogOptions& options);
+
+}  // namespace detail
+
 /// The catalog at a URL: "https://..." for REST, "sqlite:///FILE", "postgresql://...", "glue://[ACCOUNT]",
 /// "thrift://HOST:PORT" or a table bucket's ARN. `stores` reach its tables.
 ///
@@ -42,10 +49,7 @@ namespace dredge::iceberg {
     [[maybe_unused]] const auto over = [&](auto pointer) {
         return AnyCatalog(PointerCatalog(std::move(pointer), stores, shared.properties));
     };
-    [[maybe_unused]] const AwsOptions aws{.region = options.signing_region,
-                                          .ca_bundle = shared.ca_file,
-                                          .timeout = shared.timeout,
-                                          .clock = shared.clock};
+    [[maybe_unused]] const AwsOptions aws = detail::aws_options_of(options);
 #ifdef DREDGE_WITH_SQLITE
     if (kind == Kind::sqlite) {
         return over(SqlPointer(sqlite_database(target, {shared.timeout, shared.clock}), options.catalog_name));
@@ -81,6 +85,21 @@ namespace dredge::iceberg {
 #endif
     throw Error(ErrorKind::unsupported, without_password(shared.url),
                 "this program was built without the component for this kind of catalog");
+}
+
+/// The properties may hold keys, under the names that PyIceberg gives them.
+inline AwsOptions detail::aws_options_of(const CatalogOptions& options) {
+    const RestOptions& given = options.connection;
+    AwsOptions aws{.ca_bundle = given.ca_file, .timeout = given.timeout, .clock = given.clock};
+    for (const std::string client : {"client.", "glue."}) {
+        take_property(given.properties, client + "region", aws.region);
+        take_property(given.properties, client + "access-key-id", aws.access_key_id);
+        take_property(given.properties, client + "secret-access-key", aws.secret_access_key);
+        take_property(given.properties, client + "session-token", aws.session_token);
+    }
+    take_property(given.properties, "glue.endpoint", aws.endpoint);
+    aws.region = options.signing_region.empty() ? aws.region : options.signing_region;
+    return aws;
 }
 
 }  // namespace dredge::iceberg

@@ -34,6 +34,9 @@ public:
     /// An object with every option.
     [[nodiscard]] JsonValue options() const { return model_->options(); }
 
+    /// The same keys, each with "bool", "integer", "size", "duration" or "text", or "list of " and one of those.
+    [[nodiscard]] JsonValue option_types() const { return model_->option_types(); }
+
     /// The same job with some of its options replaced. Throws `invalid_argument` for one that it lacks, or a bad value.
     [[nodiscard]] AnyJob with_options(const JsonValue& changes) const {
         if (!changes.is_object()) {
@@ -58,6 +61,7 @@ private:
     struct Interface {
         virtual ~Interface() = default;
         [[nodiscard]] virtual JsonValue options() const = 0;
+        [[nodiscard]] virtual JsonValue option_types() const = 0;
         [[nodiscard]] virtual AnyJob with_options(const JsonValue& changes) const = 0;
         [[nodiscard]] virtual std::variant<Plan, Change> plan(const JobContext& context) const = 0;
         [[nodiscard]] virtual std::variant<Receipt, Change> run(const JobRun& run) const = 0;
@@ -87,6 +91,7 @@ private:
         }
 
         [[nodiscard]] JsonValue options() const override { return detail::options_json(job_.options); }
+        [[nodiscard]] JsonValue option_types() const override { return detail::option_types_json(job_.options); }
         [[nodiscard]] AnyJob with_options(const JsonValue& changes) const override {
             J job = job_;
             detail::for_each_option(

@@ -11,7 +11,8 @@ namespace dredge::lake {
 struct Vacuum {
     static constexpr std::string_view name = "vacuum";
     static constexpr RootKind format = RootKind::delta;
-    static constexpr JobTraits traits{.heeds_surroundings = true, .keeps_log = true, .follows_rewrites = true};
+    static constexpr JobTraits traits{
+        .heeds_surroundings = true, .keeps_log = true, .follows_rewrites = true, .only_deletes = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<Duration>, retention), (bool, force), (bool, log_only),
@@ -40,7 +41,8 @@ struct Checkpoint {
 struct Cleanup {
     static constexpr std::string_view name = "cleanup";
     static constexpr RootKind format = RootKind::delta;
-    static constexpr JobTraits traits{.heeds_surroundings = true, .depends_on = Vacuum::name, .follows_rewrites = true};
+    static constexpr JobTraits traits{
+        .heeds_surroundings = true, .depends_on = Vacuum::name, .follows_rewrites = true, .only_deletes = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<Duration>, retention), (bool, force));

@@ -27,7 +27,7 @@ template <RootKind Format>
 struct Leftovers {
     static constexpr std::string_view name = "leftovers";
     static constexpr RootKind format = Format;
-    static constexpr JobTraits traits{.keeps_log = true};
+    static constexpr JobTraits traits{.keeps_log = true, .only_deletes = true};
 
     LeftoverOptions options{};
 

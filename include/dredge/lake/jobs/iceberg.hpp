@@ -31,7 +31,8 @@ struct Expire {
 struct Orphans {
     static constexpr std::string_view name = "orphans";
     static constexpr RootKind format = RootKind::iceberg;
-    static constexpr JobTraits traits{.heeds_surroundings = true, .when_refused = "Orphans are left alone"};
+    static constexpr JobTraits traits{
+        .heeds_surroundings = true, .when_refused = "Orphans are left alone", .only_deletes = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<Duration>, older_than), (bool, force), (bool, unknown_files),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/apply_options.hpp>
+#include <dredge/lake/cluster/workers.hpp>
 #include <dredge/lake/jobs/open_table.hpp>
 #include <dredge/table/json.hpp>
 #include <dredge/table/surroundings.hpp>
@@ -36,6 +37,7 @@ struct JobRun : JobContext {
     /// If `how.approved` is set, the job may delete only what is in it.
     ApplyOptions how{};
     std::string trash_run{};  ///< Empty unless files go to the trash.
+    const Workers* workers = nullptr;
 
     /// Carries out a plan that was just made: as far as it is approved and no other table needs its files, and
     /// into the trash if the run asks for that. `guard` names files that later commits need, and may be empty.
@@ -102,6 +104,8 @@ struct JobTraits {
     bool follows_rewrites = false;
     /// A budget takes the files for which this is equal together or not at all. By default, a file and its checksum.
     std::string (*unit_of)(std::string_view path) = nullptr;
+    /// It commits nothing, and two runs at once do no harm, so a sweep may give it to a worker.
+    bool only_deletes = false;
 };
 
 /// A job is one type, which a cleaner's two functions or a writer's complete:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/delta/detail/data/group_committer.hpp>
+#include <dredge/delta/detail/data/plan_text.hpp>
 #include <dredge/delta/detail/data/planner.hpp>
 #include <dredge/rewrite/rounds.hpp>
 
@@ -44,7 +45,8 @@ inline rewrite::Round round_of(const std::shared_ptr<RoundState>& state) {
                 if (!result.outputs.empty() && !state->committer.has_seen(result.outputs.front().path)) {
                     rewrite::discard(state->rules.files().fs, state->plan.table, result.outputs);
                 }
-            }};
+            },
+        .errand = [state](std::size_t group) { return errand_for(state->plan, group); }};
     return {plan.packing, plan.options.target_size.value_or(0), plan.version, plan.notices, steps, sorts, sorts};
 }
 

@@ -15,12 +15,6 @@
 
 namespace dredge::delta {
 
-namespace detail {
-
-inline constexpr StoredFormat compaction_format{"dredge-delta-compaction", 1};
-
-}  // namespace detail
-
 DREDGE_INLINE rewrite::Report compact(const Table& table, const CompactOptions& options, const CommitOptions& commit,
                                       const rewrite::RunOptions& run) {
     return detail::compact_in_rounds(table, options, commit, run);
@@ -55,15 +49,7 @@ DREDGE_INLINE rewrite::Report preview(const Table& table, const CompactionPlan& 
     return report;
 }
 
-DREDGE_INLINE std::string format_compaction_plan(const CompactionPlan& plan) {
-    JsonValue document = detail::compaction_format.start();
-    document.update({{"table", plan.table},
-                     {"version", plan.version},
-                     {"stamp", plan.stamp},
-                     {"table_actions", plan.table_actions}});
-    document.update(rewrite::as_json(plan.options, plan.packing));
-    return detail::stored_text(document);
-}
+DREDGE_INLINE std::string format_compaction_plan(const CompactionPlan& plan) { return detail::plan_text(plan); }
 
 DREDGE_INLINE CompactionPlan parse_compaction_plan(std::string_view text, std::string_view path) {
     return detail::compaction_format.parse(text, path, [](const JsonValue& document) {

@@ -3,8 +3,11 @@
 #include <dredge/core/detail/contain.hpp>
 #include <dredge/fs/detail/azure/batch_check.hpp>
 #include <dredge/fs/detail/azure/settings.hpp>
+#include <dredge/fs/detail/certificates.hpp>
 #include <dredge/fs/detail/object/path.hpp>
 
+#include <azure/core/http/curl_transport.hpp>
+#include <azure/identity/client_secret_credential.hpp>
 #include <azure/identity/default_azure_credential.hpp>
 #include <azure/storage/blobs.hpp>
 #include <azure/storage/files/datalake.hpp>
@@ -52,6 +55,15 @@ inline bool is_folder_blob(const Azure::Storage::Metadata& metadata) {
 }
 
 enum class Namespace { flat, hierarchical, unknown };
+
+template <class Options>
+Options with_system_certificates() {
+    Azure::Core::Http::CurlTransportOptions transport;
+    transport.CAInfo = system_certificates();
+    Options options;
+    options.Transport.Transport = std::make_shared<Azure::Core::Http::CurlTransport>(transport);
+    return options;
+}
 
 /// One container, and the way in which its requests are sent. Any thread may use it.
 class AzureContainer {
@@ -177,7 +189,7 @@ private:
     template <class Client, class Options>
     static Client client_for(const AzureAccess& access, const std::string& url,
                              const std::function<Identity()>& identity) {
-        Options options;
+        auto options = with_system_certificates<Options>();
         options.Retry.MaxRetries = 0;  // `send` retries, and heeds a stop.
         options.PerRetryPolicies.push_back(std::make_unique<AzureBatchCheck>());
         if (!access.sas_token.empty()) {
@@ -239,12 +251,19 @@ public:
     }
 
 private:
+    static AzureContainer::Identity sign_in(const AzureOptions& given) {
+        const auto options = with_system_certificates<Azure::Core::Credentials::TokenCredentialOptions>();
+        if (given.client_secret.empty()) {
+            return std::make_shared<Azure::Identity::DefaultAzureCredential>(options);
+        }
+        return std::make_shared<Azure::Identity::ClientSecretCredential>(given.tenant_id, given.client_id,
+                                                                         given.client_secret, options);
+    }
+
     std::shared_ptr<const AzureContainer> connect(const std::string& authority, std::string_view path) {
         const auto at = authority.find('@');
         const AzureAccess access = settings_.access_to(authority.substr(at + 1), path);
-        const auto identity = [&] {
-            return identities_.get("", [] { return std::make_shared<Azure::Identity::DefaultAzureCredential>(); });
-        };
+        const auto identity = [&] { return identities_.get("", [&] { return sign_in(settings_.given()); }); };
         try {
             return std::make_shared<AzureContainer>(access, authority.substr(0, at), retries_, identity);
         } catch (const std::exception& failure) {

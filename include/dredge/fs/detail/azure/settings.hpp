@@ -35,6 +35,8 @@ public:
         given_.account = given_.account.empty() ? account_in(given_.endpoint) : given_.account;
     }
 
+    [[nodiscard]] const AzureOptions& given() const { return given_; }
+
     /// `authority` as "container@account.dfs.domain". `path` is for messages.
     [[nodiscard]] std::string with_account(std::string_view authority, std::string_view path) const {
         if (authority.find('@') != std::string_view::npos) {
@@ -106,7 +108,8 @@ private:
         }
         given_.account = given_.account.empty() ? more.account : given_.account;
         given_.endpoint = given_.endpoint.empty() ? more.endpoint : given_.endpoint;
-        if (given_.account_key.empty() && given_.sas_token.empty() && given_.bearer_token.empty()) {
+        if (given_.account_key.empty() && given_.sas_token.empty() && given_.bearer_token.empty() &&
+            given_.client_secret.empty()) {
             given_.account_key = more.account_key;
             given_.sas_token = more.sas_token;
         }

@@ -187,7 +187,9 @@ public:
     GcsCredentials(const GcsOptions& options, bool is_emulator)
         : file_(options.credentials_file.empty() ? first_variable({"GOOGLE_APPLICATION_CREDENTIALS"})
                                                  : options.credentials_file),
-          is_fixed_(options.is_anonymous || !options.access_token.empty() || (is_emulator && file_.empty())),
+          text_(options.credentials),
+          is_fixed_(options.is_anonymous || !options.access_token.empty() ||
+                    (is_emulator && file_.empty() && text_.empty())),
           project_(options.user_project),
           token_{.text = options.access_token, .expires = is_fixed_ ? Time::max() : Time{}} {}
 
@@ -224,13 +226,13 @@ private:
 
     void sign_in(HttpPool& http) {
         const std::string path = file_.empty() ? gcloud_file() : file_;
-        if (path.empty()) {
+        if (path.empty() && text_.empty()) {
             token_ = TokenExchange(http, "this machine's account, as GOOGLE_APPLICATION_CREDENTIALS is not set")
                          .for_machine();
             return;
         }
-        const TokenExchange exchange(http, in_quotes(path));
-        const auto file = nlohmann::json::parse(exchange.read(path), nullptr, false);
+        const TokenExchange exchange(http, text_.empty() ? in_quotes(path) : "the given credentials");
+        const auto file = nlohmann::json::parse(text_.empty() ? exchange.read(path) : text_, nullptr, false);
         if (!file.is_object()) {
             exchange.fail("it is not a JSON file of credentials");
         }
@@ -239,6 +241,7 @@ private:
     }
 
     std::string file_;
+    std::string text_;
     bool is_fixed_;
     std::mutex mutex_;
     std::string project_;

@@ -136,15 +136,21 @@ private:
     Aws::Auth::AWSCredentials credentials_;
 };
 
+inline bool has_sign_on(const std::string& profile) {
+    const Aws::Config::Profile settings = Aws::Config::GetCachedConfigProfile(profile);
+    return settings.IsSsoSessionSet() || !settings.GetSsoStartUrl().empty();
+}
+
 /// The keys, the process or the single sign-on of one profile.
 struct ProfileCredentials : Aws::Auth::AWSCredentialsProviderChain {
-    explicit ProfileCredentials(const std::string& profile) {
+    ProfileCredentials(const std::string& profile, const Aws::Client::ClientConfiguration& config) {
         // The SDK's provider of a named profile reads only one of the two files.
         AddProvider(std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
             profile_value(profile, "aws_access_key_id"), profile_value(profile, "aws_secret_access_key"),
             profile_value(profile, "aws_session_token")));
         AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(profile));
-        AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(profile));
+        AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(
+            profile, std::make_shared<Aws::Client::ClientConfiguration>(config)));
     }
 };
 
@@ -169,7 +175,7 @@ inline AwsCredentials role_of_profile(const std::string& profile, const Aws::Cli
     }
     if (const std::string source = value("source_profile"); !source.empty()) {
         role.source = source == profile ? nullptr : role_of_profile(source, config, depth + 1);
-        role.source = role.source ? role.source : std::make_shared<ProfileCredentials>(source);
+        role.source = role.source ? role.source : std::make_shared<ProfileCredentials>(source, config);
     } else if (role.token_file.empty()) {
         role.source = std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>(config.credentialProviderConfig);
     }
@@ -194,6 +200,10 @@ inline AwsCredentials aws_credentials(const S3Options& options, const Aws::Clien
                 .token_file = first_variable({"AWS_WEB_IDENTITY_TOKEN_FILE"})};
     if (!web.arn.empty() && !web.token_file.empty()) {
         return std::make_shared<RoleCredentials>(std::move(web), config);
+    }
+    // The default chain would sign on without the certificates that are set.
+    if (const std::string profile = Aws::Auth::GetConfigProfileName(); has_sign_on(profile)) {
+        return std::make_shared<ProfileCredentials>(profile, config);
     }
     return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>(config.credentialProviderConfig);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/fs/detail/certificates.hpp>
 #include <dredge/fs/detail/object/requests.hpp>
 #include <dredge/fs/detail/s3/errors.hpp>
 #include <dredge/fs/s3_options.hpp>
@@ -12,6 +13,7 @@
 #include <aws/s3/S3ClientConfiguration.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -25,7 +27,10 @@ namespace dredge::detail {
 inline void start_aws_sdk() {
     [[maybe_unused]] static const bool started = [] {
         Aws::SDKOptions sdk;
-        sdk.httpOptions.installSigPipeHandler = true;
+        // A host that has dealt with the signal, as Python has, keeps its way.
+        struct sigaction current{};
+        ::sigaction(SIGPIPE, nullptr, &current);
+        sdk.httpOptions.installSigPipeHandler = current.sa_handler == SIG_DFL;
         sdk.httpOptions.compliantRfc3986Encoding = true;
         sdk.httpOptions.preservePathSeparators = true;
         Aws::InitAPI(sdk);
@@ -117,6 +122,7 @@ inline Aws::S3::S3ClientConfiguration s3_configuration(const S3Options& options,
     if (std::error_code ignored; !config.caFile.empty() && !std::filesystem::is_regular_file(config.caFile, ignored)) {
         throw Error(ErrorKind::not_found, config.caFile, "AWS_CA_BUNDLE names this file, and there is none");
     }
+    config.caFile = config.caFile.empty() ? system_certificates() : config.caFile;
     config.retryStrategy = std::make_shared<AwsRetryStrategy>(s3_retries(options));
     config.allowSystemProxy = true;
     config.connectTimeoutMs = 10'000;

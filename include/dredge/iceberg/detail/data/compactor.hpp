@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/iceberg/detail/data/group_committer.hpp>
+#include <dredge/iceberg/detail/data/plan_text.hpp>
 #include <dredge/iceberg/detail/data/planner.hpp>
 #include <dredge/rewrite/rounds.hpp>
 #include <dredge/table/commit_options.hpp>
@@ -101,7 +102,8 @@ private:
                     if (!is_in_doubt_) {
                         rewrite::discard(table_.fs(), table_.state().root(), result.outputs);
                     }
-                }};
+                },
+            .errand = [state](std::size_t group) { return errand_for(state->plan, group, state->rules.metadata()); }};
         const CompactionPlan& plan = state->plan;
         const rewrite::Order& order = state->rules.order();
         return {.packing = plan.packing,

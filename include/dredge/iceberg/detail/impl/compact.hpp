@@ -9,12 +9,6 @@
 #include <utility>
 
 namespace dredge::iceberg {
-namespace detail {
-
-inline constexpr StoredFormat compaction_format{"dredge-iceberg-compaction", 1};
-
-}  // namespace detail
-
 DREDGE_INLINE CompactionReport compact(const TableHandle& table, const CompactOptions& options,
                                        const CommitOptions& commit, const rewrite::RunOptions& run,
                                        const ReadOptions& read) {
@@ -56,23 +50,7 @@ DREDGE_INLINE CompactionReport preview(const CompactionPlan& plan) {
     return report;
 }
 
-DREDGE_INLINE std::string format_compaction_plan(const CompactionPlan& plan) {
-    JsonValue document = detail::compaction_format.start();
-    document.update({{"table", plan.table},
-                     {"snapshot_id", plan.snapshot_id ? JsonValue(std::to_string(*plan.snapshot_id)) : JsonValue()},
-                     {"sequence_number", plan.sequence_number},
-                     {"definition", plan.definition},
-                     {"data_folder", plan.data_folder},
-                     {"recorded_data_folder", plan.recorded_data_folder},
-                     {"deletes_removed", plan.deletes_removed},
-                     {"deletes", JsonValue::array()}});
-    document.update(rewrite::as_json(plan.options, plan.packing));
-    const Metadata metadata = parse_metadata(plan.definition, plan.table);
-    for (const ContentFile& file : plan.deletes) {
-        document["deletes"].push_back(detail::record_of(file, metadata));
-    }
-    return detail::stored_text(document);
-}
+DREDGE_INLINE std::string format_compaction_plan(const CompactionPlan& plan) { return detail::plan_text(plan); }
 
 DREDGE_INLINE CompactionPlan parse_compaction_plan(std::string_view text, std::string_view path) {
     return detail::compaction_format.parse(text, path, [&](const JsonValue& document) {

@@ -2,6 +2,7 @@
 
 #include <dredge/core/detail/linkage.hpp>
 #include <dredge/core/duration.hpp>
+#include <dredge/fs/detail/certificates.hpp>
 #include <dredge/iceberg/catalogs/options.hpp>
 #include <dredge/iceberg/catalogs/postgres.hpp>
 #include <dredge/iceberg/detail/catalogs/connection_pool.hpp>
@@ -37,14 +38,25 @@ inline void require_postgres_url(const std::string& url) {
     }
 }
 
+/// libpq leaves "sslrootcert=system" to OpenSSL, which looks only where it was built.
+inline bool wants_system_certificates(const std::string& url) {
+    const std::string setting = lower_case(url).find("sslrootcert=") == std::string::npos
+                                    ? "sslrootcert=" + first_variable({"PGSSLROOTCERT"})
+                                    : url;
+    return (setting + "&").find("sslrootcert=system&") != std::string::npos;
+}
+
 class PostgresConnection {
 public:
     PostgresConnection(const std::string& url, Duration timeout) : name_(without_password(url)), timeout_(timeout) {
         const std::string seconds = std::to_string(std::clamp<Duration::rep>(timeout.count() / 1000, 2, 10));
-        // The URL overrides what comes before it.
-        const std::array<const char*, 5> keys{"connect_timeout", "fallback_application_name", "dbname",
-                                              "client_encoding"};
-        const std::array<const char*, 5> values{seconds.c_str(), "dredge", url.c_str(), "UTF8"};
+        const std::string certificates = wants_system_certificates(url) ? system_certificates() : "";
+        // The URL overrides what comes before it. An empty value is passed over.
+        const std::array<const char*, 7> keys{
+            "connect_timeout", "fallback_application_name", "dbname", "client_encoding", "sslrootcert", "sslmode"};
+        const std::array<const char*, 7> values{seconds.c_str(),      "dredge",
+                                                url.c_str(),          "UTF8",
+                                                certificates.c_str(), certificates.empty() ? "" : "verify-full"};
         connection_.reset(::PQconnectdbParams(keys.data(), values.data(), 1));
         if (::PQstatus(connection_.get()) != CONNECTION_OK) {
             const std::string message = "cannot connect: " + last_error();

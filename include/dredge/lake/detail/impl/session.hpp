@@ -225,7 +225,8 @@ DREDGE_INLINE JobOutcome Session::run(const AnyJob& job, const std::string& name
     ApplyOptions how = request.on_start ? request.on_start() : ApplyOptions{};
     how.approved = plan ? &plan->plan : nullptr;
     JobOutcome outcome{.trash_run = intent.trash && job.is_cleaner() ? new_run_id(clock.now()) : ""};
-    outcome.receipt = run_job(plan ? job_of(*plan) : job, {context_on(opened), clock, how, outcome.trash_run});
+    const Workers* workers = options_.workers ? &*options_.workers : nullptr;
+    outcome.receipt = run_job(plan ? job_of(*plan) : job, {context_on(opened), clock, how, outcome.trash_run, workers});
     if (neighbourhood) {
         neighbourhood->look_again(detail::storage_of_run(opened.fs(), subject.path, outcome.trash_run, clock.now()),
                                   outcome.receipt->receipt);

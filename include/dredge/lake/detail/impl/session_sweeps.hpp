@@ -167,7 +167,8 @@ DREDGE_INLINE SweepOutcome Session::carry_out(std::span<const Table> tables, std
         applying.threads = options_.threads;
         applying.trash_run = outcome.trashed ? outcome.run : "";
         applying.progress = request.apply_progress;
-        if (!request.keeps_planned_files) {
+        applying.workers = options_.workers;
+        if (!request.keeps_planned_files && !applying.workers) {
             detail::condense(outcome.plans, outcome.trashed);
         }
         outcome.receipts = apply_sweep(options_.clock, tables, outcome.plans, applying);

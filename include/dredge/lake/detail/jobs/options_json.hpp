@@ -30,6 +30,16 @@ struct OptionCodec {
     static_assert(std::integral<Value> || std::same_as<Value, std::string>,
                   "an option is a bool, an integer, a string or a Duration, or an optional or a vector of one");
 
+    static std::string type() {
+        if constexpr (std::same_as<Value, bool>) {
+            return "bool";
+        } else if constexpr (std::integral<Value>) {
+            return std::same_as<Value, std::uint64_t> ? "size" : "integer";
+        } else {
+            return "text";
+        }
+    }
+
     static JsonValue write(const Value& value) { return value; }
 
     static Value read(const JsonValue& json) {
@@ -55,12 +65,15 @@ struct OptionCodec {
 
 template <>
 struct OptionCodec<Duration> {
+    static std::string type() { return "duration"; }
     static JsonValue write(Duration value) { return format_duration(value); }
     static Duration read(const JsonValue& json) { return parse_duration(OptionCodec<std::string>::read(json)); }
 };
 
 template <class Value>
 struct OptionCodec<std::optional<Value>> {
+    static std::string type() { return OptionCodec<Value>::type(); }
+
     static JsonValue write(const std::optional<Value>& value) {
         return value ? OptionCodec<Value>::write(*value) : JsonValue();
     }
@@ -72,6 +85,8 @@ struct OptionCodec<std::optional<Value>> {
 /// A list of 64-bit numbers is one of ids. Those are text, because many JSON tools would round them.
 template <class Item>
 struct OptionCodec<std::vector<Item>> {
+    static std::string type() { return "list of " + OptionCodec<Item>::type(); }
+
     static JsonValue write(const std::vector<Item>& items) {
         JsonValue list = JsonValue::array();
         for (const Item& item : items) {
@@ -129,6 +144,15 @@ template <class Options>
 JsonValue options_json(const Options& options) {
     JsonValue json = JsonValue::object();
     for_each_option(options, [&](const std::string& name, const auto& value) { json[name] = option_json(value); });
+    return json;
+}
+
+template <class Options>
+JsonValue option_types_json(const Options& options) {
+    JsonValue json = JsonValue::object();
+    for_each_option(options, [&]<class Value>(const std::string& name, const Value& /*value*/) {
+        json[name] = OptionCodec<Value>::type();
+    });
     return json;
 }
 

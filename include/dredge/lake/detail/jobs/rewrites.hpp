@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/size.hpp>
+#include <dredge/lake/detail/cluster/writing.hpp>
 #include <dredge/lake/detail/common.hpp>
 #include <dredge/lake/jobs/job.hpp>
 #include <dredge/rewrite/json.hpp>
@@ -45,6 +46,9 @@ rewrite::RunOptions run_options(const Options& options, const JobRun& run) {
     how.write.spill_folder = options.spill_folder.value_or("");
     how.write.threads = run.threads;
     how.write.stop = run.how.stop;
+    if (run.workers != nullptr) {
+        how.elsewhere = writing_by(*run.workers, run.table, how.write);
+    }
     return how;
 }
 

@@ -14,18 +14,26 @@
 
 namespace dredge::lake::detail {
 
-/// `for_each_by_weight`, with a report of progress.
+/// `for_each_by_weight`, with a report of progress. With `worker_slots`, a table mostly waits for those.
 template <class Work>
-void for_each_table(std::span<const Table> tables, const SweepOptions& options, Work work) {
+void for_each_table(std::span<const Table> tables, const SweepOptions& options, Work work,
+                    std::size_t worker_slots = 0) {
+    constexpr std::size_t most_waiting_tables = 32;  // Each holds its metadata in memory.
     std::mutex mutex;
     std::size_t done = 0;
-    for_each_by_weight(tables, options.threads, [&](std::size_t i) {
+    const auto work_and_report = [&](std::size_t i) {
         work(i);
         const std::scoped_lock lock(mutex);
         if (options.progress) {
             options.progress(++done, tables.size());
         }
-    });
+    };
+    if (worker_slots == 0) {
+        for_each_by_weight(tables, options.threads, work_and_report);
+        return;
+    }
+    Executor::current(options.threads)
+        .for_each(dredge::Work::waiting, tables.size(), work_and_report, std::min(worker_slots, most_waiting_tables));
 }
 
 /// Plans each table as if it were alone, which shows its needs on the way. Only a table whose plan

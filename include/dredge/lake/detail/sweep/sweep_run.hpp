@@ -32,7 +32,8 @@ public:
         const std::vector<std::size_t> order = order_of_tables();
         std::vector<Table> ordered;
         std::ranges::transform(order, std::back_inserter(ordered), [&](std::size_t i) { return tables_[i]; });
-        for_each_table(ordered, *options_, [&](std::size_t turn) { run_jobs(order[turn]); });
+        const auto run_turn = [&](std::size_t turn) { run_jobs(order[turn]); };
+        for_each_table(ordered, *options_, run_turn, options_->workers ? options_->workers->slots : 0);
         if (claims_ && (!is_stopped() || std::ranges::any_of(receipts_, has_touched_files))) {
             const StopScope finishing = StopScope::finishing();
             report_unknown_needs();

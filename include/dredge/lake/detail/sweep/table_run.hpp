@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/lake/detail/cluster/cleaning.hpp>
 #include <dredge/lake/detail/sweep/allowance.hpp>
 #include <dredge/lake/detail/sweep/busy_mark.hpp>
 #include <dredge/lake/detail/sweep/plan_table.hpp>
@@ -107,7 +108,13 @@ private:
             mark.emplace(table.fs(), table.path(), context.now);
         }
         how.approved = &approved;
-        JobReceipt done = run_job(definition, {context, means_.clock, std::move(how), means_.options.trash_run});
+        const Workers* workers = means_.options.workers ? &*means_.options.workers : nullptr;
+        JobRun run{context, means_.clock, std::move(how), means_.options.trash_run, workers};
+        if (workers != nullptr && definition.traits().only_deletes) {
+            const JobPlan task{.job = job.job, .settings = job.settings, .plan = approved, .definition = definition};
+            return {.job = job.job, .receipt = RemoteCleaning(task, run).run(), .definition = definition};
+        }
+        JobReceipt done = run_job(definition, std::move(run));
         done.changed_metadata = approved.changes_metadata;
         return done;
     }

@@ -26,6 +26,18 @@ DREDGE_INLINE FileMerge& FileMerge::add(const AnyFs& fs, std::string_view path) 
     inputs_.insert(inputs_.end(), parts.streams.begin(), parts.streams.end());
     paths_.emplace_back(detail::without_final_slashes(path));
     progress_->total += parts.bytes;
+    ++added_;
+    return *this;
+}
+
+DREDGE_INLINE FileMerge& FileMerge::add(const BatchStream& rows) {
+    const auto next = [rows, stop = options_.stop] {
+        return stop.stop_requested() ? throw Error(ErrorKind::cancelled, "", "stopped; nothing was written")
+                                     : rows.next();
+    };
+    inputs_.emplace_back(rows.name(), rows.schema(), next);
+    columns_ = detail::common_fields({&rows, 1}, columns_);
+    ++added_;
     return *this;
 }
 
@@ -37,8 +49,7 @@ DREDGE_INLINE BatchStream FileMerge::rows() const {
 DREDGE_INLINE MergeOptions FileMerge::merge_options() const {
     MergeOptions options = options_.merge;
     const auto is_excused = [&](const std::string& marker) {
-        return inputs_.size() == 1 && paths_.size() > 1 &&
-               !detail::columnar::find_column(*inputs_.front().schema(), marker);
+        return inputs_.size() == 1 && added_ > 1 && !detail::columnar::find_column(*inputs_.front().schema(), marker);
     };
     std::erase_if(options.deleted_when, [&](const DeletedWhen& marker) { return is_excused(marker.column); });
     if (options.deleted_column && is_excused(*options.deleted_column)) {

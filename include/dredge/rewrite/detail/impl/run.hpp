@@ -41,16 +41,8 @@ public:
     }
 
     Report run() && {
-        // Each group holds a row group's worth of inputs, so their number is what bounds the memory.
-        constexpr std::uint64_t group_memory_bytes = std::uint64_t{64} << 20U;
         const StopScope heeding(write_.stop);
-        const std::size_t at_once =
-            options_->sorts ? 1
-                            : std::clamp<std::uint64_t>(write_.memory_bytes / group_memory_bytes, 1, most_at_once());
-        write_.side_by_side = std::clamp<std::size_t>(groups_.size(), 1, at_once);
-        const Executor executor = Executor::current(write_.threads);
-        const std::vector<std::size_t> order = smallest_first();
-        executor.for_each(Work::waiting, order.size(), [&](std::size_t i) { write(order[i]); }, at_once);
+        options_->elsewhere && steps_->errand ? write_elsewhere(*options_->elsewhere) : write_here();
         const std::scoped_lock lock(mutex_);
         commit_waiting(true);
         advance(total_bytes_);
@@ -58,6 +50,68 @@ public:
     }
 
 private:
+    void write_here() {
+        // Each group holds a row group's worth of inputs, so their number is what bounds the memory.
+        constexpr std::uint64_t group_memory_bytes = std::uint64_t{64} << 20U;
+        const std::size_t at_once =
+            options_->sorts ? 1
+                            : std::clamp<std::uint64_t>(write_.memory_bytes / group_memory_bytes, 1, most_at_once());
+        write_.side_by_side = std::clamp<std::size_t>(groups_.size(), 1, at_once);
+        const std::vector<std::size_t> order = smallest_first();
+        Executor::current(write_.threads)
+            .for_each(Work::waiting, order.size(), [&](std::size_t i) { write(order[i]); }, at_once);
+    }
+
+    /// Groups go out in waves, two at a time, so that the machines are busy while one ends and is committed.
+    void write_elsewhere(const Elsewhere& elsewhere) {
+        const std::size_t most_groups = 4 * std::max<std::size_t>(elsewhere.slots, 1);
+        std::vector<std::vector<std::size_t>> waves;
+        std::size_t inputs = 0;
+        for (const std::size_t group : smallest_first()) {
+            if (waves.empty() || waves.back().size() == most_groups || inputs >= options_->commit_inputs) {
+                waves.emplace_back();
+                inputs = 0;
+            }
+            waves.back().push_back(group);
+            inputs += groups_[group].inputs.size();
+        }
+        Executor::current(write_.threads)
+            .for_each(Work::waiting, waves.size(), [&](std::size_t i) { send(waves[i], elsewhere); }, 2);
+    }
+
+    void send(std::span<const std::size_t> wave, const Elsewhere& elsewhere) {
+        std::vector<std::string> fingerprints;
+        std::vector<Written> answers;
+        std::optional<Error> error;
+        contain(error, "", [&] {
+            require_going_on();
+            std::vector<std::string> plans;
+            for (const std::size_t group : wave) {
+                Errand errand = steps_->errand(group);
+                plans.push_back(std::move(errand.plan));
+                fingerprints.push_back(std::move(errand.inputs));
+            }
+            answers = elsewhere.write(plans);
+        });
+        answers.resize(wave.size(), {.error = error && is_stopped() ? Error(ErrorKind::cancelled, "", "") : error});
+        for (std::size_t i = 0; i < wave.size(); ++i) {
+            Written& answer = answers[i];
+            if (!answer.error && answer.result.inputs != fingerprints[i]) {
+                answer.error = Error(ErrorKind::io, "", "a worker's reply is not of the group that it was given");
+            }
+            answer.result.group = wave[i];
+            answer.result.inputs = fingerprint_of(groups_[wave[i]]);
+            settle(wave[i], std::move(answer));
+            advance(groups_[wave[i]].bytes());
+        }
+    }
+
+    void require_going_on() const {
+        if (is_over_ || is_stopped()) {
+            throw Error(ErrorKind::cancelled, "", "");
+        }
+    }
+
     /// A small group mostly waits for requests. That costs nothing beside a large one, and much at the end.
     [[nodiscard]] std::vector<std::size_t> smallest_first() const {
         std::multimap<std::uint64_t, std::size_t> by_size;
@@ -79,18 +133,23 @@ private:
     }
 
     void write(std::size_t group) {
-        std::optional<Error> error;
-        GroupResult result;
-        if (is_over_ || is_stopped()) {
-            error = Error(ErrorKind::cancelled, "", "");
-        } else {
-            contain(error, "", [&] { result = steps_->write(group, write_); });
-        }
+        Written written;
+        contain(written.error, "", [&] {
+            require_going_on();
+            written.result = steps_->write(group, write_);
+        });
+        settle(group, std::move(written));
+    }
+
+    void settle(std::size_t group, Written written) {
         const std::scoped_lock lock(mutex_);
         ++settled_;
-        if (error) {
+        if (const std::optional<Error>& error = written.error) {
             hold_group(group, *error);
-            if (error->kind() != ErrorKind::cancelled) {
+            // A wave that fails does so for each of its groups.
+            const bool is_repeat =
+                !report_.errors.empty() && std::string_view(report_.errors.back().what()) == error->what();
+            if (error->kind() != ErrorKind::cancelled && !is_repeat) {
                 report_.errors.push_back(*error);
             }
             return;
@@ -98,7 +157,7 @@ private:
         const Time now = options_->clock.now();
         oldest_ = waiting_.empty() ? now : oldest_;
         waiting_inputs_ += groups_[group].inputs.size();
-        waiting_.push_back(std::move(result));
+        waiting_.push_back(std::move(written.result));
         if (now - oldest_ >= options_->commit_after || waiting_inputs_ >= options_->commit_inputs) {
             commit_waiting(settled_ == groups_.size());
         }
@@ -122,11 +181,10 @@ private:
         std::ranges::sort(results, {}, &GroupResult::group);
         std::optional<Error> error;
         Landing landing;
-        if (is_over_ || is_stopped()) {
-            error = Error(ErrorKind::cancelled, "", "");
-        } else {
-            contain(error, "", [&] { landing = commit(results, is_last); });
-        }
+        contain(error, "", [&] {
+            require_going_on();
+            landing = commit(results, is_last);
+        });
         error ? give_up(results, *error) : record(results, std::move(landing));
     }
 

@@ -1,0 +1,3 @@
+from _dredge_command import main
+
+main()
