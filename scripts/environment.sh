@@ -77,17 +77,17 @@ use_clang() {
 # The user's own Python. The toolchain's is first on PATH under ./dev run.
 users_python() { PATH=${PATH//"$cache/env/bin:"/} command -v python3 || die "this needs python3"; }
 
-# Sets $wheel_python, whose headers the module is built with: the same version as $DREDGE_PYTHON or the user's, or
-# 3.12 for the stable ABI. The user's own may have no headers, or ones that only its system's compiler can read.
+# Sets DREDGE_WHEEL_PYTHON, whose headers the module is built with. Its minor version is $1, or else that of
+# $DREDGE_PYTHON or the user's, but 12 for the stable ABI. The user's own may have no headers that the toolchain can read.
 use_wheel_tools() {
-    local minor recipe
-    minor=$("${DREDGE_PYTHON:-$(users_python)}" -c 'import sys; print(min(sys.version_info.minor, 12))')
+    local minor=${1:-} recipe
+    [[ -n $minor ]] || minor=$("${DREDGE_PYTHON:-$(users_python)}" -c 'import sys; print(min(sys.version_info.minor, 12))')
     ((minor >= 10)) || die "the wheel needs Python 3.10 or later"
     mkdir -p "$cache"
     recipe=$cache/wheel-3.$minor.yml
     sed "s/- python\$/- python=3.$minor/" "$root/scripts/wheel-environment.yml" >"$recipe"
     conda_environment "$cache/wheel-3.$minor" "$recipe"
-    wheel_python=$cache/wheel-3.$minor/bin/python
+    export DREDGE_WHEEL_PYTHON=$cache/wheel-3.$minor/bin/python
 }
 
 # Sets $python, from the user's own Python, since the toolchain's is too new for the engines.

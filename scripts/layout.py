@@ -72,9 +72,9 @@ def includes_have_no_cycle() -> Iterator[str]:
 
 
 def internals_stay_inside() -> Iterator[str]:
-    for name, text in texts("tools/dredge/*pp").items():
-        if re.search(r"\bdetail(::|/)", text):
-            yield f"{name}: the command may use no detail"
+    for name, text in texts("tools/dredge/*pp", "tools/python/*pp").items():
+        if re.search(r"(?<!nanobind::)\bdetail(::|/)", text):
+            yield f"{name}: the command and the module may use no detail"
     for header, text in texts("include/dredge/lake*.hpp").items():
         for system in sorted(SYSTEMS):
             if re.search(rf"\b{system}(::|/)detail|\.memo\(\)|as_delta\(\)\.state\(\)", text):

@@ -1,6 +1,7 @@
 """Runs the linters or the formatters. Start it through ./dev, which installs them."""
 
 import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,10 +19,16 @@ def layout_is_kept() -> bool:
     return not breaches
 
 
+def python_flags() -> list[str]:
+    script = "import nanobind, sysconfig; print(nanobind.include_dir()); print(sysconfig.get_path('include'))"
+    folders = subprocess.check_output([os.environ["DREDGE_WHEEL_PYTHON"], "-c", script], text=True)
+    return [f"-isystem{folder}" for folder in folders.splitlines()]
+
+
 def clang_tidy(patterns: list[str]) -> bool:
     units = write_units(Path("build/lint"), patterns)
     tidy: list[str | Path] = [TOOLS / "clang-tidy", "--quiet", "--config-file=.clang-tidy"]
-    flags = [*FLAGS, *os.environ["DREDGE_CLANG_FLAGS"].split()]
+    flags = [*FLAGS, *os.environ["DREDGE_CLANG_FLAGS"].split(), *python_flags()]
     with ThreadPoolExecutor(int(os.environ["CMAKE_BUILD_PARALLEL_LEVEL"])) as pool:
         results = list(pool.map(lambda unit: passes(*tidy, unit, "--", *flags), units))
     return bool(units) and all(results)

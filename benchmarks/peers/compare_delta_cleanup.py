@@ -13,7 +13,7 @@ import boto3
 
 from delta_engines import DAY, Kernel, age, open_table
 from delta_logs import add, write_commit
-from engines import dredge
+from engines import dredge, run_dredge
 from harness import count_instructions, median_seconds, report, run_benchmarks
 from s3_proxy import s3_proxy
 
@@ -68,6 +68,7 @@ def rivals(scratch: Path) -> None:
         median_seconds(lambda: kernel.ask(*request), 3, reset)
         java = median_seconds(lambda: kernel.ask(*request), 5, reset)
     aware = statistics.median(table_aware() for _ in range(5))
+    command = median_seconds(lambda: run_dredge("delta", "cleanup", table, "--apply"), 5, reset)
     reset()
     runs = run_benchmarks("core", f"on_tmpfs/.*/{COMMITS}/", repetitions=15)
     ours, bare = (runs[f"on_tmpfs/{side}/{COMMITS}"]["seconds"] for side in ("dredge", "bare"))
@@ -83,6 +84,11 @@ def rivals(scratch: Path) -> None:
         "cleaning 20,000 commits: the faster rival / the table-aware cleanup",
         min(deltalake, java) / aware,
         f"{aware:.4f} s",
+    )
+    report(
+        "cleaning 20,000 commits: the faster rival / the whole command",
+        min(deltalake, java) / command,
+        f"{command:.4f} s",
     )
 
 

@@ -1,10 +1,8 @@
 """doctor, sweep, saved plans and undo, on tables that deltalake and PyIceberg write and read back."""
 
 import json
-import os
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
@@ -12,7 +10,7 @@ from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.table import StaticTable
 
 from delta_engines import age, deltalake_rows, open_table
-from engines import BUILD, DREDGE, ROOT, dredge, run_dredge
+from engines import BUILD, DREDGE, dredge, run_dredge
 from iceberg_engines import quick_java
 from mixed_lake import (
     ICEBERG_RETENTION,

@@ -267,7 +267,7 @@ def test_the_manuals_policy_runs(lake, tmp_path):
 
 def test_the_manuals_permissions_are_enough_and_its_read_only_ones_allow_no_change(s3_folder, policy, monkeypatch):
     write_delta(f"{s3_folder}/orders", 6, deletedFileRetentionDuration="interval 0 seconds")
-    granted = json.loads(block_of("nightly.md", "json").replace(":::lake", ":::dredge-test"))
+    granted = json.loads(block_of("scheduling.md", "json").replace(":::lake", ":::dredge-test"))
     root_keys = os.environ["AWS_ACCESS_KEY_ID"], os.environ["AWS_SECRET_ACCESS_KEY"]
     tokens = boto3.Session(*root_keys, region_name="us-east-1").client(
         "sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"]

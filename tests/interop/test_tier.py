@@ -46,7 +46,7 @@ def listed_bytes(volume, prefix="1"):
 @pytest.fixture(params=["cold", "warm", "s3"])
 def volume(request, tmp_path):
     if request.param == "warm":
-        tier = ["--warm", ",".join(str(tmp_path / f"site{n}") for n in range(6))]
+        tier = ["--warm", ", ".join(str(tmp_path / f"site{n}") for n in range(6))]
     else:
         tier = ["--cold", request.getfixturevalue("s3_folder") if request.param == "s3" else tmp_path / "cold"]
     dredge("tier", "create", tmp_path / "vol", *tier, "--object-size", "128KiB")

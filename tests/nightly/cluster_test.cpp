@@ -6,6 +6,7 @@
 #include "rewrite/iceberg/row_table.hpp"
 
 #include <atomic>
+#include <thread>
 
 namespace dredge::test {
 namespace {
@@ -239,6 +240,43 @@ TEST_CASE("a file that a clone comes to need while a worker moves it is brought 
         true);
     CHECK(lake.data() == std::set<std::string>{"f1.parquet", "f2.parquet", "f4.parquet"});
     CHECK(vacuum_in(outcome).removed.size() == 2);
+}
+
+TEST_CASE("a try that comes after its sweep, or that sees a copy of the table, deletes nothing") {
+    const SpreadLake lake;
+    const std::set<std::string> before = lake.data();
+    const MemoryFs copy(lake.clock);
+    for (const std::string& path : lake.memory.paths()) {
+        copy.put(path, read_file(lake.table.fs, path), lake.memory.stat(path)->modified);
+    }
+    const Paths copied = copy.paths();
+    std::string kept;
+    const lake::SweepOutcome outcome =
+        lake.cluster.sweep([&](const std::string& task) { return Cluster{AnyFs(copy), lake.clock}.work(kept = task); });
+    CHECK(mentions(outcome.receipts.at(1).error.value(), "does not share the driver's store"));
+    CHECK(mentions(lake.cluster.work(kept), "its task is over"));
+    CHECK((lake.data() == before && copy.paths() == copied && outcome.receipts.at(1).bytes() == 0));
+}
+
+TEST_CASE("a stop reaches a worker before its next round" * doctest::test_suite("concurrent")) {
+    const SpreadLake lake;
+    const std::set<std::string> before = lake.data();
+    std::stop_source stop;
+    const testing::FaultyFs watched(lake.table.fs);
+    const auto has_permit = [&] { return !list_folder(lake.memory, "mem://lake/t/_dredge_busy").empty(); };
+    watched.script().on_each([&](testing::Operation /*operation*/, std::string_view path) {
+        if (path.ends_with("_delta_log") && stop.request_stop()) {
+            while (has_permit()) {
+                std::this_thread::yield();
+            }
+        }
+        return testing::Fault::none;
+    });
+    const auto on_task = [&](const std::string& task) { return Cluster{AnyFs(watched), lake.clock}.work(task); };
+    const lake::SweepOutcome outcome =
+        lake.cluster.driver(on_task).sweep(lake::find_tables(lake.table.fs, "mem://lake"),
+                                           {.intent = {.apply = true}, .options = {.stop = stop.get_token()}});
+    CHECK((outcome.cancelled && vacuum_in(outcome).cancelled && lake.data() == before));
 }
 
 TEST_CASE("waves are sent and committed side by side" * doctest::test_suite("concurrent")) {

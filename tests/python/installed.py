@@ -39,7 +39,9 @@ class Installed:
         self, *words: object, settings: Mapping[str, str] | None = None, certificates: Path | None = None
     ) -> subprocess.CompletedProcess[str]:
         """It has no variable but `settings`. The folder `certificates` takes the place of the system's."""
-        hidden = [TOOLCHAIN, *TOOLCHAIN.parent.glob("wheel-3.[0-9][0-9]"), ROOT]
+        python = (self.folder / "bin/python").resolve()
+        toolchains = [TOOLCHAIN, *TOOLCHAIN.parent.glob("wheel-3.[0-9][0-9]")]
+        hidden = [folder for folder in [*toolchains, ROOT] if not python.is_relative_to(folder)]
         mounts = [f"mount -t tmpfs none '{folder}'" for folder in hidden]
         mounts += [f"mount --bind '{certificates}' {SYSTEM_CERTIFICATES}"] if certificates else []
         script = " && ".join([*mounts, 'exec "$@"'])

@@ -120,6 +120,7 @@ def test_what_only_reads_is_the_commands_json_too(lake, unpack_corpus):
     ]:
         assert settled(report.to_dict()) == settled(command(*words)), words
         assert str(report)
+        assert bool(report) == (words[0] != "trace")
         assert report._repr_html_().startswith("<div")
 
 
@@ -132,8 +133,8 @@ def test_a_night_keeps_the_rows_and_can_be_undone(lake, tmp_path):
     assert stages[-1] == dredge.Progress("sweeping", 3, 3)
     assert 'dredge_sweep_outcome{outcome="done"} 1' in (tmp_path / "m.prom").read_text()
     assert [run["run"] for run in dredge.Lake(lake).history(tmp_path / "runs").runs] == [receipt.run]
-    assert dredge.Lake(lake).empty_trash().bytes > 0
-    assert dredge.Lake(lake).empty_trash(older_than=timedelta(days=1), apply=True).files == []
+    assert dredge.Lake(lake).empty_trash(older_than="0s").bytes > 0
+    assert dredge.Lake(lake).empty_trash(apply=True).files == []
 
     assert dredge.Lake(lake).undo(receipt.run).bytes == receipt.trashed_bytes > 0
     dredge.DeltaTable(lake / "small").compact(save_plan=tmp_path / "plan.json")
@@ -173,6 +174,12 @@ def test_errors_have_classes_and_name_keywords(lake):
         lambda lake: dredge.Lake(lake, include="events").empty_trash(apply=True),
         lambda lake: dredge.Lake(lake).sweep(apply=True, jobs="vacum"),
         lambda lake: dredge.Lake(lake).sweep(apply=True, max_delete=-1),
+        lambda lake: dredge.Lake(lake).sweep(apply=True, jobs=[]),
+        lambda lake: dredge.Lake(lake).sweep(apply=True, progress=True),
+        lambda lake: dredge.Lake(lake, threads=2.0),
+        lambda lake: dredge.DeltaTable(lake / "orders").read(as_of=1700000000),
+        lambda lake: dredge.DeltaTable(lake / "orders").read(columns=[]),
+        lambda lake: dredge.DeltaTable(lake / "orders").restore(to=True, apply=True),
         lambda lake: dredge.Lake("").sweep(apply=True),
     ],
 )
@@ -220,12 +227,21 @@ def test_times_take_datetimes(tmp_path):
     assert dredge.DeltaTable(tmp_path).inspect(as_of=yesterday.date() + timedelta(days=3)).version == 1
 
 
+def test_no_secret_is_shown():
+    for each in (
+        dredge.DeltaTable("s3://key:hush@bucket/t", storage_options={"token": "hush"}),
+        dredge.Lake("abfss://container@account.dfs.core.windows.net/lake?sig=hush"),
+        dredge.Lake(catalog="postgresql://dredge:hush@127.0.0.1/lake"),
+        dredge.Catalog("host=127.0.0.1 password=hush", token="hush"),
+    ):
+        assert "hush" not in repr(each)
+
+
 def test_a_catalogs_table(sqlite_catalog):
     sqlite_catalog.create()
     uri = sqlite_catalog.flags[1]
     assert dredge.IcebergTable("db.t", catalog=uri).compact(apply=True).files_in == 4
-    catalog = dredge.Catalog(uri, name="main", timeout=timedelta(seconds=5), token="hush")
-    assert "hush" not in repr(catalog)
+    catalog = dredge.Catalog(uri, name="main", timeout=timedelta(seconds=5))
     assert [table["name"] for table in dredge.Lake(catalog=catalog, namespace="db").tables().tables] == ["db.t"]
     assert "--catalog-name main" in dredge.IcebergTable("db.t", catalog=catalog).trace("id = 1").steps[-1]
     assert sqlite_catalog.ids() == [0, 1, 2, 3]

@@ -1,6 +1,8 @@
 """Rows to and from pyarrow, Polars and DuckDB."""
 
 import json
+import subprocess
+import sys
 
 import polars as pl
 import pyarrow as pa
@@ -90,3 +92,48 @@ def test_a_merge_of_files_is_the_commands(tmp_path):
         rows.write(tmp_path / "base/new.parquet")
     with pytest.raises(dredge.InvalidArgumentError, match="idd"):
         dredge.merge(*inputs, key="idd")
+
+
+def test_categories_merge_as_text_and_a_frames_row_numbers_are_no_column():
+    kinds = pl.Series(["a", "b"], dtype=pl.Categorical)
+    frame = pl.DataFrame({"id": [1, 2], "kind": kinds, "size": kinds.cast(pl.Enum(["a", "b"]))})
+    frame = frame.with_columns(both=pl.concat_list("kind"))
+    assert pl.DataFrame(dredge.merge(frame, frame, key="id")).to_dicts() == frame.to_dicts()
+
+    table = pa.table({"id": range(4)}).to_pandas()
+    assert dredge.merge(table, table.iloc[[0, 2, 3]], key="id").columns == ["id"]
+
+
+def test_a_write_that_was_stopped_can_be_repeated(tmp_path):
+    def give_up(_progress):
+        raise TimeoutError
+
+    pq.write_table(BASE, tmp_path / "base.parquet")
+    rows = dredge.merge(tmp_path / "base.parquet", key="id")
+    with pytest.raises(TimeoutError):
+        rows.write(tmp_path / "out.parquet", progress=give_up)
+    assert rows.write(tmp_path / "out.parquet").rows == pa.table(rows).num_rows == 3
+
+
+UNFINISHED = """
+import sys, threading, dredge, pyarrow as pa
+batches = (pa.record_batch({"id": pa.arange(first, first + 10_000)}) for first in range(0, 10**7, 10_000))
+source = pa.RecordBatchReader.from_batches(pa.schema({"id": pa.int64()}), batches)
+reader = pa.RecordBatchReader.from_stream(dredge.merge(source, pa.table({"id": [1]}), key="id", threads=4))
+reader.read_next_batch()
+
+def search():
+    while True:
+        dredge.Lake(sys.argv[1]).tables()
+        has_searched.set()
+
+has_searched = threading.Event()
+threading.Thread(target=search, daemon=True).start()
+has_searched.wait()
+"""
+
+
+def test_python_exits_in_the_middle_of_a_stream_and_of_a_call(tmp_path):
+    for _ in range(5):
+        result = subprocess.run([sys.executable, "-c", UNFINISHED, tmp_path], capture_output=True, timeout=60)
+        assert result.returncode == 0, result.stderr

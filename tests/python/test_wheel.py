@@ -45,7 +45,7 @@ def tour(installed, lake):
     make_iceberg(lake / "events", 4)
     rows = deltalake_rows(lake / "small")
     assert installed.output("python", "-c", TOUR, lake).splitlines() == ["3", "3", "[]"]
-    assert json.loads(installed.output("dredge", "sweep", lake, "--json"))["outcome"] == "nothing_to_do"
+    assert json.loads(installed.run("dredge", "sweep", lake, "--json").stdout)["outcome"] == "nothing_to_do"
     assert deltalake_rows(lake / "small") == rows
 
 

@@ -129,6 +129,14 @@ Command& Command::locations_option(const std::string& flag, std::vector<std::str
     return *this;
 }
 
+Command& Command::location_list_option(const std::string& flag, std::vector<std::string>& values,
+                                       const std::string& help) {
+    option(flag, values, help);
+    app_->get_option(flag)->transform(
+        [](const std::string& text) { return text.substr(std::min(text.find_first_not_of(' '), text.size())); });
+    return *this;
+}
+
 Command& Command::size_option(const std::string& flag, std::optional<std::uint64_t>& value, const std::string& help) {
     return parsed_option(flag, "SIZE", help, [&value](const std::string& text) { value = parse_size(text); });
 }

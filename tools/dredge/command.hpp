@@ -53,6 +53,8 @@ public:
     Command& option(const std::string& flag, std::vector<std::int64_t>& values, const std::string& help);
     /// A path or a URL, which may be repeated. A comma in it is part of it.
     Command& locations_option(const std::string& flag, std::vector<std::string>& values, const std::string& help);
+    /// Paths or URLs with commas between them, after which a space is not part of the next.
+    Command& location_list_option(const std::string& flag, std::vector<std::string>& values, const std::string& help);
     /// A size such as "8MiB", in bytes.
     Command& size_option(const std::string& flag, std::optional<std::uint64_t>& value, const std::string& help);
     Command& flag(const std::string& flag, bool& value, const std::string& help);

@@ -68,7 +68,7 @@ struct Recover {
     void declare(Command& command) {
         command.argument("folder", volume, "A missing or empty folder for the volume")
             .option("--cold", cold, "The location of a cold tier")
-            .option("--warm", warm, "The locations of a warm tier, in any order")
+            .location_list_option("--warm", warm, "The locations of a warm tier, in any order")
             .option("--volume", id, "The volume's id, if the tier holds several")
             .flag("--read-only", read_only, "Leave the tier to the old volume, as in a drill")
             .flag("--apply", applies, "Make the volume");

@@ -31,7 +31,7 @@ struct Create {
 
     void declare(Command& command) {
         command.option("--cold", cold, "A folder or a URL for whole objects")
-            .option("--warm", warm, "One location for each shard of a Reed-Solomon stripe")
+            .location_list_option("--warm", warm, "One location for each shard of a Reed-Solomon stripe")
             .option("--scheme", scheme, "The data and parity shards of a warm tier; the default is 4+2")
             .size_option("--object-size", object_bytes, "From 4KiB to 32MiB; the default is 8MiB");
     }

@@ -9,6 +9,7 @@ Every job only plans until it is given `apply=True`:
 
 import os
 
+from dredge import spark
 from dredge._loading import native
 from dredge._running import Progress
 from dredge._settings import Catalog, Workers
@@ -64,6 +65,7 @@ __all__ = [
     "apply",
     "get_include",
     "merge",
+    "spark",
     "trace",
 ]
 

@@ -29,11 +29,15 @@ _ANNOTATIONS = {
 
 
 def _as_option(keyword: str, kind: str, value: Any) -> Any:
+    if kind == "bool":
+        return _values.flag(value, keyword)
     if kind == "duration":
         return _values.duration(value, keyword)
     if kind.startswith("list of "):
-        return _values.listed(value)
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+        return [_as_option(keyword, kind.removeprefix("list of "), item) for item in _values.listed(value)]
+    if kind == "text":
+        return _values.text(os.fspath(value) if isinstance(value, os.PathLike) else value, keyword)
+    return value if kind == "size" and isinstance(value, str) else _values.whole_number(value, keyword)
 
 
 def _words_for(words: dict[str, str], *path: str) -> str:
@@ -83,7 +87,7 @@ class _Job:
             table._settings,
             native.run_job,
             self.position,
-            json.dumps(options, default=lambda number: number.__index__() if hasattr(number, "__index__") else {}),
+            json.dumps(options),
             table.location,
             native.Intent(applies, trash, _values.optional_place(given["save_plan"])),
             _values.optional_place(given.get("lake")),

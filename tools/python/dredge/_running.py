@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import logging
+import os
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 from dredge import _values
 from dredge._loading import native
 from dredge._settings import Settings
-from dredge.errors import CancelledError, IncompleteError, Interrupted
+from dredge.errors import CancelledError, IncompleteError, Interrupted, InvalidArgumentError
 from dredge.reports import Report, report_of
 
 _POLL_SECONDS = 0.1
@@ -20,7 +23,7 @@ Result = TypeVar("Result")
 
 
 class Progress(NamedTuple):
-    """How far a call is. It counts files when deleting, bytes when rewriting or merging, and otherwise tables or files."""
+    """How far a call is: in bytes when rewriting or merging, in files when deleting or tracing, or else in tables."""
 
     stage: str
     done: int
@@ -31,8 +34,13 @@ OnProgress: TypeAlias = Callable[[Progress], object]
 
 
 class _Attempt(threading.Thread, Generic[Result]):
-    def __init__(self, work: Callable[[], Result]) -> None:
-        super().__init__(name="dredge")
+    _lock = threading.Lock()
+    _running: ClassVar[set[_Attempt[Any]]] = set()
+    _is_exiting = False
+
+    def __init__(self, call: Any, work: Callable[[], Result]) -> None:
+        super().__init__(name="dredge", daemon=True)
+        self._call = call
         self._work = work
         # A join that a signal has interrupted may take the thread for ended.
         self.ended = threading.Event()
@@ -41,11 +49,40 @@ class _Attempt(threading.Thread, Generic[Result]):
 
     def run(self) -> None:
         try:
+            with self._lock:
+                if self._is_exiting:
+                    raise CancelledError("Python is exiting")
+                self._running.add(self)
             self.results.append(self._work())
         except BaseException as error:
             self.error = error
         finally:
+            self._running.discard(self)
             self.ended.set()
+
+    def stop(self) -> None:
+        """Returns once the work has ended, through any further Ctrl-C."""
+        self._call.stop()
+        while self.ident is not None and not self.ended.is_set():
+            with contextlib.suppress(KeyboardInterrupt):
+                self.ended.wait()
+
+    @classmethod
+    def stop_all(cls) -> None:
+        """Those of daemon threads. One that came back from the library while Python exits would end the process."""
+        with cls._lock:
+            cls._is_exiting = True
+        for attempt in list(cls._running):
+            attempt.stop()
+
+    @classmethod
+    def forget_all(cls) -> None:
+        """A forked process has none of its parent's threads."""
+        cls._lock, cls._running = threading.Lock(), set()
+
+
+atexit.register(_Attempt.stop_all)
+os.register_at_fork(after_in_child=_Attempt.forget_all)
 
 
 def _watch(attempt: _Attempt[Any], call: Any, progress: OnProgress | None) -> None:
@@ -59,14 +96,14 @@ def _watch(attempt: _Attempt[Any], call: Any, progress: OnProgress | None) -> No
 
 def supervise(call: Any, work: Callable[[], Result], progress: OnProgress | None = None) -> Result:
     """Whatever ends the wait first stops the work and waits for it, and then carries its receipt."""
-    attempt = _Attempt(work)
+    if progress is not None and not callable(progress):
+        raise InvalidArgumentError("`progress` takes a function of one argument")
+    attempt = _Attempt(call, work)
     try:
         attempt.start()
         _watch(attempt, call, progress)
     except BaseException as reason:
-        call.stop()
-        if attempt.ident is not None:
-            attempt.ended.wait()
+        attempt.stop()
         receipt = next((result for result in attempt.results if isinstance(result, Report)), None)
         cause = None if isinstance(attempt.error, CancelledError) else attempt.error
         if isinstance(reason, KeyboardInterrupt):

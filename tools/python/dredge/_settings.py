@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import os
+import re
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
@@ -55,7 +56,8 @@ class Catalog:
 
     def __repr__(self) -> str:
         # Any part of it may be a secret.
-        return f"Catalog({self.uri.partition(':')[0]}:...)"
+        scheme = re.match(r"[\w+]+:", self.uri)
+        return f"Catalog({scheme[0] if scheme else ''}...)"
 
     def _options(self) -> Any:
         fields = vars(self) | {
@@ -99,6 +101,7 @@ class Settings:
     ) -> Settings:
         pairs = _pairs(storage_options)
         native.check_storage_options(pairs)
+        threads = _values.whole_number(threads, "threads")
         if threads is not None and not 1 <= threads <= 1024:
             raise InvalidArgumentError("`threads` is from 1 to 1024")
         if not isinstance(catalog, Catalog | str | None):
@@ -116,9 +119,12 @@ class Settings:
         """The replies, or why there are none."""
         settings = dataclasses.replace(self, workers=None, threads=workers.threads)
         try:
-            return list(workers.map(functools.partial(_run_task, settings), tasks))
+            replies = list(workers.map(functools.partial(_run_task, settings), tasks))
         except Exception as error:
             return f"{type(error).__name__}: {error}"
+        return (
+            replies if all(isinstance(reply, str) for reply in replies) else "`map` must return the function's results"
+        )
 
 
 _last = threading.local()

@@ -25,8 +25,7 @@ class Table:
         self._settings = Settings.of(storage_options, None, threads, workers)
 
     def __repr__(self) -> str:
-        # A URL's query may be a signature.
-        return f"{type(self).__name__}({self.location.partition('?')[0]!r})"
+        return f"{type(self).__name__}({_values.shown(self.location)!r})"
 
     def trace(
         self,
@@ -45,7 +44,22 @@ class Table:
             data_locations: More places in which the table's files may be read.
             strict: Raise IncompleteError unless the table is clean.
         """
-        places = (_values.optional_place(lake), _values.places(data_locations))
-        return report(
-            "trace", self._settings, native.trace, self.location, where, *places, progress=progress, check=strict
-        )
+        return trace_with(self._settings, self.location, where, lake, data_locations, strict, progress)
+
+
+def trace_with(
+    settings: Settings,
+    location: str,
+    where: str,
+    lake: Place | None,
+    data_locations: Places | None,
+    strict: bool,
+    progress: OnProgress | None,
+) -> Report:
+    wanted = (
+        location,
+        _values.text(where, "where") or "",
+        _values.optional_place(lake),
+        _values.places(data_locations),
+    )
+    return report("trace", settings, native.trace, *wanted, progress=progress, check=_values.flag(strict, "strict"))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
+import operator
 import os
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -18,10 +21,10 @@ Places: TypeAlias = "Place | Sequence[Place]"
 
 
 def place(value: Place) -> str:
-    text = os.fsdecode(value)
-    if "\0" in text:
-        raise InvalidArgumentError("a path cannot hold a NUL", text.replace("\0", "\\0"))
-    return text
+    path = os.fsdecode(value)
+    if "\0" in path:
+        raise InvalidArgumentError("a path cannot hold a NUL", shown(path).replace("\0", "\\0"))
+    return path
 
 
 def optional_place(value: Place | None) -> str | None:
@@ -48,7 +51,37 @@ def duration(value: Duration, keyword: str) -> str:
 
 
 def time(value: Time | None) -> str | None:
+    if not isinstance(value, datetime.date | str | None):
+        raise InvalidArgumentError(f"`as_of` takes a datetime or text, and not {value!r}")
     return value.isoformat() if isinstance(value, datetime.date) else value
+
+
+def text(value: str | None, keyword: str) -> str | None:
+    if not isinstance(value, str | None):
+        raise InvalidArgumentError(f"`{keyword}` takes text, and not a {type(value).__name__}")
+    return value
+
+
+def whole_number(value: int | str | None, keyword: str) -> int | None:
+    """Text is taken too, since the JSON has snapshot ids as that."""
+    with contextlib.suppress(TypeError, ValueError):
+        number = None if value is None else int(value) if isinstance(value, str) else operator.index(value)
+        if not isinstance(value, bool) and -(2**63) <= (number or 0) < 2**63:
+            return number
+    raise InvalidArgumentError(f"`{keyword}` takes a whole number, and not {value!r}")
+
+
+def some(values: Names | None, keyword: str) -> list[str]:
+    """Where leaving the keyword out means all, an empty list must not."""
+    names = listed(values)
+    if (values is not None and not names) or not all(isinstance(name, str) for name in names):
+        raise InvalidArgumentError(f"`{keyword}` takes one name or more; leave it out for all")
+    return names
+
+
+def shown(location: str) -> str:
+    """Without a URL's password or signature."""
+    return re.sub(r"(?<=://)[^/:]*:[^/]*@|\?.*", "", location) if "://" in location else location
 
 
 def flag(value: bool, keyword: str) -> bool:

@@ -140,9 +140,11 @@ def _cell(name: str, value: Any) -> str:
         return str(value["message"])
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
-    if isinstance(value, list | dict):
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={_cell(key, item)}" for key, item in value.items())
+    if isinstance(value, list):
         return _count(len(value), "item")
-    return "" if value is None else _size(value) if name.endswith("bytes") else str(value)
+    return "" if value is None else _size(value) if name.endswith("bytes") and type(value) is int else str(value)
 
 
 def _plain(document: Document) -> Iterator[Block]:

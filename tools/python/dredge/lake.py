@@ -16,7 +16,7 @@ from dredge.reports import Report
 
 
 def _policy_choice(policy: Place | None, jobs: Names | None, strict: bool) -> Any:
-    names = None if jobs is None else [name.replace("_", "-") for name in _values.listed(jobs)]
+    names = None if jobs is None else [name.replace("_", "-") for name in _values.some(jobs, "jobs")]
     return native.PolicyChoice(_values.optional_place(policy), names, _values.flag(strict, "strict"))
 
 
@@ -61,7 +61,7 @@ class Lake:
         self._settings = Settings.of(storage_options, catalog, threads, workers)
 
     def __repr__(self) -> str:
-        return f"Lake({self.root.partition('?')[0]!r})" if self.root else f"Lake(catalog={self._settings.catalog})"
+        return f"Lake({_values.shown(self.root)!r})" if self.root else f"Lake(catalog={self._settings.catalog})"
 
     def _scope(self) -> Any:
         return native.Scope(self.root, *self._patterns, self._data_locations)
@@ -163,17 +163,20 @@ class Lake:
             check: Raise IncompleteError if anything stays in the trash.
         """
         resets = _values.flag(reset_commit_times, "reset_commit_times")
-        return report("plain", self._settings, native.undo, self._whole_root(), run, resets, check=check)
+        return report("plain", self._settings, native.undo, self._whole_root(), str(run), resets, check=check)
 
     def empty_trash(
         self,
         *,
         apply: bool = False,
-        older_than: Duration = "0s",
+        older_than: Duration = "7d",
         progress: OnProgress | None = None,
         check: bool = True,
     ) -> Report:
-        """Deletes trashed files for good, from the runs that are at least as old as `older_than`."""
+        """Deletes trashed files for good, from the runs that are at least as old as `older_than`.
+
+        Unlike the command, it takes the latest runs too only if told so, with "0s".
+        """
         wanted = (_values.duration(older_than, "older_than"), self._data_locations, _values.flag(apply, "apply"))
         root = self._whole_root()
         return report(
@@ -194,7 +197,7 @@ def apply(
     progress: OnProgress | None = None,
     check: bool = True,
 ) -> Report:
-    """Plans again, and does what is also in a file from `save_plan`. The keywords are those of `Lake` and its `sweep`."""
+    """Plans again, and does what is also in a file from `save_plan`. The keywords are as for `Lake.sweep`."""
     choice = _sweep_choice(native.Intent(True, _values.flag(trash, "trash"), None), max_delete, None, metrics)
     settings = Settings.of(storage_options, catalog, threads, workers)
     return report("sweep", settings, native.apply, _values.place(plan_file), choice, progress=progress, check=check)

@@ -14,7 +14,8 @@ class Report:
     """The result of a call. Each field of `to_dict()` is an attribute too, and it prints as a summary.
 
     Attributes:
-        ok: Whether the command would have exited with 0; for a trace, whether the table is clean.
+        ok: Whether the command would have exited with 0; for a trace, whether the table is clean. It is
+            also the report's truth value.
         notices: What the user should know, as sentences. Each is also a warning of the logger "dredge".
     """
 
@@ -36,6 +37,9 @@ class Report:
         if name.startswith("_") or name not in self._fields:
             raise AttributeError(f"this {type(self).__name__} has no field {name!r}")
         return self._fields[name]
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._fields]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 from collections.abc import Mapping
 from typing import Any, Protocol
 
@@ -13,6 +14,8 @@ from dredge._values import Names, Place, Size
 from dredge.errors import InvalidArgumentError
 from dredge.reports import Report, report_of
 
+atexit.register(native.close_readings)
+
 
 class ArrowStream(Protocol):
     """Such as a table of pyarrow, a data frame of Polars or a relation of DuckDB."""
@@ -23,7 +26,8 @@ class ArrowStream(Protocol):
 class Rows:
     """Rows that are made as they are read. Pass them to `pyarrow.table`, `polars.DataFrame` or DuckDB, or write them.
 
-    They can be read any number of times, unless they are a merge of Arrow data.
+    They can be read any number of times, unless they are a merge of Arrow data. An error in the middle of a
+    stream arrives as the reading library's own.
     """
 
     def __init__(self, rows: Any) -> None:
@@ -37,7 +41,11 @@ class Rows:
     def write(self, output: Place, *, progress: OnProgress | None = None) -> Report:
         """Writes them to a .parquet or .jsonl file, which appears whole or not at all."""
         name = _values.place(output)
-        return supervise(self._rows.call(), lambda: report_of("plain", self._rows.write(name), []), progress)
+        call = self._rows.call()
+        try:
+            return supervise(call, lambda: report_of("plain", self._rows.write(name), []), progress)
+        finally:
+            call.restart()
 
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
         return self._rows.stream()
@@ -50,6 +58,9 @@ class Rows:
 
 
 def _merge_input(position: int, source: Place | ArrowStream) -> Any:
+    # pandas would turn a filtered frame's row numbers into a column.
+    if hasattr(source, "reset_index") and getattr(getattr(source, "index", None), "names", None) == [None]:
+        source = source.reset_index(drop=True)
     if hasattr(source, "__arrow_c_stream__"):
         return native.Stream(f"input {position}", source.__arrow_c_stream__())
     return _values.place(source)

@@ -9,6 +9,7 @@ from dredge._jobs import DeltaJobs, HudiJobs, IcebergJobs
 from dredge._loading import native
 from dredge._running import OnProgress, ask, report
 from dredge._settings import Catalog, Settings, Workers
+from dredge._table import trace_with
 from dredge._values import Names, Place, Places, Time
 from dredge.reports import Report
 from dredge.rows import Rows
@@ -26,7 +27,8 @@ class DeltaTable(DeltaJobs):
 
     def inspect(self, *, version: int | None = None, as_of: Time | None = None) -> Report:
         """The protocol, the properties and the totals of a version. The default is the latest."""
-        return report("plain", self._settings, native.inspect_delta, self.location, version, _values.time(as_of))
+        chosen = (_values.whole_number(version, "version"), _values.time(as_of))
+        return report("plain", self._settings, native.inspect_delta, self.location, *chosen)
 
     def read(
         self,
@@ -37,8 +39,9 @@ class DeltaTable(DeltaJobs):
         as_of: Time | None = None,
     ) -> Rows:
         """The rows for which the SQL in `where` is true. A time without a zone is in UTC."""
-        wanted = (version, _values.time(as_of), where, _values.listed(columns))
-        return Rows(ask(self._settings, native.read_delta, self.location, *wanted))
+        chosen = (_values.whole_number(version, "version"), _values.time(as_of))
+        wanted = (_values.text(where, "where"), _values.some(columns, "columns"))
+        return Rows(ask(self._settings, native.read_delta, self.location, *chosen, *wanted))
 
 
 class IcebergTable(IcebergJobs):
@@ -68,7 +71,7 @@ class IcebergTable(IcebergJobs):
         self, *, snapshot: int | str | None = None, ref: str | None = None, as_of: Time | None = None
     ) -> Report:
         """The definition, the refs and the snapshots, and the totals of one. The default is the current snapshot."""
-        chosen = (None if snapshot is None else int(snapshot), ref, _values.time(as_of))
+        chosen = (_values.whole_number(snapshot, "snapshot"), _values.text(ref, "ref"), _values.time(as_of))
         return report("plain", self._settings, native.inspect_iceberg, self.location, *chosen)
 
     def read(
@@ -80,9 +83,10 @@ class IcebergTable(IcebergJobs):
         ref: str | None = None,
         as_of: Time | None = None,
     ) -> Rows:
-        """The rows for which the SQL in `where` is true. `ref` is a branch or a tag. A time without a zone is in UTC."""
-        chosen = (None if snapshot is None else int(snapshot), ref, _values.time(as_of))
-        return Rows(ask(self._settings, native.read_iceberg, self.location, *chosen, where, _values.listed(columns)))
+        """The rows for which the SQL in `where` is true. `ref` is a branch or a tag. A naive time is in UTC."""
+        chosen = (_values.whole_number(snapshot, "snapshot"), _values.text(ref, "ref"), _values.time(as_of))
+        wanted = (_values.text(where, "where"), _values.some(columns, "columns"))
+        return Rows(ask(self._settings, native.read_iceberg, self.location, *chosen, *wanted))
 
 
 class HudiTable(HudiJobs):
@@ -118,7 +122,12 @@ class HudiTable(HudiJobs):
             read_optimized: Read only base files, and ignore the logs.
             read_by: Give the rows that Hudi "0.x" or "1.x" would, where they differ.
         """
-        wanted = (_values.time(as_of), _values.listed(columns), _values.flag(read_optimized, "read_optimized"), read_by)
+        wanted = (
+            _values.time(as_of),
+            _values.some(columns, "columns"),
+            _values.flag(read_optimized, "read_optimized"),
+            read_by,
+        )
         return Rows(ask(self._settings, native.read_hudi, self.location, *wanted))
 
 
@@ -136,7 +145,4 @@ def trace(
 ) -> Report:
     """The method `trace`, for a table of any format."""
     settings = Settings.of(storage_options, catalog, threads, None)
-    places = (_values.optional_place(lake), _values.places(data_locations))
-    return report(
-        "trace", settings, native.trace, _values.place(table), where, *places, progress=progress, check=strict
-    )
+    return trace_with(settings, _values.place(table), where, lake, data_locations, strict, progress)

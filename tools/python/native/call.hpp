@@ -31,8 +31,14 @@ public:
 
     explicit Call(std::function<void(const std::string&)> on_notice) { state_->on_notice = std::move(on_notice); }
 
-    void stop() const { state_->stop.request_stop(); }
-    [[nodiscard]] std::stop_token stop_token() const { return state_->stop.get_token(); }
+    void stop() const { source().request_stop(); }
+    [[nodiscard]] std::stop_token stop_token() const { return source().get_token(); }
+
+    /// For more work after a stop.
+    void restart() const {
+        const std::scoped_lock lock(state_->mutex);
+        state_->stop = std::stop_source();
+    }
 
     void notice(const std::string& text) const { state_->on_notice(keywords().of(text)); }
 
@@ -56,6 +62,11 @@ public:
     }
 
 private:
+    [[nodiscard]] std::stop_source source() const {
+        const std::scoped_lock lock(state_->mutex);
+        return state_->stop;
+    }
+
     struct State {
         std::function<void(const std::string&)> on_notice;
         std::stop_source stop;

@@ -54,6 +54,7 @@ void bind_calls(nb::module_& module) {
     nb::class_<Call>(module, "Call")
         .def(nb::init<std::function<void(const std::string&)>>())
         .def("stop", &Call::stop, WithoutGil())
+        .def("restart", &Call::restart)
         .def("progress", &Call::progress);
     nb::class_<Answer>(module, "Answer")
         .def_ro("ok", &Answer::ok)

@@ -8,8 +8,10 @@
 #include <arrow/c/bridge.h>
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -28,18 +30,56 @@ auto whoever_has_the_gil(Action action) {
     return action();
 }
 
-/// Takes the rows only when the first batch is asked for.
+/// One reader's pass over some rows, which it takes only when the first batch is asked for.
+class Reading {
+public:
+    explicit Reading(Rows rows) : rows_(std::move(rows)) {}
+
+    [[nodiscard]] std::shared_ptr<arrow::RecordBatch> next() {
+        const std::scoped_lock lock(mutex_);
+        if (is_closed_) {
+            throw Error(ErrorKind::cancelled, "", "Python is exiting");
+        }
+        return (stream_ ? *stream_ : stream_.emplace(rows_.take())).next();
+    }
+
+    /// Ends the threads that read ahead.
+    void close() {
+        const std::scoped_lock lock(mutex_);
+        is_closed_ = true;
+        stream_.reset();
+    }
+
+private:
+    Rows rows_;
+    std::mutex mutex_;
+    std::optional<BatchStream> stream_;
+    bool is_closed_ = false;
+};
+
+/// The GIL guards them.
+std::vector<std::weak_ptr<Reading>>& readings() {
+    static std::vector<std::weak_ptr<Reading>> all;
+    return all;
+}
+
+/// A thread that called into Python while it exits would end the process.
+void close_readings() {
+    const std::vector<std::weak_ptr<Reading>> all = std::exchange(readings(), {});
+    const nb::gil_scoped_release released;
+    for (const std::weak_ptr<Reading>& each : all) {
+        if (const auto reading = each.lock()) {
+            reading->close();
+        }
+    }
+}
+
 BatchStream stream_of(const Rows& rows) {
-    struct Reading {
-        Rows rows;
-        std::optional<BatchStream> stream{};
-    };
-    const std::shared_ptr<Reading> reading(new Reading{rows},
+    const std::shared_ptr<Reading> reading(new Reading(rows),
                                            [](Reading* ended) { whoever_has_the_gil([&] { delete ended; }); });
-    const auto next = [reading] {
-        return (reading->stream ? *reading->stream : reading->stream.emplace(reading->rows.take())).next();
-    };
-    return {"the rows", rows.schema(), [next] { return whoever_has_the_gil(next); }};
+    std::erase_if(readings(), [](const auto& each) { return each.expired(); });
+    readings().push_back(reading);
+    return {"the rows", rows.schema(), [reading] { return whoever_has_the_gil([&] { return reading->next(); }); }};
 }
 
 template <class Struct, class Export>
@@ -87,15 +127,16 @@ Rows merge(const Connection& through, const std::vector<MergeInput>& inputs, con
     }
     FileMergeOptions options{.merge = given,
                              .delimiter = delimiter ? std::optional(delimiter->front()) : std::nullopt,
-                             .progress = through.call.reporter("merging"),
-                             .stop = through.call.stop_token()};
+                             .progress = through.call.reporter("merging")};
     options.merge.threads = through.threads();
     const auto latest = std::make_shared<std::optional<FileMerge>>();
-    const auto open = [latest, options, inputs, stores = through.stores()](bool /*as_text*/) {
-        FileMerge& files = latest->emplace(options);
+    const auto open = [latest, options, inputs, through](bool /*as_text*/) {
+        FileMergeOptions stoppable = options;
+        stoppable.stop = through.call.stop_token();
+        FileMerge& files = latest->emplace(stoppable);
         for (const MergeInput& input : inputs) {
             if (const auto* path = std::get_if<std::string>(&input)) {
-                const Location place = stores.open(*path);
+                const Location place = through.stores().open(*path);
                 files.add(place.fs, place.path);
             } else {
                 files.add(std::get<BatchStream>(input));
@@ -142,6 +183,7 @@ void bind_rows(nb::module_& module) {
                 return arrow::ExportRecordBatchReader(stream_of(rows).to_reader(), out);
             });
         });
+    module.def("close_readings", &close_readings);
     bind_merges(module);
 }
 

@@ -13,12 +13,12 @@ namespace dredge::lake {
 /// all the lake's tables need before and after.
 ///
 /// A task may be retried, duplicated or killed at any point. Each try writes files under new names, of which only the
-/// reply's are committed, and deletes only what the session has approved.
+/// reply's are committed, and deletes only what the session has approved, while the session waits for it.
 struct Workers {
     /// How many tasks they can run at once.
     std::size_t slots = 1;
-    /// Gives each task to `Worker::run` somewhere, and returns one reply for each, in order. It is called from several
-    /// threads at once. If it throws, those tasks have failed.
+    /// Gives each task to `Worker::run` somewhere, and returns one reply for each, in order. It is called on other
+    /// threads than the session's, several at once. If it throws, those tasks have failed.
     std::function<std::vector<std::string>(std::span<const std::string> tasks)> run{};
 };
 

@@ -64,6 +64,30 @@ inline BatchStream respelt(const BatchStream& input, const arrow::Schema& common
     return in_calendar_of(common, {input.name(), schema, next});
 }
 
+/// Arrow cannot decode a dictionary of views, which is how Polars gives a category. It can change their type.
+inline std::shared_ptr<arrow::DataType> decodable(const std::shared_ptr<arrow::DataType>& type) {
+    if (type->id() == arrow::Type::DICTIONARY) {
+        const auto& coded = static_cast<const arrow::DictionaryType&>(*type);
+        const bool has_views = coded.value_type()->id() == arrow::Type::STRING_VIEW;
+        return has_views ? arrow::dictionary(coded.index_type(), arrow::large_utf8()) : type;
+    }
+    arrow::FieldVector fields;
+    for (const auto& field : type->fields()) {
+        fields.push_back(field->WithType(decodable(field->type())));
+    }
+    return fields.empty() ? type : with_fields(type, fields);
+}
+
+inline arrow::Result<std::shared_ptr<arrow::Array>> cast_values(const std::shared_ptr<arrow::Array>& array,
+                                                                const std::shared_ptr<arrow::DataType>& type) {
+    const auto between = decodable(array->type());
+    if (between->Equals(array->type())) {
+        return arrow::compute::Cast(*array, type);
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto values, arrow::compute::Cast(*array, between));
+    return arrow::compute::Cast(*values, type);
+}
+
 /// A respelt column in the type of `field`. `file` is named in errors.
 inline std::shared_ptr<arrow::Array> cast_to(const std::shared_ptr<arrow::Array>& array, const arrow::Field& field,
                                              std::string_view file) {
@@ -72,7 +96,7 @@ inline std::shared_ptr<arrow::Array> cast_to(const std::shared_ptr<arrow::Array>
     }
     const auto storage = storage_type(field.type());
     const auto result = array->type_id() == arrow::Type::NA ? arrow::MakeArrayOfNull(storage, array->length())
-                                                            : arrow::compute::Cast(*array, storage);
+                                                            : cast_values(array, storage);
     if (!result.ok()) {
         throw Error(ErrorKind::invalid_argument, file,
                     "the column " + in_quotes(field.name()) + " does not fit " + field.type()->ToString() +

@@ -5,9 +5,12 @@
 #include <dredge/lake/detail/cluster/messages.hpp>
 #include <dredge/lake/detail/jobs/bounds.hpp>
 #include <dredge/lake/detail/jobs/plan_format.hpp>
+#include <dredge/lake/detail/sweep/busy_mark.hpp>
 #include <dredge/lake/jobs.hpp>
 
 #include <algorithm>
+#include <chrono>
+#include <future>
 #include <map>
 #include <optional>
 #include <ranges>
@@ -21,9 +24,13 @@ namespace dredge::lake::detail {
 
 /// What the session cannot know of a worker's run. It has the files' sizes and reasons in its own plan.
 inline Json worker_receipt_json(const Receipt& receipt) {
-    Json json{{"removed", Json::array()},   {"failed", Json::array()},
-              {"lost", receipt.lost},       {"versions_lost", receipt.versions_lost},
-              {"notices", receipt.notices}, {"is_still_stored", receipt.is_still_stored}};
+    Json json{{"removed", Json::array()},
+              {"failed", Json::array()},
+              {"lost", receipt.lost},
+              {"versions_lost", receipt.versions_lost},
+              {"notices", receipt.notices},
+              {"cancelled", receipt.cancelled},
+              {"is_still_stored", receipt.is_still_stored}};
     for (const PlannedFile& file : receipt.removed) {
         json["removed"].push_back(file.path);
     }
@@ -34,6 +41,9 @@ inline Json worker_receipt_json(const Receipt& receipt) {
 }
 
 /// Has a worker run a job that only deletes. The worker plans again, and deletes what is in both plans.
+///
+/// It may do so only while a mark of the session's stands in the table. So a try that starts late, or that sees another
+/// copy of the table, deletes nothing, and taking the mark away stops one that is running.
 class RemoteCleaning {
 public:
     /// `job` has the approved plan. Whatever other tables need is taken out of it here, since a worker sees none.
@@ -44,17 +54,15 @@ public:
     }
 
     Receipt run() && {
-        const Json work{{"clean", job_to_json(job_)}, {"places", run_->surroundings.places}, {"run", run_->trash_run}};
-        const std::vector tasks{task_on(run_->table.entry(), work)};
         std::optional<Error> error;
-        contain(error, "",
-                [&] { read_reply(send(*run_->workers, tasks).front(), [&](const Json& result) { take(result); }); });
+        contain(error, "", [&] { read_reply(await_reply(), [&](const Json& result) { take(result); }); });
         const StopScope finishing = StopScope::finishing();
         std::optional<Folders> listed;
         contain(error, "", [&] { listed = list_the_rest(); });
         account_for_files(listed);
-        if (error && receipt_.removed.empty() && error->kind() != ErrorKind::io) {
-            throw Error(*error);
+        if (error && receipt_.removed.empty() && (error->kind() != ErrorKind::io || is_stopped())) {
+            throw is_stopped() ? Error(ErrorKind::cancelled, "", "stopped before the end; running again is safe")
+                               : *error;
         }
         if (error) {
             receipt_.cancelled = run_->how.stop.stop_requested();
@@ -66,7 +74,26 @@ public:
 private:
     using Folders = std::map<std::string, std::set<std::string>>;
 
+    [[nodiscard]] std::string await_reply() const {
+        std::optional<BusyMark> permit(std::in_place, run_->table.fs(), run_->table.path(), run_->now);
+        const std::vector tasks{task_on(run_->table.entry(), {{"clean", job_to_json(job_)},
+                                                              {"places", run_->surroundings.places},
+                                                              {"run", run_->trash_run},
+                                                              {"permit", permit->path()}})};
+        auto replies = std::async(std::launch::async, [&] { return send(*run_->workers, tasks); });
+        while (replies.wait_for(std::chrono::milliseconds{100}) == std::future_status::timeout) {
+            if (run_->how.progress) {
+                run_->how.progress(0, 1);  // A sweep looks at its clock then.
+            }
+            if (is_stopped()) {
+                permit.reset();
+            }
+        }
+        return replies.get().front();
+    }
+
     void take(const Json& result) {
+        result.at("cancelled").get_to(receipt_.cancelled);
         result.at("removed").get_to(reported_);
         result.at("lost").get_to(receipt_.lost);
         result.at("versions_lost").get_to(receipt_.versions_lost);

@@ -38,6 +38,8 @@ public:
         });
     }
 
+    [[nodiscard]] std::string path() const { return join_path(table_, names_.front()); }
+
     BusyMark(const BusyMark&) = delete;
     BusyMark& operator=(const BusyMark&) = delete;
 

@@ -34,7 +34,6 @@ public:
         }
     }
 
-    [[nodiscard]] const std::string& id() const { return id_; }
     [[nodiscard]] bool is_present(std::size_t site) const { return views_[site].is_present; }
     [[nodiscard]] const std::optional<Mark>& mark(std::size_t site) const { return views_[site].mark; }
     [[nodiscard]] const std::set<std::string>& gone_objects() const { return gone_objects_; }

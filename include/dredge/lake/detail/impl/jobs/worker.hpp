@@ -81,7 +81,22 @@ DREDGE_INLINE JsonValue Worker::clean(const JsonValue& task) const {
                              .threads = session.threads,
                              .surroundings = {.places = task.at("places").get<std::vector<std::string>>()},
                              .in_sweep = true};
-    const JobRun run{context, session.clock, {.approved = &approved.plan}, task.at("run").get<std::string>()};
+    const auto permit = task.at("permit").get<std::string>();
+    if (!table.fs().stat(permit)) {
+        throw Error(ErrorKind::not_found, permit,
+                    "a worker cannot see this file, so its task is over, or it does not share the driver's store");
+    }
+    // The look after the last round is for the table's own guard.
+    const auto require_permit = [&] {
+        if (!detail::StopScope::current().is_finishing && !table.fs().stat(permit)) {
+            throw Error(ErrorKind::cancelled, "", "the driver has stopped");
+        }
+        return std::vector<std::string>{};
+    };
+    const JobRun run{context,
+                     session.clock,
+                     {.guard = require_permit, .approved = &approved.plan},
+                     task.at("run").get<std::string>()};
     return detail::worker_receipt_json(run_job(job_of(approved), run).receipt);
 }
 
