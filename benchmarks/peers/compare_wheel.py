@@ -11,16 +11,16 @@ from installed import Installed, built_wheel
 
 from harness import median_seconds, report
 
-IMPORT = "import time; started = time.perf_counter(); import {}; print(time.perf_counter() - started)"
+TIMED = "import time; started = time.perf_counter(); {}; print(time.perf_counter() - started)"
 
 
-def compare_imports(python: Path) -> None:
+def compare_imports(python: Path, what: str, statement: str, at_most: float | None = None) -> None:
     seconds: dict[str, list[float]] = {"dredge": [], "deltalake": []}
     for _ in range(21):
         for name, taken in seconds.items():
-            taken.append(float(subprocess.check_output([python, "-I", "-c", IMPORT.format(name)])))
+            taken.append(float(subprocess.check_output([python, "-I", "-c", TIMED.format(statement.format(name))])))
     ours, theirs = map(statistics.median, seconds.values())
-    report("`import dredge` / `import deltalake`", ours / theirs, f"{ours:.3f} s; {theirs:.3f} s", at_most=1)
+    report(what, ours / theirs, f"{ours * 1000:.1f} ms; {theirs * 1000:.1f} ms", at_most=at_most)
 
 
 def main(scratch: Path) -> None:
@@ -32,8 +32,9 @@ def main(scratch: Path) -> None:
     python, command = scratch / "0/bin/python", scratch / "0/bin/dredge"
     rival = f"deltalake=={version('deltalake')}"
     subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "--quiet", rival], check=True)
-    compare_imports(python)
-    seconds = median_seconds(lambda: subprocess.check_output([command, "--version"]), 21)
+    compare_imports(python, "`import dredge` / `import deltalake`", "import {}", at_most=1)
+    compare_imports(python, "the same up to the first use of `DeltaTable`", "from {} import DeltaTable")
+    seconds = median_seconds(lambda: subprocess.check_output([command, "--version"], env={}), 21)
     report("seconds to start its command", seconds)
 
 

@@ -54,7 +54,8 @@ def python_page() -> str:
         "Results": ["Report", "Plan", "Receipt", "Progress"],
         "Errors": sorted((name for name in dredge.__all__ if name.endswith(("Error", "Interrupted"))), key=len),
     }
-    sections["Others"] = [name for name in dredge.__all__ if not any(name in names for names in sections.values())]
+    placed = {"__version__"}.union(*sections.values())
+    sections["Others"] = [name for name in dredge.__all__ if name not in placed]
     parts = [
         "Python API\n==========\n\nSee :doc:`../docs/python` first. A ``Place`` is a path or a URL, ``Names`` is one name or a "
         "list of them,\nand a ``Duration``, a ``Size`` or a ``Time`` may also be text.\n"

@@ -119,7 +119,7 @@ for word in sys.argv[2:]:
     if word == "globally":
         sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)
     else:
-        __import__(word)
+        dir(__import__(word))  # Dredge loads at its first use.
 import dredge, pyarrow.fs
 store = pyarrow.fs.S3FileSystem(endpoint_override=os.environ["AWS_ENDPOINT_URL"], region="us-east-1")
 listing = pyarrow.fs.FileSelector(sys.argv[1].removeprefix("s3://") + "/_delta_log")

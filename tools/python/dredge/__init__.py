@@ -7,69 +7,19 @@ Every job only plans until it is given `apply=True`:
     table.compact(apply=True)
 """
 
-import os
+# The library is loaded at its first use, because schedulers import a job's file far more often than they run it.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dredge._api import *  # noqa: F403
+else:
 
-from dredge import spark
-from dredge._loading import native
-from dredge._running import Progress
-from dredge._settings import Catalog, Workers
-from dredge.errors import (
-    AlreadyExistsError,
-    CancelledError,
-    ConflictError,
-    CorruptError,
-    Error,
-    IncompleteError,
-    Interrupted,
-    InvalidArgumentError,
-    LimitExceededError,
-    NotFoundError,
-    RefusedError,
-    StorageError,
-    UnknownOutcomeError,
-    UnsupportedError,
-)
-from dredge.lake import Lake, apply
-from dredge.reports import Plan, Receipt, Report
-from dredge.rows import Rows, merge
-from dredge.tables import DeltaTable, HudiTable, IcebergTable, trace
+    def __getattr__(name: str) -> object:
+        if not name.startswith("_") or name in ("__all__", "__version__"):
+            import dredge._api as api
 
-__version__: str = native.version
+            if name in getattr(api, "__all__", ()) or name == "__all__":
+                return globals().setdefault(name, getattr(api, name))
+        raise AttributeError(f"module 'dredge' has no attribute {name!r}")
 
-__all__ = [
-    "AlreadyExistsError",
-    "CancelledError",
-    "Catalog",
-    "ConflictError",
-    "CorruptError",
-    "DeltaTable",
-    "Error",
-    "HudiTable",
-    "IcebergTable",
-    "IncompleteError",
-    "Interrupted",
-    "InvalidArgumentError",
-    "Lake",
-    "LimitExceededError",
-    "NotFoundError",
-    "Plan",
-    "Progress",
-    "Receipt",
-    "RefusedError",
-    "Report",
-    "Rows",
-    "StorageError",
-    "UnknownOutcomeError",
-    "UnsupportedError",
-    "Workers",
-    "apply",
-    "get_include",
-    "merge",
-    "spark",
-    "trace",
-]
-
-
-def get_include() -> str:
-    """The folder of the C++ headers. Its parent is a prefix in which CMake finds the package."""
-    return os.path.join(os.path.dirname(__file__), "include")
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")
