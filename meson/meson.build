@@ -76,11 +76,14 @@ if 'lake_rewrite' in links and 'tier' in links and 'properties' in links
 endif
 
 # Each release's interface must still compile. Nothing in these units is linked or run.
-if 'lake' in links and 's3' in links and 'iceberg_rest' in links and 'tier' in links and 'properties_server' in links
+every_component = []
+foreach name, component : components
+  every_component += component
+endforeach
+if every_component.length() == needs_of.keys().length()
   listing = run_command('sh', '-c', 'ls "$0"/tests/release/*/api.cpp', root, check: true).stdout().strip()
   static_library('release_api', listing.split('\n'), include_directories: test_headers,
-                 dependencies: [components['lake'], components['s3'], components['iceberg_rest'], components['tier'],
-                                components['properties_server']],
+                 dependencies: every_component,
                  cpp_args: warnings + ['-Wno-invalid-offsetof'], override_options: ['optimization=0'])
 endif
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cluster import two_executors
-
 import dredge
 import dredge.spark
+from cluster import two_executors
 from compare_compaction import copy_of
 from engines import peak_mib
 from harness import report

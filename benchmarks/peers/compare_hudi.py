@@ -8,12 +8,12 @@ from typing import Any
 
 import polars as pl
 import pyarrow as pa
-from hudi import HudiTable
 
 from compare_compaction import MIB, Run, copy_of, jvm_clock, timed
 from compare_stores import run_quietly
 from engines import BUILD, dredge, peak_mib, run_dredge
 from harness import SECONDS_PER_UNIT, report, run_benchmarks
+from hudi import HudiTable
 from hudi_tables import GROUPS, ROWS, UPSERTS, in_spark, spark, written_by_spark
 
 SNAPPY_TABLE = BUILD / "bench-input" / "hudi"

@@ -7,9 +7,8 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from installed import Installed, built_wheel
-
 from harness import median_seconds, report
+from installed import Installed, built_wheel
 
 TIMED = "import time; started = time.perf_counter(); {}; print(time.perf_counter() - started)"
 

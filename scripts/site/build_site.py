@@ -28,6 +28,7 @@ def gather() -> None:
     for linked in ("benchmarks", "examples", "include", "tests"):
         (SOURCE / linked).symlink_to(Path(linked).resolve())
     shutil.copy(HERE / "conf.py", SOURCE)
+    shutil.copytree(HERE / "static", SOURCE / "static")
     (SOURCE / "index.md").write_text(home_page())
     (SOURCE / "reference").mkdir()
     for name, page in PAGES.items():

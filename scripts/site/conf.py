@@ -13,10 +13,13 @@ autodoc_typehints = "signature"
 autodoc_type_aliases = {name: name for name in ("Duration", "Names", "OnProgress", "Place", "Places", "Size", "Time")}
 maximum_signature_line_length = 90
 default_role = "code"
+smartquotes = False  # They would turn the start of a flag into a dash.
 
 html_theme = "furo"
 html_title = f"Dredge {release}"
 html_show_copyright = False
 html_copy_source = False
+html_static_path = ["static"]
+html_css_files = ["manual.css"]
 html_extra_path = ["doxygen"]
 html_theme_options = {"top_of_page_buttons": []}

@@ -8,9 +8,9 @@ import boto3
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hudi import HudiReadOptions, HudiTable
 
 from engines import dredge, run_dredge
+from hudi import HudiReadOptions, HudiTable
 
 
 @pytest.fixture

@@ -10,11 +10,11 @@ import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hudi import HudiTable
 
 import hudi_scenarios
 from buckets import Folder
 from engines import dredge, run_dredge
+from hudi import HudiTable
 from hudi_engines import TABLE_VERSIONS
 from hudi_scenarios import commits_of, rows
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import SECRET
 from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.catalog.sql import SqlCatalog
 
+from conftest import SECRET
 from engines import BUILD, dredge, run_dredge
 
 EVERYTHING = ["--older-than", "0s", "--force"]

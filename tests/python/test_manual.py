@@ -1,5 +1,6 @@
 """Runs the commands and the Python of each page of the manual, in order. Its C++ is in examples/."""
 
+import json
 import os
 import re
 import shutil
@@ -8,10 +9,11 @@ import sys
 import textwrap
 
 import pytest
-from manual_lake import empty_bucket, fill_bucket, furnish, write_stored_lake
 
 from catalog_servers import free_port
 from engines import DREDGE, ROOT
+from manual_lake import empty_bucket, fill_bucket, furnish, write_stored_lake
+from mixed_lake import make_delta
 
 # Airflow itself would double the time that the tests take to install.
 AIRFLOW = """
@@ -20,6 +22,11 @@ def dag(**_settings):
 
 task = dag
 """
+LOCAL_SPARK = {
+    "PYSPARK_PYTHON": sys.executable,
+    "PYSPARK_SUBMIT_ARGS": "--master local[2] --conf spark.ui.enabled=false pyspark-shell",
+    "SPARK_LOCAL_IP": "127.0.0.1",
+}
 FOR_DEVELOPERS = re.compile(r"\./dev |^pip install ")
 
 
@@ -71,17 +78,21 @@ def test_a_pages_samples_run(page, stored_lake, unpack_corpus, tmp_path):
     (home / "airflow").mkdir()
     (home / "airflow/sdk.py").write_text(AIRFLOW)
 
-    environment = os.environ | {
-        "PATH": f"{DREDGE.parent}:{os.environ['PATH']}",
-        "PYSPARK_PYTHON": sys.executable,
-        "PYSPARK_SUBMIT_ARGS": "--master local[2] --conf spark.ui.enabled=false pyspark-shell",
-        "SPARK_LOCAL_IP": "127.0.0.1",
-    }
+    environment = os.environ | LOCAL_SPARK | {"PATH": f"{DREDGE.parent}:{os.environ['PATH']}"}
     commands = "\n".join(["trap 'kill $(jobs -p) 2>/dev/null || true' EXIT", *shell_lines_of(text)])
     for program, code in (("bash", "-exc"), commands), ((sys.executable, "-c"), "\n".join(blocks_of(text, "python"))):
         words = [*program, for_this_machine(code, catalog)]
         result = subprocess.run(words, cwd=home, env=environment, capture_output=True, text=True, timeout=300)
         assert result.returncode == 0, result.stdout[-1500:] + result.stderr[-1500:]
+
+
+def test_the_program_for_spark_submit(tmp_path):
+    for name in "a", "a/nested", "spared":
+        make_delta(tmp_path / name, 4)
+    program = [sys.executable, ROOT / "examples/spark/sweep_on_spark.py", tmp_path, "--exclude", "spared", "--apply"]
+    receipt = json.loads(subprocess.check_output(program, env=os.environ | LOCAL_SPARK, timeout=300))
+    assert [table["outcome"] for table in receipt["tables"]] == ["done", "done"]
+    assert [path.parent.name for path in tmp_path.rglob("part-orphan.parquet")] == ["spared"]
 
 
 def test_each_step_of_dev_that_is_named_exists_and_each_page_is_listed():

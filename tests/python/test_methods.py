@@ -9,13 +9,13 @@ import shutil
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from tables import write_small_files
 
 import dredge
 from delta_engines import age, deltalake_rows, open_table
 from engines import dredge as command
 from engines import run_dredge
 from mixed_lake import iceberg_rows, make_delta, make_iceberg, open_iceberg
+from tables import write_small_files
 
 CLASSES = {"delta": dredge.DeltaTable, "iceberg": dredge.IcebergTable, "hudi": dredge.HudiTable}
 NOT_JOBS = {"inspect", "read", "trace"}

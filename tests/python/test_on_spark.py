@@ -4,16 +4,16 @@ import functools
 import json
 from pathlib import Path
 
-import mishaps
 import pytest
-from cluster import two_executors
-from tables import minio_options, write_small_files
 
 import dredge
 import dredge.spark
+import mishaps
 from buckets import Folder
+from cluster import two_executors
 from delta_engines import deltalake_rows, open_table
 from mixed_lake import make_delta
+from tables import minio_options, write_small_files
 
 
 @pytest.fixture(scope="module")

@@ -8,12 +8,12 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from tables import write_small_files
 
 import dredge
 from engines import dredge as command
 from engines import duckdb_connection
 from mixed_lake import make_iceberg, open_iceberg
+from tables import write_small_files
 
 BASE = pa.table({"id": [1, 2, 3], "name": ["a", "b", "c"], "ts": [5, 5, 5]})
 MERGED = [{"id": 1, "name": "a", "ts": 5}, {"id": 2, "name": "B", "ts": 6}, {"id": 4, "name": "d", "ts": 1}]

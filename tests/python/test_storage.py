@@ -6,13 +6,13 @@ import signal
 import threading
 
 import pytest
-from tables import minio_options, write_small_files
 
 import dredge
 from buckets import Folder
 from delta_engines import deltalake_rows
 from mixed_lake import make_delta
 from s3_proxy import s3_proxy
+from tables import minio_options, write_small_files
 
 
 def options_for(kind):

@@ -16,14 +16,14 @@ from unittest import mock
 
 import pyarrow
 import pytest
-from installed import TOOLCHAIN, Installed, built_wheel
-from tables import minio_options, write_small_files
 
 from delta_engines import deltalake_rows
 from engines import ROOT, run_dredge
+from installed import TOOLCHAIN, Installed, built_wheel
 from mixed_lake import make_delta, make_iceberg
 from property_server import make_certificate
 from s3_proxy import s3_proxy, serving
+from tables import minio_options, write_small_files
 
 TOUR = """
 import logging, sys, dredge

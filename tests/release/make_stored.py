@@ -7,13 +7,14 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from engines import dredge
+from engines import BUILD, dredge
 from mixed_lake import iceberg_rows, open_iceberg
-from old_tables import make_old_delta, make_old_iceberg
+from old_tables import POLICY, make_old_delta, make_old_iceberg
 from servers import property_server
 from stored import HOME, digest, digests
 
 LAKE = HOME / "lake"
+COMPACTION_STEPS = BUILD / "tests" / "driver_compaction_steps"
 
 
 def plans():
@@ -69,6 +70,31 @@ def trash():
         "modified": {name: modified[name] for name in gone},
         "iceberg_rows": rows,
     }
+
+
+def night():
+    """A policy, the receipt of a sweep under it, and saved plans that rewrite."""
+    make_old_delta(LAKE / "orders")
+    make_old_iceberg(LAKE / "events")
+    (HOME / "policy.toml").write_text(POLICY)
+    settings = dredge("policy", "check", HOME / "policy.toml", LAKE)
+    run = dredge("sweep", LAKE, "--policy", HOME / "policy.toml", "--apply")["run"]
+
+    delta, iceberg = make_old_delta(HOME / "delta"), make_old_iceberg(HOME / "iceberg")
+    commands = {"compact": ["delta", "compact", delta], "sort": ["iceberg", "compact", iceberg, "--sort-by", "id"]}
+    inputs = {
+        name: dredge(*words, "--save-plan", HOME / f"{name}.json")["files_in"] for name, words in commands.items()
+    }
+    assert all(inputs.values())
+    return {"settings": settings, "receipt": dredge("history", LAKE, "--run", run), "inputs": inputs}
+
+
+def compactions():
+    """The plan of a compaction in each format, and the result of its first group."""
+    for table in make_old_delta(HOME / "delta"), make_old_iceberg(HOME / "iceberg"):
+        (HOME / f"{table.name}-steps").mkdir()
+        subprocess.run([COMPACTION_STEPS, "start", table.name, table, HOME / f"{table.name}-steps"], check=True)
+    return {}
 
 
 class Volume:
@@ -129,7 +155,8 @@ def fill(volume):
     volume.run("recall", "recalled.bin")
 
     reports = {command: volume.run(command) for command in ("status", "config", "ls", "snapshot ls")}
-    assert all(reports["status"].values())
+    del reports["status"]["index_bytes"]  # Opening the index changes it.
+    assert all(value for name, value in reports["status"].items() if name != "read_only")
     views = {"": volume.files, **volume.snapshots}
     contents = {view: {name: digest(content) for name, content in files.items()} for view, files in views.items()}
     return {"contents": contents, "reports": reports}
@@ -206,4 +233,4 @@ def property_store():
     return facts
 
 
-MAKERS = [plans, trash, cold_volume, warm_volume, property_store]
+MAKERS = [plans, trash, night, compactions, cold_volume, warm_volume, property_store]

@@ -12,6 +12,24 @@ from mixed_lake import make_iceberg, rows
 
 START = int(datetime(2024, 1, 1, tzinfo=UTC).timestamp())
 HOUR = 3600
+POLICY = """format_version = 1
+
+[defaults]
+jobs = ["leftovers", "compact", "compact-manifests", "vacuum", "checkpoint", "cleanup", "expire", "orphans"]
+min_retention = "3d"
+trash_retention = "7d"
+min_files = 2
+min_manifests = 2
+
+[[tables]]
+match = "orders"
+retention = "30d"
+target_size = "128MiB"
+
+[budget]
+max_rewrite = "500GiB"
+max_time = "2h"
+"""
 
 
 def backdate(path, hours=0):

@@ -15,6 +15,10 @@ namespace pin {
 template <class T>
 const T& given();
 
+/// An argument of exactly this type, which may be a reference.
+template <class T>
+T an();
+
 extern const std::string_view text;
 extern const std::string string;
 extern const std::size_t count;
@@ -83,7 +87,7 @@ consteval bool starts_with() {
             "the released base and fields must come first");
         static_assert(are_adjacent<Members...>(sizeof(Base)), "released fields must keep their places");
     }
-    if constexpr ((std::copyable<typename Members::Type> && ...)) {
+    if constexpr ((std::is_void_v<Base> || std::copyable<Base>) && (std::copyable<typename Members::Type> && ...)) {
         static_assert(std::copyable<Struct>, "a new field must not keep a released struct from being copied");
     }
     return true;
@@ -101,3 +105,15 @@ consteval bool starts_with() {
     }())
 
 #define FIELD(name, ...) ::pin::Member<__VA_ARGS__, decltype(Pinned::name), offsetof(Pinned, name)>
+
+/// The call, in brackets, has exactly the type that follows it.
+#define PIN_CALL(call, ...) static_assert(std::same_as<decltype(call), __VA_ARGS__>)
+#define PIN_ENUMERATOR(name, value) static_assert(static_cast<long>(name) == (value))
+#define PIN_TYPE(...) static_assert(std::is_pointer_v<std::add_pointer_t<__VA_ARGS__>>)
+
+/// Whatever it names, in a scope of its own.
+#define PIN_NAME(name)      \
+    static_assert([] {      \
+        using dredge::name; \
+        return true;        \
+    }())

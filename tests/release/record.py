@@ -1,4 +1,4 @@
-"""Records the flags, fields and stored formats of the built command, in a folder named for its version."""
+"""Records the flags, fields and stored formats of the built command, and the module's names."""
 
 import re
 import socket
@@ -11,6 +11,7 @@ from fields import Fields
 from flags import read_flags
 from golden import HERE, write_sections
 from make_stored import MAKERS
+from python_names import read_python_names
 from stored import HOME, empty_home, pack
 from tours import TOURS
 
@@ -37,6 +38,7 @@ def record(release):
             facts = make()
             require_neutral()
             pack(release, make.__name__, facts)
+    write_sections(release / "python.txt", read_python_names())
     write_sections(release / "flags.txt", read_flags())
 
 

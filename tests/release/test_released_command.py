@@ -1,8 +1,8 @@
 """The command still has every flag, JSON field and route of each release."""
 
 import pytest
-from conftest import skip_without
 
+from conftest import skip_without
 from engines import CORPUS
 from fields import Fields, broken_fields
 from flags import broken_flags, read_flags

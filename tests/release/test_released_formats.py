@@ -1,6 +1,7 @@
 """What each release stored still opens whole."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from pyiceberg.table import StaticTable
 from delta_engines import deltalake_rows
 from engines import dredge
 from golden import RELEASES
+from make_stored import COMPACTION_STEPS
 from mixed_lake import iceberg_rows, open_iceberg
 from old_tables import add_orphan
 from servers import property_server
@@ -21,6 +23,13 @@ STORE = HOME / "store"
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request):
+    with empty_home():
+        yield request.param
+
+
+@pytest.fixture(params=RELEASES[1:], ids=lambda folder: folder.name)
+def later_release(request):
+    """The first had no policies, receipts or compactions."""
     with empty_home():
         yield request.param
 
@@ -89,6 +98,43 @@ def test_the_trash_empties(release):
     assert len(deltalake_rows(LAKE / "orders")) == 4
     ((snapshot, ids),) = iceberg_rows(open_iceberg(LAKE / "events")).items()
     assert ids == facts["iceberg_rows"][str(snapshot)]
+
+
+def test_a_policy_means_the_same_and_a_receipt_reads(later_release):
+    facts = unpack(later_release, "night")
+    settings = dredge("policy", "check", HOME / "policy.toml", LAKE)
+    for now, released in zip(settings["tables"], facts["settings"]["tables"], strict=True):
+        values = {each["name"]: each["value"] for each in now["settings"]}
+        assert values.items() >= {each["name"]: each["value"] for each in released["settings"]}.items()
+    receipt = facts["receipt"]
+    assert as_released(dredge("history", LAKE, "--run", receipt["run"]), receipt) == receipt
+    assert [(run["run"], run["freed_bytes"]) for run in dredge("history", LAKE)["runs"]] == [
+        (receipt["run"], receipt["freed_bytes"])
+    ]
+
+
+def current_ids():
+    return deltalake_rows(HOME / "delta"), sorted(open_iceberg(HOME / "iceberg").scan().to_arrow()["id"].to_pylist())
+
+
+def test_a_saved_plan_rewrites_what_it_lists(later_release):
+    facts = unpack(later_release, "night")
+    before = current_ids()
+    for name, files in facts["inputs"].items():
+        ((job,),) = (table["jobs"] for table in dredge("apply", HOME / f"{name}.json")["tables"])
+        assert (job["files_in"], job["options"]["sort_by"]) == (files, ["id"] if name == "sort" else [])
+    assert current_ids() == before
+
+
+def test_a_compaction_that_was_begun_is_committed(later_release):
+    unpack(later_release, "compactions")
+    before = current_ids()
+    for name in "delta", "iceberg":
+        assert dredge(name, "compact", HOME / name)["files_in"] > 0
+        finish = [COMPACTION_STEPS, "finish", name, HOME / name, HOME / f"{name}-steps"]
+        assert subprocess.check_output(finish) == b"0 conflicts\n"
+        assert dredge(name, "compact", HOME / name)["files_in"] == 0
+    assert current_ids() == before
 
 
 def tier(command, *arguments):

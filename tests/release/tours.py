@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from engines import CORPUS, DREDGE, dredge
-from old_tables import make_old_delta, make_old_iceberg
+from old_tables import POLICY, add_orphan, make_old_delta, make_old_iceberg
 from servers import property_server, read_only_catalog
 
 
@@ -253,5 +253,67 @@ def hudi(fields, folder):
     fields.run("hudi inspect", table)
 
 
-NEED_CORPUS = [iceberg_reading, hudi]
-TOURS = [errors, delta, iceberg_cleaners, lake, merge, tier, properties, *NEED_CORPUS]
+def rewrites(fields, folder):
+    for name, table in {"delta": make_old_delta(folder / "delta"), "iceberg": make_old_iceberg(folder / "ice")}.items():
+        fields.run(f"{name} read", table, "--where", "id > 0", "--columns", "id")
+        fields.run(f"{name} read --output", folder / "rows.parquet", table)
+        fields.run("trace", table, "--where", "id = 1")
+        (table / "_temporary").mkdir()
+        add_orphan(table / "_temporary" / "part.parquet")
+        run_cleaner(fields, f"{name} leftovers", table)
+        (table / "export.zip").write_bytes(b"PK\x03\x04\xff")
+        fields.run("trace", table, "--where", "id = 1")
+    fields.run("delta files", folder / "delta", "--where", "day = 'monday'")
+    for command, table, *flags in [
+        ("iceberg compact-manifests", "ice"),
+        ("iceberg compact", "ice", "--sort-by", "id"),
+        ("delta compact", "delta", "--target-size", "1MiB"),
+        ("delta restore", "delta", "--to", 2),
+        ("delta touch", "delta"),
+    ]:
+        fields.run(command, folder / table, *flags)
+        fields.run(f"{command} --apply", folder / table, *flags)
+
+
+def nights(fields, folder):
+    root, policy = folder / "lake", folder / "policy.toml"
+    make_old_delta(root / "orders")
+    make_old_iceberg(root / "events")
+    make_old_iceberg(root / "kept", {"gc.enabled": "false"})
+    fields.run("policy init", root, "-o", folder / "draft.toml")
+    policy.write_text(POLICY + "max_deleted_files = 3\n")
+    fields.run("policy check", policy, root)
+    fields.run("doctor --policy", policy, root, "--price", 0.02)
+    fields.run("sweep --policy", policy, root)
+    run = fields.run("sweep --apply --policy", policy, root, "--metrics", folder / "metrics.txt")["run"]
+    fields.add_metrics("dredge sweep --policy --metrics", (folder / "metrics.txt").read_text())
+    fields.run("sweep --strict --apply --policy", policy, root, status=1)
+    fields.run("history", root)
+    fields.run("history --run", run, root)
+
+
+def recovery(fields, folder):
+    (folder / "file").write_bytes(b"x" * 1000)
+    dredge("tier", "create", folder / "volume", "--cold", folder / "tier")
+    for name in "offloaded", "local":
+        dredge("tier", "put", folder / "volume", folder / "file", name)
+    dredge("tier", "offload", folder / "volume", "offloaded")
+    for command in "tier recover", "tier recover --apply":
+        fields.run(command, folder / "new", "--cold", folder / "tier")
+
+
+def hudi_services(fields, folder):
+    unpack_corpus("hudi", folder)
+    table, writers = folder / "mor_v9_compacted", ["--no-writers", "--time-zone", "UTC"]
+    fields.run("trace", table, "--where", "rider = 'rider-A'")
+    for command, *flags in (
+        ("hudi compact", *writers),
+        ("hudi clean", "--keep-versions", 1, *writers),
+        ("hudi leftovers",),
+    ):
+        fields.run(command, table, *flags)
+        fields.run(f"{command} --apply", table, *flags)
+
+
+NEED_CORPUS = [iceberg_reading, hudi, hudi_services]
+TOURS = [errors, delta, iceberg_cleaners, lake, merge, tier, properties, rewrites, nights, recovery, *NEED_CORPUS]

@@ -25,8 +25,8 @@ class Catalog:
     """An Iceberg catalog. Wherever one is wanted, its URI alone will do.
 
     Args:
-        uri: https://HOST/PATH, sqlite:///FILE, postgresql://HOST/DATABASE, glue://[ACCOUNT], thrift://HOST:PORT, or
-            an S3 Tables bucket's ARN.
+        uri: `https://HOST/PATH`, `sqlite:///FILE`, `postgresql://HOST/DATABASE`, `glue://[ACCOUNT]`,
+            `thrift://HOST:PORT`, or an S3 Tables bucket's ARN.
         name: Which catalog, in a SQL database that has several.
         warehouse: The warehouse to ask a REST catalog for.
         token: A bearer token. The default is DREDGE_CATALOG_TOKEN.

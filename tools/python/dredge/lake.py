@@ -31,7 +31,7 @@ class Lake:
     Args:
         root: A folder or a URL. It may be left out with a catalog.
         catalog: The catalog that owns the Iceberg tables.
-        include: Only tables that match one of these patterns, such as "sales/*".
+        include: Only tables that match one of these patterns, such as `sales/*`.
         exclude: Leave out tables that match one of these. What they need is still kept.
         namespace: Only this namespace of the catalog.
         data_locations: More places for data under write.data.path, and for other tables that the catalog lists.

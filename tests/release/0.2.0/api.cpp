@@ -1,0 +1,16 @@
+// What release 0.2.0 added to the library's interface. If this does not compile, a change has broken it.
+
+#include "api/codec.hpp"
+#include "api/core.hpp"
+#include "api/delta.hpp"
+#include "api/fs.hpp"
+#include "api/hudi.hpp"
+#include "api/iceberg.hpp"
+#include "api/lake.hpp"
+#include "api/merge.hpp"
+#include "api/properties.hpp"
+#include "api/rewrite.hpp"
+#include "api/table.hpp"
+#include "api/testing.hpp"
+#include "api/tier.hpp"
+#include "api/trace.hpp"

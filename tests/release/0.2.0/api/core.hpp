@@ -1,0 +1,93 @@
+#pragma once
+
+// Written by record_api.py.
+#include "models.hpp"
+
+// clang-format off
+namespace pin {
+PIN_CALL((an<Error&>().denied(an<std::string_view>(), an<std::string>())), Error);
+PIN_CALL((an<const Error&>().is_denied()), bool);
+PIN_CALL((an<SystemClock&>().sleep(an<Duration>())), void);
+PIN_NAME(WallClock);
+PIN_CALL((dredge::time_now(an<const OwnClock &>())), Time);
+PIN_CALL((an<const ManualClock&>().sleep(an<Duration>())), void);
+PIN_CALL((an<const ManualClock&>().slept()), Duration);
+PIN_TYPE(AnyClock);
+PIN_CALL((AnyClock()), AnyClock);
+PIN_CALL((an<const AnyClock&>().now()), Time);
+PIN_CALL((an<const AnyClock&>().sleep(an<Duration>())), void);
+PIN_NAME(ReadableFileSystem);
+PIN_CALL((dredge::list_folder(an<const OwnReadableFs &>(), an<std::string_view>())), std::vector<FileInfo>);
+PIN_CALL((dredge::list_folder(an<const OwnReadableFs &>(), an<std::string_view>(), an<std::string_view>())), std::vector<FileInfo>);
+PIN_CALL((dredge::read_file(an<const OwnReadableFs &>(), an<std::string_view>())), std::string);
+PIN_CALL((dredge::read_file(an<const OwnReadableFs &>(), an<std::string_view>(), an<uint64_t>())), std::string);
+PIN_TYPE(StoreTraits);
+PIN_FIELDS(StoreTraits, FIELD(delete_batch, std::size_t), FIELD(requests_in_flight, std::size_t), FIELD(move_keeps_time, bool), FIELD(best_read_bytes, uint64_t), FIELD(has_list_tree, bool), FIELD(has_replace_if, bool));
+PIN_CALL((dredge::traits_of(an<const OwnReadableFs &>())), StoreTraits);
+PIN_NAME(TreeVisitor);
+PIN_CALL((dredge::list_tree(an<const OwnReadableFs &>(), an<std::string_view>(), an<const TreeVisitor &>())), void);
+PIN_TYPE(TaggedFile);
+PIN_FIELDS(TaggedFile, FIELD(content, std::string), FIELD(tag, std::string));
+PIN_CALL((dredge::read_tagged(an<const OwnReadableFs &>(), an<std::string_view>())), TaggedFile);
+PIN_CALL((dredge::replace_if(an<const OwnReadableFs &>(), an<std::string_view>(), an<std::string_view>(), an<std::string_view>())), std::string);
+PIN_CALL((dredge::why_not_freed(an<const OwnReadableFs &>(), an<std::string_view>())), std::string);
+PIN_TYPE(DiskSpace);
+PIN_FIELDS(DiskSpace, FIELD(total_bytes, uint64_t), FIELD(free_bytes, uint64_t));
+PIN_CALL((dredge::disk_space(an<const OwnReadableFs &>(), an<std::string_view>())), std::optional<DiskSpace>);
+PIN_CALL((dredge::bring_back(an<const OwnReadableFs &>(), an<std::string_view>(), an<std::string_view>())), bool);
+PIN_TYPE(ReasonCode);
+PIN_CALL((ReasonCode()), ReasonCode);
+PIN_CALL((ReasonCode(an<const char *>())), ReasonCode);
+PIN_CALL((an<const ReasonCode&>().name()), std::string_view);
+PIN_TYPE(Reason);
+PIN_FIELDS(Reason, FIELD(code, ReasonCode), FIELD(text, std::string));
+PIN_CALL((an<const Reason&>().empty()), bool);
+PIN_ENUMERATOR(RootKind::paimon, 6);
+PIN_ENUMERATOR(RootKind::lance, 7);
+PIN_FIELDS(PlannedFile, FIELD(path, std::string), FIELD(bytes, uint64_t), FIELD(reason, std::string), FIELD(code, ReasonCode));
+PIN_TYPE(HeldFile);
+PIN_FIELDS(HeldFile, FIELD(path, std::string), FIELD(bytes, uint64_t));
+PIN_FIELDS(Held, FIELD(reason, std::string), FIELD(files, uint64_t), FIELD(bytes, uint64_t), FIELD(code, ReasonCode), FIELD(named, std::vector<HeldFile>));
+PIN_TYPE(BaseState);
+PIN_FIELDS(BaseState, FIELD(table_id, std::string), FIELD(metadata_file, std::string));
+PIN_FIELDS(Findings, FIELD(root, std::string), FIELD(kind, RootKind), FIELD(version, std::optional<int64_t>), FIELD(versions_lost, std::vector<int64_t>), FIELD(held, std::vector<Held>), FIELD(settings, std::vector<Setting>), FIELD(notices, std::vector<std::string>), FIELD(is_guess, bool), FIELD(base, BaseState));
+PIN_DERIVED_FIELDS(Plan, Findings, FIELD(stages, std::vector<Stage>), FIELD(needs_guard, bool), FIELD(places, std::vector<std::string>), FIELD(prerequisite, std::string), FIELD(retention, std::optional<Duration>), FIELD(refs_lost, std::vector<std::string>), FIELD(needs_checkpoint, bool), FIELD(condensed, decltype(Plan::condensed)), FIELD(changes_metadata, bool));
+PIN_DERIVED_FIELDS(Receipt, Findings, FIELD(removed, std::vector<PlannedFile>), FIELD(failed, std::vector<Failure>), FIELD(cancelled, bool), FIELD(lost, std::vector<std::string>), FIELD(places, std::vector<std::string>), FIELD(is_still_stored, bool));
+PIN_ENUMERATOR(Work::computing, 0);
+PIN_ENUMERATOR(Work::waiting, 1);
+PIN_TYPE(ExecutorLimits);
+PIN_FIELDS(ExecutorLimits, FIELD(cores, std::size_t), FIELD(requests, std::size_t), FIELD(memory_bytes, uint64_t));
+PIN_TYPE(Executor);
+PIN_CALL((Executor()), Executor);
+PIN_CALL((Executor(an<const ExecutorLimits &>())), Executor);
+PIN_CALL((an<Executor&>().current()), Executor);
+PIN_CALL((an<Executor&>().current(an<std::size_t>())), Executor);
+PIN_CALL((an<const Executor&>().for_each(an<Work>(), an<std::size_t>(), an<const std::function<void (std::size_t)> &>())), void);
+PIN_CALL((an<const Executor&>().for_each(an<Work>(), an<std::size_t>(), an<const std::function<void (std::size_t)> &>(), an<std::size_t>())), void);
+PIN_CALL((an<const Executor&>().team(an<Work>(), an<std::size_t>())), Executor::Team);
+PIN_CALL((an<const Executor&>().reserve(an<uint64_t>())), Executor::Reservation);
+PIN_CALL((an<const Executor&>().has_spare_memory()), bool);
+PIN_CALL((an<const Executor&>().limit(an<Work>())), std::size_t);
+PIN_TYPE(Backoff);
+PIN_FIELDS(Backoff, FIELD(first, Duration), FIELD(longest, Duration));
+PIN_CALL((an<const Backoff&>().pause(an<int64_t>())), Duration);
+PIN_CALL((an<const Backoff&>().wait(an<const AnyClock &>(), an<int64_t>())), void);
+PIN_CALL((an<const Backoff&>().wait(an<const AnyClock &>(), an<int64_t>(), an<Duration>())), void);
+PIN_CALL((dredge::parse_size(an<std::string_view>())), uint64_t);
+PIN_TYPE(Spelling);
+PIN_FIELDS(Spelling, FIELD(option, std::function<std::string (std::string_view)>), FIELD(function, std::function<std::string (std::string_view)>));
+PIN_CALL((an<const Spelling&>().of(an<std::string_view>())), std::string);
+PIN_CALL((an<const Spelling&>().of(an<const Error &>())), Error);
+PIN_CALL((an<const Spelling&>().apply_to(an<std::string &>())), void);
+PIN_CALL((an<const Spelling&>().apply_to(an<Error &>())), void);
+PIN_CALL((an<const Spelling&>().apply_to(an<Held &>())), void);
+PIN_CALL((an<const Spelling&>().apply_to(an<Failure &>())), void);
+PIN_CALL((an<const Spelling&>().apply_to(an<Findings &>())), void);
+PIN_CALL((an<const Spelling&>().apply_to(an<Receipt &>())), void);
+PIN_NAME(until_stopped);
+PIN_CALL((dredge::format_count(an<uint64_t>(), an<std::string_view>())), std::string);
+PIN_CALL((dredge::format_quoted(an<std::string_view>())), std::string);
+PIN_NAME(parse_whole_number);
+PIN_CALL((dredge::suggestion_for(an<std::string_view>(), an<std::span<const std::string>>())), std::string);
+PIN_CALL((dredge::in_lower_case(an<std::string_view>())), std::string);
+}

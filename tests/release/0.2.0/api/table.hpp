@@ -1,0 +1,125 @@
+#pragma once
+
+// Written by record_api.py.
+#include "models.hpp"
+
+// clang-format off
+namespace pin {
+PIN_TYPE(Surroundings);
+PIN_FIELDS(Surroundings, FIELD(places, std::vector<std::string>), FIELD(reason_to_keep, std::function<std::string (std::string_view)>), FIELD(notices, std::vector<std::string>), FIELD(other_reason, std::function<Reason (std::string_view)>));
+PIN_CALL((an<const Surroundings&>().why_kept(an<std::string_view>())), Reason);
+PIN_TYPE(OwnRetention);
+PIN_FIELDS(OwnRetention, FIELD(length, Duration), FIELD(origin, std::string));
+PIN_NAME(JsonValue);
+PIN_CALL((dredge::as_json(an<const Plan &>())), JsonValue);
+PIN_CALL((dredge::as_json(an<const Receipt &>())), JsonValue);
+PIN_CALL((dredge::outline_json(an<const Plan &>())), JsonValue);
+PIN_CALL((dredge::outline_json(an<const Receipt &>())), JsonValue);
+PIN_CALL((dredge::add_files(an<JsonValue &>(), an<std::span<const PlannedFile>>())), void);
+PIN_CALL((dredge::as_json(an<const Error &>())), JsonValue);
+PIN_CALL((dredge::failure_json(an<const Error &>())), JsonValue);
+PIN_CALL((dredge::format_json(an<const JsonValue &>())), std::string);
+PIN_CALL((dredge::format_json(an<const JsonValue &>(), an<int>())), std::string);
+PIN_NAME(or_null);
+PIN_TYPE(NeedsCollector);
+PIN_CALL((an<const NeedsCollector&>().is_contested()), bool);
+PIN_CALL((an<NeedsCollector&>().set_state(an<std::string>())), void);
+PIN_CALL((an<NeedsCollector&>().add_folder(an<const std::string &>())), void);
+PIN_CALL((an<const NeedsCollector&>().writes_to(an<std::string_view>())), bool);
+PIN_CALL((an<NeedsCollector&>().add_inside(an<std::string_view>())), void);
+PIN_CALL((an<NeedsCollector&>().add(an<std::string_view>())), void);
+PIN_CALL((an<NeedsCollector&>().add_if_in_a_table(an<std::string_view>())), void);
+PIN_CALL((an<NeedsCollector&>().fail(an<std::string>())), void);
+PIN_TYPE(SetAsideFile);
+PIN_FIELDS(SetAsideFile, FIELD(path, std::string_view), FIELD(time, std::optional<Time>), FIELD(retention, std::optional<Duration>));
+PIN_NAME(NeedsTest);
+PIN_TYPE(CommitOptions);
+PIN_FIELDS(CommitOptions, FIELD(conditional_writers, bool), FIELD(no_writers, bool), FIELD(stop, std::stop_token));
+PIN_TYPE(HistoryPoint);
+PIN_FIELDS(HistoryPoint, FIELD(time, Time), FIELD(readable, bool));
+PIN_TYPE(Inventory);
+PIN_FIELDS(Inventory, FIELD(live_files, uint64_t), FIELD(live_bytes, uint64_t), FIELD(history_bytes, uint64_t), FIELD(orphan_bytes, uint64_t), FIELD(trash_bytes, uint64_t), FIELD(missing_files, uint64_t), FIELD(sizes, SizeSpread), FIELD(log_files, uint64_t), FIELD(log_bytes, uint64_t), FIELD(history, std::vector<HistoryPoint>), FIELD(error, std::optional<Error>), FIELD(unmerged_bytes, uint64_t), FIELD(cleanable_bytes, uint64_t), FIELD(live_paths, std::vector<std::string>), FIELD(history_paths, std::vector<std::string>), FIELD(travels_since, std::optional<Time>));
+PIN_CALL((an<Inventory&>().add_live_file(an<uint64_t>())), void);
+PIN_ENUMERATOR(CommitOutcome::landed, 0);
+PIN_ENUMERATOR(CommitOutcome::conflict, 1);
+PIN_ENUMERATOR(CommitOutcome::unknown, 2);
+PIN_TYPE(CommitResult);
+PIN_FIELDS(CommitResult, FIELD(outcome, CommitOutcome), FIELD(cause, std::string));
+PIN_TYPE(RetryRules);
+PIN_FIELDS(RetryRules, FIELD(retries, int64_t), FIELD(backoff, Backoff));
+PIN_NAME(Transaction);
+PIN_TYPE(RetryOptions);
+PIN_FIELDS(RetryOptions, FIELD(table, std::string), FIELD(clock, AnyClock), FIELD(stop, std::stop_token));
+PIN_NAME(commit_with_retries);
+PIN_NAME(outcome_of);
+PIN_CALL((dredge::require_outside_tables(an<const OwnFs &>(), an<std::string_view>())), void);
+PIN_CALL((dredge::could_be_table_file(an<std::string_view>())), bool);
+}
+
+namespace pin::in_sql {
+using namespace dredge::sql;
+PIN_ENUMERATOR(sql::TypeKind::boolean, 0);
+PIN_ENUMERATOR(sql::TypeKind::int32, 1);
+PIN_ENUMERATOR(sql::TypeKind::int64, 2);
+PIN_ENUMERATOR(sql::TypeKind::float32, 3);
+PIN_ENUMERATOR(sql::TypeKind::float64, 4);
+PIN_ENUMERATOR(sql::TypeKind::decimal, 5);
+PIN_ENUMERATOR(sql::TypeKind::date, 6);
+PIN_ENUMERATOR(sql::TypeKind::time, 7);
+PIN_ENUMERATOR(sql::TypeKind::timestamp, 8);
+PIN_ENUMERATOR(sql::TypeKind::timestamptz, 9);
+PIN_ENUMERATOR(sql::TypeKind::timestamp_ns, 10);
+PIN_ENUMERATOR(sql::TypeKind::timestamptz_ns, 11);
+PIN_ENUMERATOR(sql::TypeKind::string, 12);
+PIN_ENUMERATOR(sql::TypeKind::uuid, 13);
+PIN_ENUMERATOR(sql::TypeKind::fixed, 14);
+PIN_ENUMERATOR(sql::TypeKind::binary, 15);
+PIN_ENUMERATOR(sql::TypeKind::other, 16);
+PIN_TYPE(sql::Type);
+PIN_FIELDS(sql::Type, FIELD(kind, sql::TypeKind), FIELD(name, std::string), FIELD(scale, int));
+PIN_CALL((dredge::sql::parse_type(an<std::string_view>())), sql::Type);
+PIN_TYPE(sql::Decimal);
+PIN_FIELDS(sql::Decimal, FIELD(unscaled, sql::Int128));
+PIN_NAME(sql::Value);
+PIN_CALL((dredge::sql::decode_value(an<const sql::Type &>(), an<std::string_view>())), std::optional<sql::Value>);
+PIN_CALL((dredge::sql::encode_value(an<const sql::Type &>(), an<const sql::Value &>())), std::string);
+PIN_CALL((dredge::sql::format_value(an<const sql::Type &>(), an<const sql::Value &>())), std::string);
+PIN_TYPE(sql::Column);
+PIN_FIELDS(sql::Column, FIELD(id, int32_t), FIELD(path, std::vector<std::string>), FIELD(type, sql::Type), FIELD(required, bool), FIELD(repeated, bool));
+PIN_CALL((an<const sql::Column&>().name()), std::string);
+PIN_TYPE(sql::Schema);
+PIN_FIELDS(sql::Schema, FIELD(id, int32_t), FIELD(columns, std::vector<sql::Column>));
+PIN_CALL((an<const sql::Schema&>().column(an<int32_t>())), const sql::Column *);
+PIN_ENUMERATOR(sql::Shape::primitive, 0);
+PIN_ENUMERATOR(sql::Shape::nothing, 1);
+PIN_ENUMERATOR(sql::Shape::record, 2);
+PIN_ENUMERATOR(sql::Shape::list, 3);
+PIN_ENUMERATOR(sql::Shape::map, 4);
+PIN_ENUMERATOR(sql::Shape::variant, 5);
+PIN_TYPE(sql::Field);
+PIN_FIELDS(sql::Field, FIELD(name, std::string), FIELD(stored_name, std::string), FIELD(id, std::optional<int32_t>), FIELD(shape, sql::Shape), FIELD(type, sql::Type), FIELD(precision, int), FIELD(required, bool), FIELD(children, std::vector<sql::Field>), FIELD(aliases, std::vector<std::string>), FIELD(initial_default, std::optional<sql::Value>), FIELD(write_default, std::optional<sql::Value>));
+PIN_TYPE(sql::FieldIndex);
+PIN_CALL((an<sql::FieldIndex&>().schema), sql::Schema&);
+PIN_CALL((an<sql::FieldIndex&>().stored_paths), std::vector<std::vector<std::string>>&);
+PIN_CALL((sql::FieldIndex(an<std::span<const sql::Field>>())), sql::FieldIndex);
+PIN_TYPE(sql::Filter);
+PIN_CALL((sql::Filter()), sql::Filter);
+PIN_CALL((an<const sql::Filter&>().is_true()), bool);
+PIN_CALL((an<const sql::Filter&>().sql()), std::string);
+PIN_CALL((dredge::sql::parse_filter(an<std::string_view>())), sql::Filter);
+PIN_TYPE(sql::Literal);
+PIN_CALL((sql::Literal(an<const char *>())), sql::Literal);
+PIN_CALL((sql::Literal(an<std::string>())), sql::Literal);
+PIN_CALL((sql::Literal(an<std::string_view>())), sql::Literal);
+PIN_CALL((sql::Literal(an<double>())), sql::Literal);
+PIN_CALL((sql::Literal(an<std::chrono::year_month_day>())), sql::Literal);
+PIN_CALL((sql::Literal(an<sql::Decimal>())), sql::Literal);
+PIN_TYPE(sql::ColumnTerm);
+PIN_CALL((sql::ColumnTerm(an<std::string_view>())), sql::ColumnTerm);
+PIN_CALL((an<const sql::ColumnTerm&>().in(an<const std::vector<sql::Literal> &>())), sql::Filter);
+PIN_CALL((an<const sql::ColumnTerm&>().between(an<const sql::Literal &>(), an<const sql::Literal &>())), sql::Filter);
+PIN_CALL((an<const sql::ColumnTerm&>().starts_with(an<std::string_view>())), sql::Filter);
+PIN_CALL((an<const sql::ColumnTerm&>().is_null()), sql::Filter);
+PIN_CALL((an<const sql::ColumnTerm&>().is_nan()), sql::Filter);
+PIN_CALL((dredge::sql::column(an<std::string_view>())), sql::ColumnTerm);
+}
