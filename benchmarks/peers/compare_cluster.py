@@ -50,7 +50,8 @@ def compact(spark: Any, table: Path, target_size: str) -> Shares:
     with copy_of(table, f"by-{target_size}") as copy:
         spread = dredge.DeltaTable(upload(copy), workers=dredge.spark.Executors(spark))
     before = cpu_seconds(jvm)
-    receipt = spread.compact(target_size=target_size, no_writers=True, apply=True)
+    # The jobs' type stubs are made with the wheel.
+    receipt = spread.compact(target_size=target_size, no_writers=True, apply=True)  # type: ignore[attr-defined]
     after = cpu_seconds(jvm)
     return Shares(after[0] - before[0], after[1] - before[1], receipt)
 

@@ -33,7 +33,7 @@ def gather() -> None:
     (SOURCE / "reference").mkdir()
     for name, page in PAGES.items():
         (SOURCE / "reference" / name).write_text(page())
-    subprocess.run(["doxygen", HERE / "Doxyfile"], check=True)
+    subprocess.run(["doxygen", HERE / "doxygen.conf"], check=True)
 
 
 if __name__ == "__main__":

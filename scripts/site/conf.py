@@ -22,4 +22,4 @@ html_copy_source = False
 html_static_path = ["static"]
 html_css_files = ["manual.css"]
 html_extra_path = ["doxygen"]
-html_theme_options = {"top_of_page_buttons": []}
+html_theme_options: dict[str, list[str]] = {"top_of_page_buttons": []}

@@ -29,7 +29,8 @@ def commands_page() -> str:
 
 def policy_page() -> str:
     return (
-        "# A policy to start from\n\nThis is what `dredge policy init` prints. Given a lake, it adds a section for each table.\n"
+        "# A policy to start from\n\nThis is what `dredge policy init` prints. "
+        "Given a lake, it adds a section for each table.\n"
         f"[The policy file](../docs/policy-file.md) has every key.\n\n```toml\n{output_of('policy', 'init')}\n```\n"
     )
 
@@ -52,12 +53,13 @@ def python_page() -> str:
         "Lakes": ["Lake", "apply"],
         "Rows": ["merge", "Rows"],
         "Results": ["Report", "Plan", "Receipt", "Progress"],
-        "Errors": sorted((name for name in dredge.__all__ if name.endswith(("Error", "Interrupted"))), key=len),
+        "Errors": sorted((name for name in dir(dredge) if name.endswith(("Error", "Interrupted"))), key=len),
     }
     placed = {"__version__"}.union(*sections.values())
-    sections["Others"] = [name for name in dredge.__all__ if name not in placed]
+    sections["Others"] = [name for name in dir(dredge) if name not in placed]
     parts = [
-        "Python API\n==========\n\nSee :doc:`../docs/python` first. A ``Place`` is a path or a URL, ``Names`` is one name or a "
+        "Python API\n==========\n\nSee :doc:`../docs/python` first. "
+        "A ``Place`` is a path or a URL, ``Names`` is one name or a "
         "list of them,\nand a ``Duration``, a ``Size`` or a ``Time`` may also be text.\n"
     ]
     for title, names in sections.items():
@@ -69,8 +71,8 @@ def cpp_page() -> str:
     lists = {"namespaces": "Namespaces", "concepts": "Concepts", "annotated": "Classes", "files": "Headers"}
     links = "".join(f'- <a href="../cpp/{page}.html">{title}</a>\n' for page, title in lists.items())
     return (
-        "# C++ API\n\nSee [Embedding the library](../docs/library.md) first. These pages are made from the public headers, "
-        f"and have a search of their own.\n\n{links}"
+        "# C++ API\n\nSee [Embedding the library](../docs/library.md) first. "
+        f"These pages are made from the public headers, and have a search of their own.\n\n{links}"
     )
 
 

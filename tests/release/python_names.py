@@ -1,7 +1,7 @@
 """Reads the Python module's public names.
 
-A class has its bases. A function has a line for each parameter: a `*` before one that can only be named, and a `=` after
-one that has a default.
+A class has its bases. A function has a line for each parameter: a `*` before one that can only be named, and a `=`
+after one that has a default.
 """
 
 import inspect

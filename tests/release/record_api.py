@@ -1,4 +1,4 @@
-"""Writes a release's api.cpp and api/: assertions of what its public headers declare, and the previous release's did not.
+"""Writes a release's api.cpp and api/: assertions of what its public headers add to the previous release's.
 
 Start it with ./dev pin. A function is pinned by calls, with and without its defaulted arguments, so that it may gain
 more. A template is called on a user's minimal models where its parameters have one, and otherwise pinned by name.
@@ -219,7 +219,7 @@ def main(release, previous_commit):
         scopes = [scope_text(namespace, lines) for namespace, lines in namespaces.items()]
         (release / f"api/{component}.hpp").write_text("\n".join([preface, *scopes]))
     parts = "".join(f'#include "api/{component}.hpp"\n' for component in sorted(by_component))
-    title = f"// What release {release.name} added to the library's interface. If this does not compile, a change has broken it."
+    title = f"// What release {release.name} added to the library's interface. This must go on compiling."
     (release / "api.cpp").write_text(f"{title}\n\n{parts}")
 
 

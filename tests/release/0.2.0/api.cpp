@@ -1,4 +1,4 @@
-// What release 0.2.0 added to the library's interface. If this does not compile, a change has broken it.
+// What release 0.2.0 added to the library's interface. This must go on compiling.
 
 #include "api/codec.hpp"
 #include "api/core.hpp"
