@@ -36,7 +36,9 @@ def text_of(name: str, members: list[str]) -> str:
 def write_units(folder: Path, patterns: list[str]) -> list[Path]:
     """With patterns, the units hold only the sources whose paths contain one."""
     members: dict[str, list[str]] = {name: [] for name in UNITS}
-    for source in sources("*.cpp", ":!tests/merge/compile_errors"):
+    # Python's macros have the names of Thrift's enumerators, so its headers come last.
+    in_order = sorted(sources("*.cpp", ":!tests/merge/compile_errors"), key=lambda source: "tools/python/" in source)
+    for source in in_order:
         if not patterns or any(pattern in source for pattern in patterns):
             unit = next(name for name, globs in UNITS.items() if any(fnmatch(source, glob) for glob in globs))
             members[unit].append(source)

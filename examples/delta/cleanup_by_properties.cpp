@@ -14,7 +14,7 @@ dredge::Receipt clean_log(const dredge::FileSystem auto& fs, const dredge::Clock
     return dredge::apply(fs, plan);
 }
 
-bool clean_in_memory() {
+bool clean_by_properties() {
     const dredge::ManualClock clock;
     const dredge::MemoryFs fs(clock);
     const std::string log = "orders/_delta_log/0000000000000000000";
@@ -39,7 +39,7 @@ bool clean_in_memory() {
 
 int main(int argc, char** argv) {
     if (argc < 2) {
-        return clean_in_memory() ? 0 : 1;
+        return clean_by_properties() ? 0 : 1;
     }
     try {
         const dredge::Receipt receipt = clean_log(dredge::PosixFs{}, dredge::SystemClock{}, argv[1]);

@@ -80,6 +80,15 @@ def signal_at_the_third_delete(number):
     return rule
 
 
+@pytest.fixture
+def terminal():
+    """A shell starts its background jobs with SIGINT ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("terminal")
 def test_ctrl_c_gives_a_true_receipt(dead_files):
     """The proxy is a thread of this interpreter, so the job could not get this far if it held the GIL."""
     before = left_in(dead_files)
@@ -107,6 +116,7 @@ def test_a_schedulers_timeout_stops_a_sweep_likewise(dead_files, tmp_path):
     assert [run["outcome"] for run in dredge.Lake(dead_files.url).history().runs] == ["failed"]
 
 
+@pytest.mark.usefixtures("terminal")
 def test_ctrl_c_ends_a_plan_that_waits_for_a_store(s3_folder):
     def throttle(_method, _target, _forward):
         if len(seen) == 2:

@@ -102,7 +102,7 @@ template <iceberg::MetadataPointer P>
     laws.check("a table is listed under the name that finds it",
                [&] { return std::ranges::count(pointer.list(0).tables, name) == 1; });
     laws.check("a missing table is not_found, and a swap does not make it", [&] {
-        detail::attempt([&] { pointer.compare_and_swap(absent, {first, odd, metadata}); });
+        dredge::detail::attempt([&] { pointer.compare_and_swap(absent, {first, odd, metadata}); });
         return LawChecker::throws(ErrorKind::not_found, [&] { return pointer.get(absent); });
     });
     laws.check("a swap from another location, however like it, is a conflict and changes nothing",
@@ -116,8 +116,8 @@ template <iceberg::MetadataPointer P>
         const std::string start = pointer.get(table);
         std::atomic<int> winners{0};
         std::atomic<std::size_t> winner{0};
-        detail::parallel_waits(racers, 0, [&](std::size_t i) {
-            detail::attempt([&] {
+        dredge::detail::parallel_waits(racers, 0, [&](std::size_t i) {
+            dredge::detail::attempt([&] {
                 pointer.compare_and_swap(table, {start, first + std::to_string(i), metadata});
                 ++winners;
                 winner = i;

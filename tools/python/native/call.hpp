@@ -105,7 +105,7 @@ struct Answer {
     }
 
     template <class Result, class ToJson>
-    [[nodiscard]] static Answer of(Result result, bool ok, ToJson to_json) {
+    [[nodiscard]] static Answer of(Result result, bool ok, const ToJson& to_json) {
         const auto json = [kept = std::make_shared<const Result>(std::move(result)),
                            to_json](const Spelling& spelling) {
             Result spelt = *kept;

@@ -36,8 +36,8 @@ std::string describe_jobs() {
 Answer run_one_job(const Connection& through, std::size_t position, const std::string& options,
                    const std::string& table, const lake::Intent& intent, const Text& lake_root, const Words& places) {
     const lake::AnyJob job = lake::all_jobs().at(position).with_options(JsonValue::parse(options));
-    const ApplyOptions how{.stop = through.call.stop_token(),
-                           .progress = through.call.reporter(job.is_cleaner() ? "deleting" : "rewriting")};
+    ApplyOptions how{.stop = through.call.stop_token(),
+                     .progress = through.call.reporter(job.is_cleaner() ? "deleting" : "rewriting")};
     lake::JobOutcome outcome = through.session.run(job, table, {intent, lake_root, places, [&] { return how; }});
 
     const auto& receipt = outcome.receipt;
