@@ -136,7 +136,7 @@ def runs_header_only() -> bool:
     if strong:
         print("These lack inline:", *strong, sep="\n  ")
     libraries = [f"-l{name}" for name in ("arrow", "arrow_compute", "parquet", "simdjson", "deflate", "zstd", "snappy")]
-    linking = [*os.environ["LDFLAGS"].split(), *libraries, "-lssl", "-lcrypto"]
+    linking = [*os.environ["LDFLAGS"].split(), *libraries, "-lssl", "-lcrypto", "-pthread"]
     if strong or not passes(compiler, object_file, *linking, "-o", program, what="linking"):
         return False
     return passes(program, what="it")
