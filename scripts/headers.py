@@ -190,17 +190,17 @@ class EachAlone:
         return len(self.sizes) == len(HEADERS)
 
 
-def main() -> bool:
+def main(each_alone: bool) -> bool:
     shutil.rmtree(WORK, ignore_errors=True)
     WORK.mkdir(parents=True)
     with ThreadPoolExecutor(int(os.environ["CMAKE_BUILD_PARALLEL_LEVEL"])) as pool:
         checks = [pool.submit(runs_header_only), pool.submit(is_clean_under_clang)]
         checks += [pool.submit(needs_only_its_libraries, component) for component in COMPONENT_HEADERS]
-        results = [EachAlone().run(pool), *(check.result() for check in checks)]
+        results = [not each_alone or EachAlone().run(pool), *(check.result() for check in checks)]
     shutil.rmtree(WORK)
     print(f"headers: all {len(HEADERS)} passed" if all(results) else "headers: failed")
     return all(results)
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main() else 1)
+    sys.exit(0 if main(each_alone=sys.argv[1:] != ["together"]) else 1)
