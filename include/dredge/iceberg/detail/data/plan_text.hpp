@@ -15,7 +15,8 @@ namespace dredge::iceberg::detail {
 
 inline constexpr StoredFormat compaction_format{"dredge-iceberg-compaction", 1};
 
-inline std::string plan_text(const CompactionPlan& plan) {
+/// `metadata` is the plan's definition, parsed.
+inline std::string plan_text(const CompactionPlan& plan, const Metadata& metadata) {
     JsonValue document = compaction_format.start();
     document.update({{"table", plan.table},
                      {"snapshot_id", plan.snapshot_id ? JsonValue(std::to_string(*plan.snapshot_id)) : JsonValue()},
@@ -26,7 +27,6 @@ inline std::string plan_text(const CompactionPlan& plan) {
                      {"deletes_removed", plan.deletes_removed},
                      {"deletes", JsonValue::array()}});
     document.update(rewrite::as_json(plan.options, plan.packing));
-    const Metadata metadata = parse_metadata(plan.definition, plan.table);
     for (const ContentFile& file : plan.deletes) {
         document["deletes"].push_back(record_of(file, metadata));
     }
@@ -56,7 +56,7 @@ inline rewrite::Errand errand_for(const CompactionPlan& plan, std::size_t index,
         });
         input.record = input_record(listed.file, std::move(applying).finish(), metadata);
     }
-    return {plan_text(alone), rewrite::fingerprint_of(alone.packing.groups.front())};
+    return {plan_text(alone, metadata), rewrite::fingerprint_of(alone.packing.groups.front())};
 }
 
 }  // namespace dredge::iceberg::detail

@@ -50,7 +50,9 @@ DREDGE_INLINE CompactionReport preview(const CompactionPlan& plan) {
     return report;
 }
 
-DREDGE_INLINE std::string format_compaction_plan(const CompactionPlan& plan) { return detail::plan_text(plan); }
+DREDGE_INLINE std::string format_compaction_plan(const CompactionPlan& plan) {
+    return detail::plan_text(plan, parse_metadata(plan.definition, plan.table));
+}
 
 DREDGE_INLINE CompactionPlan parse_compaction_plan(std::string_view text, std::string_view path) {
     return detail::compaction_format.parse(text, path, [&](const JsonValue& document) {
