@@ -5,6 +5,7 @@
 #include <dredge/hudi/table.hpp>
 #include <dredge/iceberg.hpp>
 #include <dredge/lake/doctor.hpp>
+#include <dredge/lake/frontend/limits.hpp>
 #include <dredge/lake/frontend/notices.hpp>
 #include <dredge/lake/history.hpp>
 #include <dredge/lake/jobs/runner.hpp>

@@ -105,6 +105,54 @@ struct SpreadLake {
     }
 };
 
+/// A rewrite that waits for the other tables' runs to start, and reports how many were under way.
+template <bool by_workers>
+struct Gathering {
+    static constexpr std::string_view name = "gather";
+    static constexpr RootKind format = RootKind::delta;
+    static constexpr lake::JobTraits traits{.rewrites = true, .writes_by_workers = by_workers};
+    static constexpr int tables = 5;
+    static inline std::atomic<int> started = 0;
+    static inline std::atomic<int> ended = 0;
+
+    struct Options {};
+    Options options{};
+
+    static lake::Change plan(const lake::JobContext& /*context*/) { return {.is_needed = true}; }
+
+    static lake::Change run(const lake::JobRun& /*run*/) {
+        ++started;
+        // Those that take turns can never all start, so their patience is short.
+        for (int patience = by_workers ? 30'000 : 20; patience != 0 && started < tables; --patience) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+        const int seen = started;
+        return {.is_needed = true, .fields = {{"under_way", seen - ended++}}};
+    }
+};
+
+/// In a sweep with two cores and many workers.
+template <class Job>
+int most_under_way() {
+    const ManualClock clock{parse_time("2025-06-01")};
+    const MemoryFs memory{clock};
+    for (int i = 0; i < Job::tables; ++i) {
+        const DeltaTable table{clock, memory, "mem://lake/t" + std::to_string(i), nlohmann::json::object(), {}};
+    }
+    const Cluster cluster{AnyFs(memory), clock, 2};
+    lake::SessionOptions options = cluster.options_on(cluster.fs);
+    options.jobs = {Job{}};
+    options.workers = {.slots = 8, .run = [](std::span<const std::string> /*tasks*/) { return Tasks{}; }};
+    const lake::SweepOutcome outcome =
+        lake::Session(options).sweep(lake::find_tables(cluster.fs, "mem://lake"), {.intent = {.apply = true}});
+    REQUIRE(outcome.count(lake::Outcome::done) == Job::tables);
+    int most = 0;
+    for (const lake::TableReceipt& table : outcome.receipts) {
+        most = std::max(most, table.jobs.at(0).change.value().fields.at("under_way").get<int>());
+    }
+    return most;
+}
+
 const Receipt& vacuum_in(const lake::SweepOutcome& outcome) {
     const auto& jobs = outcome.receipts.at(1).jobs;
     return std::ranges::find(jobs, "vacuum", &lake::JobReceipt::name)->receipt;
@@ -125,6 +173,11 @@ TEST_CASE("a group is committed once, however often its task is tried and wherev
         CHECK((done.receipt.ok() && done.change->rewriting->files_in == 18));
         CHECK((spread.table.live().size() == 9 && spread.table.rows() == rows));
     }
+}
+
+TEST_CASE("rewrites that stay on the driver take turns at its cores, and the workers' do not") {
+    CHECK(most_under_way<Gathering<false>>() <= 2);
+    CHECK(most_under_way<Gathering<true>>() == 5);
 }
 
 TEST_CASE("a wave that fails holds its groups, and the others are committed") {

@@ -245,3 +245,9 @@ def test_a_catalogs_table(sqlite_catalog):
     assert [table["name"] for table in dredge.Lake(catalog=catalog, namespace="db").tables().tables] == ["db.t"]
     assert "--catalog-name main" in dredge.IcebergTable("db.t", catalog=catalog).trace("id = 1").steps[-1]
     assert sqlite_catalog.ids() == [0, 1, 2, 3]
+
+
+def test_a_catalog_needs_time_to_answer(sqlite_catalog):
+    catalog = dredge.Catalog(sqlite_catalog.flags[1], timeout=timedelta(0))
+    with pytest.raises(dredge.InvalidArgumentError, match="keyword `timeout` must be more than 0s"):
+        dredge.Lake(catalog=catalog).tables()

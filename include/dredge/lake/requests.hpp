@@ -98,6 +98,11 @@ struct SweepOutcome {
         return nothing_to_do;
     }
 
+    [[nodiscard]] bool ok() const {
+        const Outcome whole = outcome();
+        return whole != Outcome::failed && whole != Outcome::refused;
+    }
+
     /// What was deleted, but for that which the trash or the store still holds.
     [[nodiscard]] std::uint64_t freed_bytes() const {
         std::uint64_t total = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/plan.hpp>
+#include <dredge/core/spelling.hpp>
 #include <dredge/fs/any.hpp>
 #include <dredge/iceberg/any_catalog.hpp>
 #include <dredge/iceberg/path_catalog.hpp>
@@ -79,5 +80,11 @@ struct Lake {
     std::vector<std::string> out_of_reach{};
     std::vector<std::string> unused_includes{};
 };
+
+inline void respell(Lake& lake, const Spelling& spelling) {
+    for (Table& table : lake.tables) {
+        spelling.apply_to(table.error);
+    }
+}
 
 }  // namespace dredge::lake

@@ -13,10 +13,7 @@
 namespace dredge::cli {
 namespace {
 
-void show_tables(const Console& console, lake::Lake lake) {
-    for (lake::Table& table : lake.tables) {
-        spelling().apply_to(table.error);
-    }
+void show_tables(const Console& console, const lake::Lake& lake) {
     if (console.json) {
         Console::print(as_json(lake));
         return;
@@ -126,8 +123,9 @@ void add_surveys(Command& root) {
     Command tables = root.command("tables", "Find the Delta, Iceberg and Hudi tables of a lake",
                                   "dredge tables s3://lake --exclude 'scratch/*'");
     scope.add_to(tables);
-    tables.run(
-        [](Console& console) { show_tables(console, start_session(console, scope.catalog).find(scope.with_root())); });
+    tables.run([](Console& console) {
+        show_tables(console, spelt(start_session(console, scope.catalog).find(scope.with_root())));
+    });
 
     Command doctor = root.command("doctor", "Rank tables by reclaimable bytes and say what would help; changes nothing",
                                   "dredge doctor s3://lake --html report.html");

@@ -33,9 +33,6 @@ StoreProperties properties_in(const std::vector<std::string>& pairs) {
 }
 
 iceberg::CatalogOptions options_of(const CatalogFlags& flags) {
-    if (flags.timeout && *flags.timeout <= Duration{}) {
-        throw Error(ErrorKind::invalid_argument, "", "--catalog-timeout must be more than 0s");
-    }
     return {.connection = {.url = flags.url.value_or(""),
                            .warehouse = flags.warehouse.value_or(""),
                            .token = environment_variable("DREDGE_CATALOG_TOKEN"),

@@ -1,3 +1,4 @@
+#include <dredge/lake/frontend/limits.hpp>
 #include <dredge/lake/metrics.hpp>
 
 #include "lake/flags.hpp"
@@ -38,8 +39,7 @@ struct SweepFlags {
                                    .started = started,
                                    .names_held_files = console.verbose && !console.json};
         if (max_delete) {
-            options.max_files = parse_whole_number<std::uint64_t>(*max_delete);
-            options.max_bytes = options.max_files ? std::nullopt : std::optional(parse_size(*max_delete));
+            lake::set_max_delete(options, *max_delete);
         }
         return {.intent = intent,
                 .options = options,

@@ -182,9 +182,8 @@ void show_sweep(Console& console, const lake::SweepOutcome& outcome, const std::
     if (!is_applied) {
         show_cautions(outcome.plans, root);
     }
-    if (const lake::Outcome whole = outcome.outcome();
-        whole == lake::Outcome::failed || whole == lake::Outcome::refused) {
-        console.exit_status = whole == lake::Outcome::refused && console.exit_status != 1 ? 3 : 1;
+    if (!outcome.ok()) {
+        console.exit_status = outcome.outcome() == lake::Outcome::refused && console.exit_status != 1 ? 3 : 1;
     }
     if (console.json) {
         write_json(outcome, Console::write);

@@ -55,7 +55,7 @@ void show_undone_table(const Console& console, const lake::UndoReceipt& table, s
 void show_undo(Console& console, const std::string& run, const std::vector<lake::UndoReceipt>& receipts) {
     const Json document = lake::as_json(run, receipts);
     for (std::size_t i = 0; i < receipts.size(); ++i) {
-        console.exit_status = receipts[i].failed.empty() && receipts[i].held.empty() ? console.exit_status : 1;
+        console.exit_status = receipts[i].ok() ? console.exit_status : 1;
         std::ranges::for_each(receipts[i].notices, Console::notice);
         if (!console.json) {
             show_undone_table(console, receipts[i], document["tables"][i]["bytes"]);

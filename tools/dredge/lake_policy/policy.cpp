@@ -14,10 +14,9 @@
 namespace dredge::cli {
 namespace {
 
-void show_check(Console& console, lake::PolicyCheck check, const lake::Policy& policy) {
+void show_check(Console& console, const lake::PolicyCheck& check, const lake::Policy& policy) {
     std::ranges::for_each(check.notices, Console::notice);
-    for (lake::TableSettings& table : check.tables) {
-        spelling().apply_to(table.error);
+    for (const lake::TableSettings& table : check.tables) {
         if (table.error && console.exit_status != 1) {
             console.exit_status = lake::outcome_of(*table.error) == lake::Outcome::refused ? 3 : 1;
         }
@@ -97,7 +96,7 @@ void add_policy_commands(Command& root) {
             has_lake ? lake::check_policy(policy, start_session(console, scope.catalog).find(scope.with_root()),
                                           console.threads)
                      : lake::PolicyCheck{};
-        show_check(console, result, policy);
+        show_check(console, spelt(result), policy);
     });
 }
 

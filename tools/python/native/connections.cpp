@@ -37,9 +37,6 @@ iceberg::CatalogOptions catalog_options(const Pairs& fields, const Pairs& proper
     StoreProperties given = properties_of(fields);
     const iceberg::RestOptions usual;
     const Duration timeout = given.contains("timeout") ? parse_duration(given["timeout"]) : usual.timeout;
-    if (timeout <= Duration{}) {
-        throw Error(ErrorKind::invalid_argument, "", "a catalog's option `timeout` must be more than 0s");
-    }
     return {.connection = {.url = given["uri"],
                            .warehouse = given["warehouse"],
                            .token = given["token"],

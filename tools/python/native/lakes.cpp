@@ -1,4 +1,5 @@
 #include <dredge/lake.hpp>
+#include <dredge/lake/frontend/limits.hpp>
 #include <dredge/lake/jobs/rewrites.hpp>
 #include <dredge/lake/policy_file.hpp>
 #include <dredge/lake/shell.hpp>
@@ -46,8 +47,7 @@ struct SweepChoice {
     [[nodiscard]] lake::SweepRequest request(const Call& call) const {
         lake::SweepOptions options{.stop = call.stop_token(), .progress = call.reporter("planning")};
         if (max_delete) {
-            options.max_files = parse_whole_number<std::uint64_t>(*max_delete);
-            options.max_bytes = options.max_files ? std::nullopt : std::optional(parse_size(*max_delete));
+            lake::set_max_delete(options, *max_delete);
         }
         return {.intent = intent,
                 .options = options,
@@ -82,9 +82,7 @@ Answer answer_for_sweep(const Connection& through, const MaybePath& metrics,
         throw;
     }
     through.call.notices(lake::notices_of(outcome));
-    const bool has_ended_well =
-        outcome.outcome() != lake::Outcome::failed && outcome.outcome() != lake::Outcome::refused;
-    const bool ok = write_metrics(through, metrics, outcome) && has_ended_well && !*through.has_missed_folders;
+    const bool ok = write_metrics(through, metrics, outcome) && outcome.ok() && !*through.has_missed_folders;
     const bool was_applied = !outcome.run.empty();
     return Answer::of(std::move(outcome), ok, lake_json).of_run(was_applied);
 }
@@ -109,14 +107,8 @@ Answer apply_plan(const Connection& through, const std::string& file, const Swee
 }
 
 Answer list_tables(const Connection& through, const lake::Scope& scope) {
-    const auto json = [found = through.session.find(scope)](const Spelling& spelling) {
-        lake::Lake spelt = found;
-        for (lake::Table& table : spelt.tables) {
-            spelling.apply_to(table.error);
-        }
-        return lake::as_json(spelt);
-    };
-    return {json, !*through.has_missed_folders};
+    lake::Lake found = through.session.find(scope);
+    return Answer::of(std::move(found), !*through.has_missed_folders, lake_json);
 }
 
 Answer examine(const Connection& through, const lake::Scope& scope, const PolicyChoice& policy,
@@ -143,16 +135,10 @@ Answer examine(const Connection& through, const lake::Scope& scope, const Policy
 
 Answer check_policy_file(const Connection& through, const lake::Scope& scope, const std::string& file) {
     const auto policy = PolicyChoice{.file = file}.policy(through.session);
-    const lake::PolicyCheck check = lake::check_policy(*policy, through.session.find(scope), through.threads());
+    lake::PolicyCheck check = lake::check_policy(*policy, through.session.find(scope), through.threads());
     through.call.notices(check.notices);
-    const auto json = [check](const Spelling& spelling) {
-        lake::PolicyCheck spelt = check;
-        for (lake::TableSettings& table : spelt.tables) {
-            spelling.apply_to(table.error);
-        }
-        return lake::as_json(spelt);
-    };
-    return {json, std::ranges::none_of(check.tables, [](const auto& table) { return table.error.has_value(); })};
+    const bool ok = std::ranges::none_of(check.tables, [](const auto& table) { return table.error.has_value(); });
+    return Answer::of(std::move(check), ok, lake_json);
 }
 
 std::string draft_policy_file(const Connection& through, const lake::Scope& scope) {
@@ -173,7 +159,7 @@ Answer undo_run(const Connection& through, const std::string& root, const std::s
     bool ok = !*through.has_missed_folders;
     for (const lake::UndoReceipt& table : receipts) {
         through.call.notices(table.notices);
-        ok = ok && table.failed.empty() && table.held.empty();
+        ok = ok && table.ok();
     }
     return Answer::of(std::move(receipts), ok, [run](const auto& spelt) { return lake::as_json(run, spelt); })
         .of_run(true);

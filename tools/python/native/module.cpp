@@ -16,8 +16,11 @@ namespace {
 using Names = std::map<std::string_view, std::string_view>;
 
 std::string keyword_for(std::string_view option) {
-    static const Names irregular{
-        {"in_namespace", "namespace"}, {"max_bytes", "max_delete"}, {"max_files", "max_delete"}};
+    static const Names irregular{{"catalog_name", "name"},
+                                 {"catalog_timeout", "timeout"},
+                                 {"in_namespace", "namespace"},
+                                 {"max_bytes", "max_delete"},
+                                 {"max_files", "max_delete"}};
     return "the keyword `" + std::string(irregular.contains(option) ? irregular.at(option) : option) + "`";
 }
 

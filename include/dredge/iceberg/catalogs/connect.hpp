@@ -42,7 +42,10 @@ inline AwsOptions aws_options_of(const CatalogOptions& options);
     using Kind = detail::CatalogAddress::Kind;
     const auto [kind, target] = detail::CatalogAddress::parse(given.connection.url);
     const CatalogOptions options = detail::with_signing_of_host(given, target);
-    [[maybe_unused]] const RestOptions& shared = options.connection;
+    const RestOptions& shared = options.connection;
+    if (shared.timeout <= Duration{}) {
+        throw Error(ErrorKind::invalid_argument, "", "option `catalog_timeout` must be more than 0s");
+    }
     if (!options.catalog_name.empty() && kind != Kind::sqlite && kind != Kind::postgres) {
         throw Error(ErrorKind::invalid_argument, "", "option `catalog_name` is for a SQL catalog");
     }

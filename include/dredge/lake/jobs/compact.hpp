@@ -16,7 +16,7 @@ namespace dredge::lake {
 struct CompactDelta {
     static constexpr std::string_view name = "compact";
     static constexpr RootKind format = RootKind::delta;
-    static constexpr JobTraits traits{.keeps_log = true, .rewrites = true};
+    static constexpr JobTraits traits{.keeps_log = true, .rewrites = true, .writes_by_workers = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<std::uint64_t>, target_size),

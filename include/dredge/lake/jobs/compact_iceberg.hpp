@@ -16,7 +16,7 @@ namespace dredge::lake {
 struct CompactIceberg {
     static constexpr std::string_view name = "compact";
     static constexpr RootKind format = RootKind::iceberg;
-    static constexpr JobTraits traits{.rewrites = true};
+    static constexpr JobTraits traits{.rewrites = true, .writes_by_workers = true};
 
     struct Options {
         BOOST_HANA_DEFINE_STRUCT(Options, (std::optional<std::uint64_t>, target_size),

@@ -106,6 +106,8 @@ struct JobTraits {
     std::string (*unit_of)(std::string_view path) = nullptr;
     /// It commits nothing, and two runs at once do no harm, so a sweep may give it to a worker.
     bool only_deletes = false;
+    /// Its rewrite gives the writing to `JobRun::workers`, so a sweep with workers keeps no core for it.
+    bool writes_by_workers = false;
 };
 
 /// A job is one type, which a cleaner's two functions or a writer's complete:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dredge/core/plan.hpp>
+#include <dredge/core/spelling.hpp>
 #include <dredge/lake/jobs/any_job.hpp>
 
 #include <cstdint>
@@ -57,5 +58,11 @@ struct PolicyCheck {
     std::vector<TableSettings> tables{};
     std::vector<std::string> notices{};  ///< Of patterns that match no table.
 };
+
+inline void respell(PolicyCheck& check, const Spelling& spelling) {
+    for (TableSettings& table : check.tables) {
+        spelling.apply_to(table.error);
+    }
+}
 
 }  // namespace dredge::lake

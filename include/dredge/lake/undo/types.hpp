@@ -36,6 +36,9 @@ struct UndoReceipt {
     /// How to read the snapshots, where Dredge does not write the table's metadata and so cannot put them back.
     std::vector<std::string> steps{};
     std::vector<std::string> notices{};
+
+    /// Whether the undo was whole.
+    [[nodiscard]] bool ok() const { return failed.empty() && held.empty(); }
 };
 
 }  // namespace dredge::lake

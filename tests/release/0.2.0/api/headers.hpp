@@ -154,6 +154,7 @@
 #include <dredge/lake/doctor/account.hpp>
 #include <dredge/lake/find_options.hpp>
 #include <dredge/lake/frontend/catalog_arguments.hpp>
+#include <dredge/lake/frontend/limits.hpp>
 #include <dredge/lake/frontend/notices.hpp>
 #include <dredge/lake/frontend/rows.hpp>
 #include <dredge/lake/health.hpp>

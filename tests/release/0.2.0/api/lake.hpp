@@ -30,6 +30,7 @@ PIN_FIELDS(lake::Table, FIELD(path, std::string), FIELD(format, RootKind), FIELD
 PIN_TYPE(lake::Sight);
 PIN_FIELDS(lake::Sight, FIELD(root, std::string), FIELD(tables, std::vector<lake::Table>), FIELD(places, std::vector<std::string>), FIELD(unlisted, std::vector<Failure>), FIELD(data_locations, std::vector<std::string>), FIELD(has_catalog, bool), FIELD(fs, std::optional<AnyFs>));
 PIN_FIELDS(lake::Lake, FIELD(tables, std::vector<lake::Table>), FIELD(unlisted, std::vector<Failure>), FIELD(unused_excludes, std::vector<std::string>), FIELD(sight, std::shared_ptr<const lake::Sight>), FIELD(forbidden, std::vector<Failure>), FIELD(out_of_reach, std::vector<std::string>), FIELD(unused_includes, std::vector<std::string>));
+PIN_CALL((dredge::lake::respell(an<lake::Lake &>(), an<const Spelling &>())), void);
 PIN_TYPE(lake::OpenTable);
 PIN_CALL((lake::OpenTable(an<lake::Table>())), lake::OpenTable);
 PIN_CALL((lake::OpenTable(an<lake::Table>(), an<std::size_t>())), lake::OpenTable);
@@ -61,7 +62,7 @@ PIN_FIELDS(lake::Rewriting::Group, FIELD(files, uint64_t), FIELD(bytes, uint64_t
 PIN_TYPE(lake::Change);
 PIN_FIELDS(lake::Change, FIELD(is_needed, bool), FIELD(summary, std::string), FIELD(version, std::optional<int64_t>), FIELD(notices, std::vector<std::string>), FIELD(fields, JsonValue), FIELD(held, std::vector<Held>), FIELD(failed, std::vector<Failure>), FIELD(cancelled, bool), FIELD(approval, JsonValue), FIELD(rewriting, std::optional<lake::Rewriting>), FIELD(is_in_doubt, bool));
 PIN_TYPE(lake::JobTraits);
-PIN_FIELDS(lake::JobTraits, FIELD(heeds_surroundings, bool), FIELD(deletes_only_named_files, bool), FIELD(when_refused, std::string_view), FIELD(keeps_log, bool), FIELD(why_no_trash, std::string_view), FIELD(depends_on, std::string_view), FIELD(rewrites, bool), FIELD(follows_rewrites, bool), FIELD(unit_of, std::string (*)(std::string_view)), FIELD(only_deletes, bool));
+PIN_FIELDS(lake::JobTraits, FIELD(heeds_surroundings, bool), FIELD(deletes_only_named_files, bool), FIELD(when_refused, std::string_view), FIELD(keeps_log, bool), FIELD(why_no_trash, std::string_view), FIELD(depends_on, std::string_view), FIELD(rewrites, bool), FIELD(follows_rewrites, bool), FIELD(unit_of, std::string (*)(std::string_view)), FIELD(only_deletes, bool), FIELD(writes_by_workers, bool));
 PIN_NAME(lake::JobType);
 PIN_TYPE(lake::AnyJob);
 PIN_CALL((an<const lake::AnyJob&>().name()), std::string_view);
@@ -131,6 +132,7 @@ PIN_TYPE(lake::TableSettings);
 PIN_FIELDS(lake::TableSettings, FIELD(path, std::string), FIELD(format, RootKind), FIELD(name, std::string), FIELD(settings, std::vector<Setting>), FIELD(error, std::optional<Error>));
 PIN_TYPE(lake::PolicyCheck);
 PIN_FIELDS(lake::PolicyCheck, FIELD(tables, std::vector<lake::TableSettings>), FIELD(notices, std::vector<std::string>));
+PIN_CALL((dredge::lake::respell(an<lake::PolicyCheck &>(), an<const Spelling &>())), void);
 PIN_CALL((dredge::lake::policy_keys(an<std::span<const lake::AnyJob>>())), std::vector<std::string>);
 PIN_CALL((dredge::lake::validate(an<const lake::Policy &>())), void);
 PIN_CALL((dredge::lake::check_policy(an<const lake::Policy &>(), an<const lake::Lake &>())), lake::PolicyCheck);
@@ -230,6 +232,7 @@ PIN_CALL((dredge::lake::examine_lake(an<const AnyClock &>(), an<const lake::Lake
 PIN_CALL((dredge::lake::examine_lake(an<const AnyClock &>(), an<const lake::Lake &>(), an<const lake::DoctorOptions &>())), lake::Checkup);
 PIN_CALL((dredge::lake::examine(an<const AnyClock &>(), an<std::span<const lake::Table>>())), std::vector<lake::Health>);
 PIN_CALL((dredge::lake::examine(an<const AnyClock &>(), an<std::span<const lake::Table>>(), an<const lake::DoctorOptions &>())), std::vector<lake::Health>);
+PIN_CALL((dredge::lake::set_max_delete(an<lake::SweepOptions &>(), an<std::string_view>())), void);
 PIN_TYPE(lake::Scope);
 PIN_FIELDS(lake::Scope, FIELD(root, std::optional<std::string>), FIELD(include, std::vector<std::string>), FIELD(exclude, std::vector<std::string>), FIELD(in_namespace, std::optional<std::string>), FIELD(data_locations, std::vector<std::string>));
 PIN_TYPE(lake::Intent);
@@ -244,6 +247,7 @@ PIN_TYPE(lake::SweepOutcome);
 PIN_FIELDS(lake::SweepOutcome, FIELD(plans, std::vector<lake::TablePlan>), FIELD(receipts, std::vector<lake::TableReceipt>), FIELD(run, std::string), FIELD(trashed, bool), FIELD(cancelled, bool), FIELD(started, Time), FIELD(finished, Time), FIELD(notices, std::vector<std::string>), FIELD(error, std::optional<Error>), FIELD(unmatched_patterns, std::size_t), FIELD(unlisted_folders, std::size_t), FIELD(strict_failures, std::vector<std::string>));
 PIN_CALL((an<const lake::SweepOutcome&>().count(an<lake::Outcome>())), std::size_t);
 PIN_CALL((an<const lake::SweepOutcome&>().outcome()), lake::Outcome);
+PIN_CALL((an<const lake::SweepOutcome&>().ok()), bool);
 PIN_CALL((an<const lake::SweepOutcome&>().freed_bytes()), uint64_t);
 PIN_TYPE(lake::TraceRequest);
 PIN_FIELDS(lake::TraceRequest, FIELD(where, std::string), FIELD(lake, std::optional<std::string>), FIELD(data_locations, std::vector<std::string>), FIELD(catalog_arguments, std::vector<std::string>), FIELD(progress, std::function<void (std::size_t, std::size_t)>));
@@ -265,6 +269,7 @@ PIN_CALL((dredge::lake::read_history(an<const AnyFs &>(), an<const std::string &
 PIN_CALL((dredge::lake::read_receipt(an<const AnyFs &>(), an<const std::string &>(), an<std::string_view>())), JsonValue);
 PIN_FIELDS(lake::UndoOptions, FIELD(reset_commit_times, bool), FIELD(threads, std::size_t), FIELD(stop, std::stop_token), FIELD(open_iceberg, std::function<iceberg::TableHandle (const std::string &)>), FIELD(clock, AnyClock));
 PIN_FIELDS(lake::UndoReceipt, FIELD(path, std::string), FIELD(restored, std::vector<PlannedFile>), FIELD(held, std::vector<Held>), FIELD(failed, std::vector<Failure>), FIELD(metadata_file, std::string), FIELD(snapshots_restored, std::vector<int64_t>), FIELD(refs_restored, std::vector<std::string>), FIELD(steps, std::vector<std::string>), FIELD(notices, std::vector<std::string>));
+PIN_CALL((an<const lake::UndoReceipt&>().ok()), bool);
 PIN_CALL((dredge::lake::respell(an<lake::UndoReceipt &>(), an<const Spelling &>())), void);
 PIN_CALL((dredge::lake::as_json(an<const lake::JobPlan &>())), JsonValue);
 PIN_CALL((dredge::lake::as_json(an<const lake::JobReceipt &>())), JsonValue);

@@ -7,7 +7,6 @@
 #include <dredge/lake/sweep_options.hpp>
 
 #include <mutex>
-#include <semaphore>
 #include <set>
 #include <span>
 #include <string>
@@ -33,18 +32,8 @@ void for_each_table(std::span<const Table> tables, const SweepOptions& options, 
         for_each_by_weight(tables, options.threads, work_and_report);
         return;
     }
-    // Hudi's jobs run on this machine, each with memory of its own.
-    std::counting_semaphore<> cores(static_cast<std::ptrdiff_t>(thread_count(options.threads)));
-    const auto in_turn = [&](std::size_t i) {
-        std::shared_ptr<void> core;
-        if (tables[i].format == RootKind::hudi) {
-            cores.acquire();
-            core = {nullptr, [&](void* /*none*/) { cores.release(); }};
-        }
-        work_and_report(i);
-    };
     Executor::current(options.threads)
-        .for_each(dredge::Work::waiting, tables.size(), in_turn, std::min(worker_slots, most_waiting_tables));
+        .for_each(dredge::Work::waiting, tables.size(), work_and_report, std::min(worker_slots, most_waiting_tables));
 }
 
 /// Plans each table as if it were alone, which shows its needs on the way. Only a table whose plan

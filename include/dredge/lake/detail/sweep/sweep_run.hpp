@@ -5,6 +5,7 @@
 #include <dredge/lake/detail/trash/trash_fs.hpp>
 
 #include <numeric>
+#include <semaphore>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,7 @@ public:
           clock_(std::move(clock)),
           options_(&options),
           allowance_(plans, options, clock_.now()),
+          cores_(static_cast<std::ptrdiff_t>(thread_count(options.threads))),
           receipts_(plans.size()) {}
 
     std::vector<TableReceipt> run() && {
@@ -89,7 +91,7 @@ private:
         static_cast<TableOutcome&>(receipt) = plans_[i];
         const auto surroundings = [this, i](const JobTraits& job) { return view_.surroundings(i, job, claims_); };
         contain(receipt.error, plans_[i].path, [&] {
-            TableRun({tables_[i], *cached_.caches[i], surroundings, clock_, *options_, allowance_}, receipt)
+            TableRun({tables_[i], *cached_.caches[i], surroundings, clock_, *options_, allowance_, cores_}, receipt)
                 .run(plans_[i]);
         });
     }
@@ -130,6 +132,7 @@ private:
     AnyClock clock_;
     const SweepOptions* options_;
     Allowance allowance_;
+    std::counting_semaphore<> cores_;
     std::vector<TableReceipt> receipts_;
     std::shared_ptr<const Claims> claims_;
 };

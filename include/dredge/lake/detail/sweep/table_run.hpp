@@ -6,7 +6,9 @@
 #include <dredge/lake/detail/sweep/plan_table.hpp>
 #include <dredge/lake/detail/sweep/read_cache.hpp>
 
+#include <memory>
 #include <optional>
+#include <semaphore>
 #include <stop_token>
 #include <string>
 #include <utility>
@@ -24,6 +26,8 @@ public:
         const AnyClock& clock;
         const SweepOptions& options;
         Allowance& allowance;
+        /// This machine's. With workers, more tables than that are under way at once.
+        std::counting_semaphore<>& cores;
     };
 
     TableRun(Means means, TableReceipt& receipt) : means_(std::move(means)), receipt_(&receipt) {}
@@ -36,12 +40,22 @@ public:
             } else if (!job.has_work() && !(job.is_provisional && has_rewritten_)) {
                 receipt_->jobs.push_back({.job = job.job, .receipt = {job.plan}, .definition = definition});
             } else if (!lacks_its_dependency(*receipt_, definition)) {
+                const std::shared_ptr<void> core = core_for(definition.traits());
                 try_to_run(job, definition);
             }
         }
     }
 
 private:
+    /// A rewrite that the workers cannot take waits for its turn, because each has memory of its own.
+    [[nodiscard]] std::shared_ptr<void> core_for(const JobTraits& job) const {
+        if (!means_.options.workers || !job.rewrites || job.writes_by_workers) {
+            return nullptr;
+        }
+        means_.cores.acquire();
+        return {nullptr, [cores = &means_.cores](void* /*none*/) { cores->release(); }};
+    }
+
     [[nodiscard]] bool is_too_late_for(const AnyJob& job) const {
         return means_.allowance.is_too_late_for(job.traits(), means_.clock);
     }
