@@ -25,7 +25,7 @@ class Installed:
     @staticmethod
     def of(requirement: object, folder: Path, python: object = sys.executable) -> "Installed":
         subprocess.run([str(python), "-m", "venv", "--without-pip", folder], check=True)
-        pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python", "--disable-pip-version-check"]
+        pip = [str(python), "-m", "pip", "--python", folder / "bin/python", "--disable-pip-version-check"]
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         subprocess.run([*pip, "install", "--quiet", str(requirement)], env=environment, check=True)
         return Installed(folder)

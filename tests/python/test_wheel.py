@@ -221,7 +221,8 @@ def test_pip_builds_it_from_a_git_url_for_other_pythons(tmp_path):
     oldest, stable, later = os.environ["DREDGE_TEST_PYTHONS"].split()
     tour(Installed.of(f"git+file://{ROOT}", tmp_path / "oldest", oldest), tmp_path / "first")
 
-    pip = [sys.executable, "-m", "pip", "--python", stable, "wheel", "--quiet", "--wheel-dir", tmp_path]
+    pip = [stable, "-m", "pip", "wheel", "--quiet", "--wheel-dir", tmp_path]
     subprocess.run([*pip, f"git+file://{ROOT}"], check=True)
     (wheel,) = tmp_path.glob("*-cp312-abi3-*.whl")
-    tour(Installed.of(wheel, tmp_path / "later", later), tmp_path / "second")
+    tour(Installed.of(wheel, tmp_path / "stable", stable), tmp_path / "second")
+    tour(Installed.of(wheel, tmp_path / "later", later), tmp_path / "third")
