@@ -101,6 +101,18 @@ TEST_CASE("a snapshot that lacks a file stays out, and a ref that is in use agai
     CHECK((lake.table().metadata().refs.at("old").snapshot_id == 3 && done.notices.size() == 1));
 }
 
+TEST_CASE("a snapshot stays out for a manifest that only records removals, though no scan would open it") {
+    const Expired lake;
+    const Table earlier(parse_metadata(lake.wanted.earlier_metadata, lake.root), lake.root, "");
+    const std::vector<Manifest> manifests = read_manifests(lake.fs, earlier, *earlier.metadata().snapshot(2));
+    const auto of_removals = std::ranges::find(manifests, 0, [](const Manifest& each) { return each.files.live(); });
+    REQUIRE(of_removals != manifests.end());
+    const std::string name(dredge::detail::base_name(of_removals->path));
+    lake.erase("metadata/" + name);
+    const Reinstatement done = lake.undo();
+    CHECK((lake.snapshot_ids() == Ids{1, 3} && mentions(done.failures.at(0), name + " is gone")));
+}
+
 TEST_CASE("a reinstated snapshot keeps its own schema when its id was given to another") {
     const Expired lake;
     lake.writer.edit([](Json& document) {

@@ -128,7 +128,8 @@ private:
             SnapshotWalk({.threads = threads_, .check_totals = false})
                 .run(fs, earlier_, snapshots, SnapshotWalk::Missing::is_an_error, [&](const Reference& file) {
                     std::string path = join_path(file.is_inside ? earlier_.root() : "", file.path);
-                    if (file.role <= Role::deletes && same_store(parse_uri(path), parse_uri(earlier_.root()))) {
+                    // The walk has opened every list, but not the manifests that only record removals.
+                    if (file.role != Role::manifest_list && same_store(parse_uri(path), parse_uri(earlier_.root()))) {
                         distinct.insert(std::move(path));
                     }
                 });
