@@ -59,6 +59,10 @@ public:
     void flip_in_storage() {
         std::vector<std::string> paths = memory_.paths();
         std::erase(paths, "volume/dredge-volume");
+        std::erase_if(paths, [&](const std::string& path) { return read_file(memory_, path).empty(); });
+        if (paths.empty()) {
+            return;
+        }
         const std::string path = paths[world_->below(paths.size())];
         std::string content = read_file(memory_, path);
         flip(content, world_->below(content.size()), "a bit flips in a stored file");

@@ -73,7 +73,12 @@ public:
     /// cannot break a table, so without this a table's slower checks are left out.
     bool may_be_harmed = false;
 
-    std::size_t below(std::size_t count) { return random_() % count; }
+    /// It throws for 0, so that the failure is reported with its seed.
+    std::size_t below(std::size_t count) {
+        require(count != 0, "the simulation has nothing to choose from");
+        return random_() % count;
+    }
+
     bool chance(std::size_t percent) { return below(100) < percent; }
 
     template <class Value>
