@@ -45,6 +45,16 @@ public:
         run_on_index(index_path(), "PRAGMA writable_schema = ON; INSERT INTO sqlite_master SELECT * FROM hidden");
     }
 
+    /// Has the entry at position `to` of a one-page b-tree lead to the cell of `from`, as a flipped pointer can.
+    void repeat_entry(const std::string& tree, std::size_t from, std::size_t to) {
+        const std::int64_t page =
+            Sql(index_path(), SQLITE_OPEN_READWRITE).number("SELECT rootpage FROM sqlite_master WHERE name = ?", tree);
+        const std::size_t pointers = (static_cast<std::size_t>(page - 1) * 512) + 8;
+        std::string index = index_bytes();
+        index.replace(pointers + (2 * to), 2, index.substr(pointers + (2 * from), 2));
+        reset(index);
+    }
+
     /// Whether each piece is still in some object or segment.
     [[nodiscard]] bool holds(const std::vector<std::string>& pieces) const {
         std::string stored;
@@ -288,6 +298,31 @@ TEST_CASE_FIXTURE(Rig, "a name that leads to another file changes neither") {
     write_file(memory, "new", "new");
     CHECK(error_of([&] { damaged.put(memory, "new", "dir/b"); }).kind() == ErrorKind::corrupt);
     CHECK(damaged.read("c") == "c");
+}
+
+TEST_CASE_FIXTURE(Rig, "a current file among a snapshot's entries does not go with the snapshot") {
+    for (const char* file : {"a", "b", "d"}) {
+        volume.write(file, 0, file);
+    }
+    volume.create_snapshot("s");
+    volume.remove("b");
+    volume.remove("d");
+    volume.write("c", 0, noise(block, 1));
+    Victim victim(*this);
+    victim.repeat_entry("sqlite_autoindex_files_1", 1, 3);
+    const TestVolume damaged = victim.open();
+    CHECK(error_of([&] { damaged.remove_snapshot("s"); }).kind() == ErrorKind::corrupt);
+    CHECK((damaged.read("c") == noise(block, 1)));
+}
+
+TEST_CASE_FIXTURE(Rig, "a block among another file's entries does not go with those") {
+    volume.write("a", 0, noise(block, 1));
+    volume.write("b", 0, noise(3 * block, 2));
+    Victim victim(*this);
+    victim.repeat_entry("blocks", 0, 2);
+    const TestVolume damaged = victim.open();
+    CHECK(mentions(error_of([&] { damaged.remove("b"); }), "the blocks of another"));
+    CHECK(victim.holds({noise(block, 1)}));
 }
 
 TEST_CASE_FIXTURE(Rig, "a block that one b-tree has lost is not taken for a hole") {

@@ -21,11 +21,12 @@ struct BlockSpan {
     std::uint64_t last = max_file_bytes;
 };
 
-/// A search for these names must not stray into other files and blocks.
+/// A search for these names must not stray into other files and blocks. The test is in the result, because
+/// in the WHERE clause SQLite would replace `snapshot` with the value that it was asked to find.
 inline void require_own_files(Sql& sql, std::int64_t snapshot, const BlockSpan& span) {
     const std::int64_t strays = sql.number(
-        "SELECT 1 FROM files f LEFT JOIN blocks b ON b.file = f.id WHERE f.snapshot = ?1 AND f.name >= ?2 "
-        "AND f.name < ?3 AND (+f.snapshot != ?1 OR +f.name < ?2 OR +b.file != f.id)",
+        "SELECT sum(f.snapshot != ?1 OR f.name < ?2 OR b.file != f.id) FROM files f "
+        "LEFT JOIN blocks b ON b.file = f.id WHERE f.snapshot = ?1 AND f.name >= ?2 AND f.name < ?3",
         snapshot, span.first_name, span.end_name);
     require_sound(sql, strays == 0, "a name leads to another file");
 }
@@ -38,9 +39,9 @@ inline void require_names_gone(Sql& sql, std::int64_t snapshot, const BlockSpan&
 }
 
 inline void require_own_blocks(Sql& sql, std::int64_t file, const BlockSpan& span) {
-    const std::int64_t strays = sql.number(
-        "SELECT 1 FROM blocks WHERE file = ?1 AND number BETWEEN ?2 AND ?3 AND (+file != ?1 OR +number < ?2)", file,
-        span.first, span.last);
+    const std::int64_t strays =
+        sql.number("SELECT sum(file != ?1 OR number < ?2) FROM blocks WHERE file = ?1 AND number BETWEEN ?2 AND ?3",
+                   file, span.first, span.last);
     require_sound(sql, strays == 0, "a file leads to the blocks of another");
 }
 
