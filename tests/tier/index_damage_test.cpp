@@ -6,6 +6,9 @@
 namespace dredge::tier::test {
 namespace {
 
+/// Small pages give small tables several levels.
+constexpr std::size_t page_bytes = 512;
+
 /// Runs SQL outside any transaction. Closing the last connection leaves all of the index in one file.
 void run_on_index(const std::string& path, const std::string& text) {
     Sql(path, SQLITE_OPEN_READWRITE).script(text.c_str());
@@ -15,8 +18,8 @@ void run_on_index(const std::string& path, const std::string& text) {
 class Victim {
 public:
     explicit Victim(const Rig& rig) : rig_(&rig), memory_(rig.memory.clone()) {
-        // Small pages give small tables several levels.
-        run_on_index(rig.folder / "index.db", "PRAGMA page_size = 512; VACUUM INTO '" + index_path() + "'");
+        run_on_index(rig.folder / "index.db",
+                     "PRAGMA page_size = " + std::to_string(page_bytes) + "; VACUUM INTO '" + index_path() + "'");
     }
 
     [[nodiscard]] std::string index_path() const { return folder_ / "index.db"; }
@@ -49,7 +52,7 @@ public:
     void repeat_entry(const std::string& tree, std::size_t from, std::size_t to) {
         const std::int64_t page =
             Sql(index_path(), SQLITE_OPEN_READWRITE).number("SELECT rootpage FROM sqlite_master WHERE name = ?", tree);
-        const std::size_t pointers = (static_cast<std::size_t>(page - 1) * 512) + 8;
+        const std::size_t pointers = (static_cast<std::size_t>(page - 1) * page_bytes) + 8;
         std::string index = index_bytes();
         index.replace(pointers + (2 * to), 2, index.substr(pointers + (2 * from), 2));
         reset(index);
