@@ -17,6 +17,13 @@ struct Expired : Lake {
             document["schemas"][1]["schema-id"] = document["current-schema-id"] = 1;
             document["partition-specs"].push_back({{"spec-id", 1}, {"fields", Json::array()}});
         });
+        put("metadata/of_table", "statistics");
+        put("metadata/of_partitions", "statistics");
+        writer.edit([](Json& document) {
+            document["statistics"] = {{{"snapshot-id", 1}, {"statistics-path", "/w/t/metadata/of_table"}}};
+            document["partition-statistics"] = {
+                {{"snapshot-id", 1}, {"statistics-path", "/w/t/metadata/of_partitions"}}};
+        });
         overwrite_daily(2);
         wanted.earlier_metadata = read_metadata_text(fs, table().metadata_file());
         std::map<std::string, std::string> files;
@@ -111,6 +118,19 @@ TEST_CASE("a snapshot stays out for a manifest that only records removals, thoug
     lake.erase("metadata/" + name);
     const Reinstatement done = lake.undo();
     CHECK((lake.snapshot_ids() == Ids{1, 3} && mentions(done.failures.at(0), name + " is gone")));
+}
+
+TEST_CASE("a snapshot comes back with those of its statistics whose files are there") {
+    for (const bool of_partitions : {false, true}) {
+        const Expired lake;
+        const std::string name = of_partitions ? "of_partitions" : "of_table";
+        lake.erase("metadata/" + name);
+        const Reinstatement done = lake.undo();
+        const Metadata now = lake.table().metadata();
+        CHECK((lake.snapshot_ids() == Ids{1, 2, 3} && done.failures.empty()));
+        CHECK((done.notices.size() == 1 && mentions(done.notices.at(0), name + " is gone")));
+        CHECK((now.statistics.empty() != of_partitions && now.partition_statistics.empty() == of_partitions));
+    }
 }
 
 TEST_CASE("a reinstated snapshot keeps its own schema when its id was given to another") {

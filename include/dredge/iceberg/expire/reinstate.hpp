@@ -15,7 +15,7 @@ namespace dredge::iceberg {
 
 /// Puts snapshots and refs back as `wanted.earlier_metadata` has them, with their statistics, specs, schemas and
 /// history. Every later commit stays, no existing ref moves, and no counter goes down. A snapshot that lacks a file
-/// stays out. It is safe to run again.
+/// stays out; one that lacks only its statistics comes back without them. It is safe to run again.
 ///
 /// Throws `unsupported` unless the catalog `writes_metadata`, `refused` for a guess or for another table's metadata,
 /// and otherwise as `commit_with_retries` does.

@@ -44,6 +44,7 @@ public:
         update_ = {.earlier_metadata = wanted_->earlier_metadata};
         choose_snapshots(now);
         choose_refs(now);
+        find_lost_statistics(now);
         return !update_.snapshot_ids.empty() || !update_.refs.empty();
     }
 
@@ -65,7 +66,9 @@ public:
 
 private:
     [[nodiscard]] Commit commit_on(const State& base) const {
-        return {unchanged_since(base.state().metadata()), {update_}, clock_.now()};
+        Commit commit{unchanged_since(base.state().metadata()), {update_}, clock_.now()};
+        commit.updates.insert(commit.updates.end(), lost_statistics_.begin(), lost_statistics_.end());
+        return commit;
     }
 
     [[nodiscard]] std::vector<const Snapshot*> snapshots_with(std::span<const std::int64_t> ids) const {
@@ -120,6 +123,34 @@ private:
         }
     }
 
+    /// A snapshot is whole without its statistics, but an engine fails on an entry whose file is gone.
+    void find_lost_statistics(const Metadata& now) {
+        lost_statistics_.clear();
+        for (const auto list : {&Metadata::statistics, &Metadata::partition_statistics}) {
+            for (const StatisticsFile& file : earlier_.metadata().*list) {
+                const bool comes_back =
+                    std::ranges::count(update_.snapshot_ids, file.snapshot_id) != 0 &&
+                    std::ranges::count(now.*list, file.snapshot_id, &StatisticsFile::snapshot_id) == 0;
+                if (comes_back && is_gone(file.path)) {
+                    lost_statistics_.push_back({file.snapshot_id, list == &Metadata::partition_statistics});
+                    result_.notices.push_back("Snapshot " + std::to_string(file.snapshot_id) +
+                                              " is back without its statistics: " + file.path + " is gone.");
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] bool is_gone(std::string_view recorded) const {
+        std::string scratch;
+        const auto [path, place] = PathMap(earlier_.root(), earlier_.metadata()).locate(recorded, scratch);
+        const std::string whole = join_path(place == Place::inside ? earlier_.root() : "", path);
+        return is_in_own_store(whole) && !table_.fs().stat(whole);
+    }
+
+    [[nodiscard]] bool is_in_own_store(const std::string& path) const {
+        return same_store(parse_uri(path), parse_uri(earlier_.root()));
+    }
+
     /// Empty if the snapshots have every file, as far as those lie in the table's store.
     [[nodiscard]] std::string first_fault(std::span<const Snapshot* const> snapshots) const {
         const AnyFs& fs = table_.fs();
@@ -129,7 +160,7 @@ private:
                 .run(fs, earlier_, snapshots, SnapshotWalk::Missing::is_an_error, [&](const Reference& file) {
                     std::string path = join_path(file.is_inside ? earlier_.root() : "", file.path);
                     // The walk has opened every list, but not the manifests that only record removals.
-                    if (file.role != Role::manifest_list && same_store(parse_uri(path), parse_uri(earlier_.root()))) {
+                    if (file.role != Role::manifest_list && is_in_own_store(path)) {
                         distinct.insert(std::move(path));
                     }
                 });
@@ -179,6 +210,7 @@ private:
     std::size_t threads_;
     Table earlier_;
     Reinstate update_;
+    std::vector<RemoveStatistics> lost_statistics_;
     Reinstatement result_;
 };
 
