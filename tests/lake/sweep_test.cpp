@@ -113,6 +113,11 @@ TEST_CASE("version 1 of the plan format reads, and a newer or damaged plan is re
             .kind();
     };
     CHECK(kind_with(R"("format_version": 1)", R"("format_version": 2)") == ErrorKind::unsupported);
+    for (const std::string number : {"1.5", "-5.0", "1e39", "18446744073709551616"}) {
+        CHECK(kind_with(R"("format_version": 1)", R"("format_version": )" + number) == ErrorKind::corrupt);
+        CHECK(kind_with(R"("bytes": 5)", R"("bytes": )" + number) == ErrorKind::corrupt);
+    }
+    CHECK(kind_with(R"("format_version": 1)", R"("format_version": 2, "ratio": 0.5)") == ErrorKind::unsupported);
     CHECK(kind_with("expire", "vacuum") == ErrorKind::corrupt);
     CHECK(kind_with("7 days", "7") == ErrorKind::corrupt);
     CHECK(kind_with("]}]}]}", "") == ErrorKind::corrupt);

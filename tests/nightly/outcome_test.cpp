@@ -113,6 +113,11 @@ TEST_CASE("receipts are kept for 90 days, a refused run's too, and nothing else 
            both.weeks[1].freed_bytes == done.freed_bytes()));
     CHECK(lake::read_receipt(lake.fs, "mem://history", done.run)["format_version"] == 1);
 
+    const std::string of_own_job = "20200101T000000Z-000000";
+    write_file(lake.fs, "mem://other/" + of_own_job + ".json",
+               R"({"format": "dredge-sweep-receipt", "format_version": 1, "tables": [{"ratio": 0.5}]})");
+    CHECK(lake::read_receipt(lake.fs, "mem://other", of_own_job)["tables"][0]["ratio"] == 0.5);
+
     const std::string newer = "mem://history/20200101T000000Z-abcdef.json";
     write_file(lake.fs, newer, R"({"format": "dredge-sweep-receipt", "format_version": 2})");
     write_file(lake.fs, "mem://history/notes.json", "{}");

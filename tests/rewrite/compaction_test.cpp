@@ -189,6 +189,15 @@ TEST_CASE("row ids and the in-commit timestamp are made afresh for each try") {
     CHECK((actions.back()["add"]["baseRowId"] == 103 && actions.back()["add"]["defaultRowCommitVersion"] == 7));
 }
 
+TEST_CASE("row ids are not counted on from a mark that is no whole number") {
+    RowTable table({}, {"rowTracking", "domainMetadata"});
+    const Compaction compaction(table);
+    const RowTable::Json domain{
+        {"domain", "delta.rowTracking"}, {"configuration", R"({"rowIdHighWaterMark": 1e39})"}, {"removed", false}};
+    table.commit_next({{{"commitInfo", RowTable::Json::object()}}, {{"domainMetadata", domain}}});
+    CHECK(error_of([&] { return compaction.run(); }).kind() == ErrorKind::corrupt);
+}
+
 TEST_CASE("a clock that is behind the store's does not shorten the retention") {
     Compaction compaction;
     compaction.how.clock = AnyClock(ManualClock(compaction.table.clock.now() - days{30}));

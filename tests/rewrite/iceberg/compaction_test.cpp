@@ -183,6 +183,11 @@ TEST_CASE("the three Iceberg steps pass through text, and a second commit change
     const auto version = commit();
     CHECK((commit() == version && table.head() == version && table.rows() == before && table.files().size() == 1));
 
+    CompactionPlan damaged = plan;
+    std::string& record = damaged.packing.groups.at(0).inputs.at(0).record;
+    record = dredge::detail::replaced(record, R"("spec_id":0)", R"("spec_id":0.5)");
+    CHECK(error_of([&] { return write_group(AnyFs(table.memory), damaged, 0); }).kind() == ErrorKind::corrupt);
+
     Json newer = Json::parse(text);
     newer["format_version"] = 2;
     CHECK(error_of([&] { return parse_compaction_plan(newer.dump()); }).kind() == ErrorKind::unsupported);

@@ -55,6 +55,18 @@ inline void require_shallow_json(std::string_view text, std::string_view path, s
     }
 }
 
+/// Throws `corrupt` for any number in `json` that is no 64-bit integer. Asked for an integer, the library would cast
+/// it.
+template <class Json>
+void require_whole_numbers(const Json& json, std::string_view path) {
+    if (json.is_number_float()) {
+        throw Error(ErrorKind::corrupt, path, "it has " + json.dump() + " in place of a whole number of 64 bits");
+    }
+    if (json.is_structured()) {
+        std::ranges::for_each(json, [&](const Json& item) { require_whole_numbers(item, path); });
+    }
+}
+
 /// The library's destructor allocates as much again as a list holds, and so ends the program when memory is short.
 /// This one empties the document from its leaves up.
 class JsonDocument : public nlohmann::json {

@@ -62,6 +62,8 @@ struct StoredFormat {
 
     std::string_view name;
     int version;
+    /// The one member that may hold other numbers than whole ones.
+    std::string_view free_member{};
 
     [[nodiscard]] Json start() const { return {{"format", name}, {"format_version", version}}; }
 
@@ -76,10 +78,17 @@ struct StoredFormat {
             if (!document.is_object() || document.value("format", "") != name) {
                 throw Error(ErrorKind::corrupt, path, "this is not a " + std::string(name) + " file");
             }
-            if (const Json& found = document.at("format_version"); found.get<std::int64_t>() != version) {
+            const Json& found = document.at("format_version");
+            require_whole_numbers(found, path);
+            if (found.get<std::int64_t>() != version) {
                 throw Error(ErrorKind::unsupported, path,
                             "it has format version " + found.dump() + ", and this release reads version " +
                                 std::to_string(version) + "; use a newer Dredge");
+            }
+            for (const auto& member : document.items()) {
+                if (member.key() != free_member) {
+                    require_whole_numbers(member.value(), path);
+                }
             }
             return read(std::as_const(document));
         } catch (const Json::exception& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/detail/json_document.hpp>
 #include <dredge/core/detail/contain.hpp>
 #include <dredge/core/detail/hash.hpp>
 #include <dredge/core/detail/random.hpp>
@@ -255,7 +256,9 @@ private:
             return;
         }
         const JsonValue domain = domain_of(tip_.actions, row_tracking_domain);
-        const std::int64_t old_mark = domain.is_null() ? -1 : domain.at("rowIdHighWaterMark").get<std::int64_t>();
+        const JsonValue stored_mark = domain.is_null() ? JsonValue(-1) : domain.at("rowIdHighWaterMark");
+        require_whole_numbers(stored_mark, tip_.table);
+        const auto old_mark = stored_mark.get<std::int64_t>();
         std::int64_t mark = old_mark;
         for (JsonValue& add : draft.adds) {
             if (!add.contains("baseRowId")) {

@@ -46,7 +46,7 @@ inline void set_primitive_type(sql::Field& field, const std::string& name) {
 
 class SchemaParser {
 public:
-    explicit SchemaParser(bool is_mapped) : is_mapped_(is_mapped) {}
+    SchemaParser(std::string_view table, bool is_mapped) : table_(table), is_mapped_(is_mapped) {}
 
     [[nodiscard]] std::vector<sql::Field> fields_of(const nlohmann::json& record) const {
         std::vector<sql::Field> fields;
@@ -56,6 +56,7 @@ public:
                 const nlohmann::json& notes = json.at("metadata");
                 field.stored_name = notes.value("delta.columnMapping.physicalName", field.name);
                 if (const auto id = notes.find("delta.columnMapping.id"); id != notes.end()) {
+                    require_whole_numbers(*id, table_);
                     field.id = id->get<std::int32_t>();
                 }
             }
@@ -89,6 +90,7 @@ private:
         return field;
     }
 
+    std::string_view table_;
     bool is_mapped_;
 };
 
@@ -103,7 +105,8 @@ DREDGE_INLINE TableSchema schema_of(std::string_view table, const Metadata& meta
     }
     detail::require_shallow_json(metadata.schema_json, table, deepest_json);
     try {
-        schema.fields = detail::SchemaParser(mode != "none").fields_of(nlohmann::json::parse(metadata.schema_json));
+        schema.fields =
+            detail::SchemaParser(table, mode != "none").fields_of(nlohmann::json::parse(metadata.schema_json));
     } catch (const nlohmann::json::exception& error) {
         throw Error(ErrorKind::corrupt, table, std::string("the table's schema cannot be read: ") + error.what());
     }

@@ -5,6 +5,7 @@
 #include <dredge/fs/gcs_options.hpp>
 #include <dredge/fs/posix.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -172,9 +173,11 @@ private:
             fail("the reply has no token");
         }
         const nlohmann::json& seconds = member_in(body, "expires_in");
-        return {
-            text_in(body, name),
-            SystemClock::now() + (seconds.is_number() ? std::chrono::seconds{seconds.get<std::int32_t>()} : lifetime)};
+        if (!seconds.is_number()) {
+            return {text_in(body, name), SystemClock::now() + lifetime};
+        }
+        const auto whole_seconds = static_cast<std::int32_t>(std::clamp<double>(seconds.get<double>(), 0, INT32_MAX));
+        return {text_in(body, name), SystemClock::now() + std::chrono::seconds{whole_seconds}};
     }
 
     HttpPool* http_;

@@ -82,7 +82,8 @@ private:
     }
 
     static ContentFile recorded(const rewrite::Output& output, const Metadata& metadata) {
-        return with_record(output.path, [&] { return file_in(JsonValue::parse(output.record), metadata); });
+        return with_record(output.record, output.path,
+                           [&](const JsonValue& record) { return file_in(record, metadata); });
     }
 
     void require_same_definition(const Table& now) const {

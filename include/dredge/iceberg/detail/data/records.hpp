@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dredge/codec/detail/json_document.hpp>
 #include <dredge/iceberg/detail/data/listing.hpp>
 #include <dredge/iceberg/detail/writing/schemas.hpp>
 #include <dredge/rewrite/plan.hpp>
@@ -99,11 +100,13 @@ inline ContentFile file_in(const JsonValue& record, const Metadata& metadata) {
     return file;
 }
 
-/// Runs `read`, which reads a record.
+/// Parses `text`, the record of the file at `path`, and passes it to `read`.
 template <class Read>
-auto with_record(std::string_view path, Read read) {
+auto with_record(std::string_view text, std::string_view path, Read read) {
     try {
-        return read();
+        const JsonValue record = JsonValue::parse(text);
+        require_whole_numbers(record, path);
+        return read(record);
     } catch (const JsonValue::exception& error) {
         throw Error(ErrorKind::corrupt, path, std::string("the plan's record of it is malformed: ") + error.what());
     }
@@ -117,8 +120,7 @@ inline std::string input_record(const ContentFile& file, const RowSet& deletes, 
 
 /// `deletes` is how many the plan has.
 inline ListedFile input_in(const rewrite::Input& input, const Metadata& metadata, std::size_t deletes) {
-    return with_record(input.path, [&] {
-        const JsonValue record = JsonValue::parse(input.record);
+    return with_record(input.record, input.path, [&](const JsonValue& record) {
         const auto positions = RowSet::parse(from_hex(record.at("deletes").get<std::string>()).value_or(""));
         if (!positions || !positions->lies_below(deletes)) {
             throw Error(ErrorKind::corrupt, input.path, "the plan gives it a delete that the plan lacks");

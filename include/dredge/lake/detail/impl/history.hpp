@@ -15,7 +15,8 @@ namespace dredge::lake {
 
 namespace detail {
 
-inline constexpr StoredFormat receipt_format{"dredge-sweep-receipt", 1};
+/// A user's own job may report any JSON for a table.
+inline constexpr StoredFormat receipt_format{"dredge-sweep-receipt", 1, "tables"};
 
 inline std::vector<FileInfo> stored_receipts(const AnyFs& fs, const std::string& folder) {
     std::vector<FileInfo> files = list_folder(fs, folder);
