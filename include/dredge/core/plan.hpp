@@ -201,17 +201,19 @@ struct RootedPath {
     [[nodiscard]] std::string whole() const { return join_path(root, path); }
 };
 
-/// Where a planned path lies. Throws `refused` if it leaves both the root and the places.
-inline RootedPath rooted_path(std::string_view root, std::span<const std::string> places, std::string_view path) {
-    if (stays_inside(path)) {
-        return {root, path};
-    }
+inline RootedPath path_in_places(std::string_view root, std::span<const std::string> places, std::string_view path) {
     for (const std::string& place : places) {
         if (!place.empty() && is_under(path, place) && stays_inside(path_from(place, path))) {
             return {place, path_from(place, path)};
         }
     }
     throw Error(ErrorKind::refused, root, in_quotes(path) + " is not a plain path inside this folder");
+}
+
+/// Where a planned path lies. Throws `refused` if it leaves both the root and the places.
+/// Every planned file passes through it, so it is kept small enough to be inlined.
+inline RootedPath rooted_path(std::string_view root, std::span<const std::string> places, std::string_view path) {
+    return stays_inside(path) ? RootedPath{root, path} : path_in_places(root, places, path);
 }
 
 }  // namespace detail
