@@ -194,6 +194,12 @@ TEST_CASE("a Snappy block is found sound just if it decompresses") {
     }
 }
 
+TEST_CASE("a Snappy block with a literal that claims 4 GiB is not sound") {
+    const std::string block(rewrite::detail::compressed(rewrite::detail::Codec::SNAPPY, "abcd").view);
+    CHECK(rewrite::detail::is_sound_snappy(block, 4));
+    CHECK_FALSE(rewrite::detail::is_sound_snappy(block + "\xFC\xFF\xFF\xFF\xFF", 4));
+}
+
 TEST_CASE("a large row group is copied with its dictionary, and small ones get a merged one") {
     Rewriting rewriting;
     Ids all = scattered_ids(600'000, 100, 1);

@@ -86,7 +86,8 @@ inline std::string_view first_literal(std::string_view elements) {
                : "";
 }
 
-/// Whether it would decompress. Snappy's own check is slower than decompressing.
+/// Whether any reader would decompress it. Snappy's own check is slower than decompressing, and takes a literal that
+/// claims 4 GiB for an empty one.
 inline bool is_sound_snappy(std::string_view block, std::size_t plain_bytes) {
     const std::string_view elements = snappy_elements(block, plain_bytes);
     std::size_t at = 0;
