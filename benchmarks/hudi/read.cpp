@@ -4,10 +4,10 @@
 #include <dredge/hudi/detail/plan_read.hpp>
 
 #include "hudi/table_builder.hpp"
+#include "support/peak_memory.hpp"
 #include "support/scratch.hpp"
 
 #include <benchmark/benchmark.h>
-#include <sys/resource.h>
 
 #include <random>
 
@@ -60,9 +60,7 @@ void drain(benchmark::State& state, const detail::BatchCursor& next) {
         rows += static_cast<double>(batch->num_rows());
     }
     state.counters["rows"] = rows;
-    rusage usage{};
-    ::getrusage(RUSAGE_SELF, &usage);
-    state.counters["peak_mib"] = static_cast<double>(usage.ru_maxrss) / 1024;
+    state.counters["peak_mib"] = test::peak_resident_mib();
 }
 
 void hudi_streamed(benchmark::State& state) {

@@ -6,28 +6,17 @@
 #include <dredge/table/detail/tree_listing.hpp>
 #include <dredge/testing/counting_fs.hpp>
 
+#include "support/peak_memory.hpp"
 #include "support/scratch.hpp"
 
 #include <benchmark/benchmark.h>
 
 #include <atomic>
-#include <fstream>
 
 namespace {
 
 using namespace dredge;
 using Fs = testing::CountingFs<PosixFs>;
-
-/// Unlike getrusage, this does not carry over the peak of the process that started this one.
-double peak_resident_bytes() {
-    std::ifstream status("/proc/self/status");
-    std::string word;
-    while (status >> word && word != "VmHWM:") {
-    }
-    double kibibytes = 0;
-    status >> kibibytes;
-    return kibibytes * 1024;
-}
 
 /// `job` returns the number of files that it found.
 void on_table(benchmark::State& state, std::size_t (*job)(const Fs&, const std::string&)) {
@@ -41,7 +30,7 @@ void on_table(benchmark::State& state, std::size_t (*job)(const Fs&, const std::
         state.counters["files"] = static_cast<double>(job(fs, *table));
         state.counters["reads"] = static_cast<double>(fs.calls(testing::Operation::read));
     }
-    state.counters["peak_bytes"] = peak_resident_bytes();
+    state.counters["peak_bytes"] = test::peak_resident_mib() * 1024 * 1024;
 }
 
 std::size_t scan(const Fs& fs, const std::string& table) {

@@ -1,3 +1,4 @@
+#include "support/peak_memory.hpp"
 #include "workload.hpp"
 
 #include <benchmark/benchmark.h>
@@ -103,16 +104,6 @@ void use_one_entity(benchmark::State& state) {
     }
 }
 
-double peak_memory_mib() {
-    std::ifstream status("/proc/self/status");
-    std::string word;
-    double kib = 0;
-    while (status >> word && word != "VmHWM:") {
-    }
-    status >> kib;
-    return kib / 1024;
-}
-
 /// Deletes a tenth of the records, and compacts. Run it alone: the peak is that of the process.
 void compact_store(benchmark::State& state) {
     Store& store = filled_store(state.range(0));
@@ -123,7 +114,7 @@ void compact_store(benchmark::State& state) {
     for ([[maybe_unused]] const auto iteration : state) {
         state.counters["markers"] = static_cast<double>(store.compact().markers_removed);
     }
-    state.counters["peak_mib"] = peak_memory_mib();
+    state.counters["peak_mib"] = test::peak_resident_mib();
 }
 
 BENCHMARK(insert_into_store)->Arg(0)->Arg(1)->Iterations(1)->UseRealTime();
