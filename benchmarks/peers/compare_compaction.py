@@ -25,6 +25,7 @@ from store_tables import upload
 
 MIB = 1 << 20
 TARGET = 256 * MIB
+TURNS = 5
 ZORDER = ["user", "session"]
 SUMMARY = 'count(*), sum(hash(id, "at", user, session, amount, score, token, country, status, category))'
 
@@ -85,17 +86,20 @@ def scan(table: Path) -> Any:
         return connection.execute(f"select {SUMMARY} from read_parquet(?)", [open_table(table).file_uris()]).fetchone()
 
 
-def median_run(table: Path, compact: Callable[[Path], Run], repetitions: int = 3) -> Run:
-    runs = []
-    for _ in range(repetitions):
-        with copy_of(table) as copy:
-            os.sync()
-            run = compact(copy)
-            run.bytes = dredge("delta", "inspect", copy)["bytes"]
-            run.answer = scan(copy)
-            run.scan = median_seconds(lambda: scan(copy), 3)
-            runs.append(run)
-    return sorted(runs, key=lambda run: run.cpu)[len(runs) // 2]
+def checked_run(table: Path, compact: Callable[[Path], Run]) -> Run:
+    with copy_of(table) as copy:
+        os.sync()
+        run = compact(copy)
+        run.bytes = dredge("delta", "inspect", copy)["bytes"]
+        run.answer = scan(copy)
+        run.scan = median_seconds(lambda: scan(copy), 3)
+    return run
+
+
+def median_runs(table: Path, *sides: Callable[[Path], Run]) -> list[Run]:
+    """The sides take turns, so that a slow spell of the machine falls on all of them."""
+    turns = [[checked_run(table, compact) for compact in sides] for _ in range(TURNS)]
+    return [sorted(runs, key=lambda run: run.cpu)[TURNS // 2] for runs in zip(*turns, strict=True)]
 
 
 def by_dredge(table: object, *flags: object) -> Run:
@@ -110,7 +114,7 @@ def by_deltalake(table: object, target: int = TARGET, zorder: list[str] | None =
 
 
 def race(what: str, table: Path, target: float) -> Run:
-    ours, theirs = median_run(table, by_dredge), median_run(table, by_deltalake)
+    ours, theirs = median_runs(table, by_dredge, by_deltalake)
     assert ours.answer == theirs.answer == scan(table)
     report(f"compacting {what}: deltalake / Dredge, CPU", theirs.cpu / ours.cpu, f"{ours}; {theirs}", at_least=target)
     sizes = f"{ours.bytes / MIB:.0f} MiB; {theirs.bytes / MIB:.0f} MiB"
@@ -146,10 +150,10 @@ def compare_spark() -> None:
             subprocess.run(["cp", "-al", fresh, copy], check=True)
         return run
 
-    median_run(table, by_spark, 2)
-    theirs = median_run(table, by_spark)
+    for _ in range(2):
+        checked_run(table, by_spark)
+    ours, theirs = median_runs(table, by_dredge, by_spark)
     spark.stop()
-    ours = median_run(table, by_dredge)
     assert ours.answer == theirs.answer
     report("compacting 400 files: warm Spark / Dredge, CPU", theirs.cpu / ours.cpu, f"{ours}; {theirs}", at_least=15)
 
@@ -169,16 +173,19 @@ def share_skipped(table: Path) -> float:
 def compare_zorder() -> None:
     table, target, skipped = small_files(400, 25_000), 32 * MIB, {}
 
-    def noting(name: str, compact: Callable[[Path], Run]) -> Run:
+    def noting(name: str, compact: Callable[[Path], Run]) -> Callable[[Path], Run]:
         def run(copy: Path) -> Run:
             result = compact(copy)
             skipped[name] = share_skipped(copy)
             return result
 
-        return median_run(table, run)
+        return run
 
-    ours = noting("ours", lambda copy: by_dredge(copy, "--zorder-by", ",".join(ZORDER), "--target-size", target))
-    theirs = noting("theirs", lambda copy: by_deltalake(copy, target, ZORDER))
+    ours, theirs = median_runs(
+        table,
+        noting("ours", lambda copy: by_dredge(copy, "--zorder-by", ",".join(ZORDER), "--target-size", target)),
+        noting("theirs", lambda copy: by_deltalake(copy, target, ZORDER)),
+    )
     assert ours.answer == theirs.answer
     report("Z-order of 400 files: deltalake / Dredge, CPU", theirs.cpu / ours.cpu, f"{ours}; {theirs}", at_least=1.5)
     shares = f"{skipped['ours']:.0%}; {skipped['theirs']:.0%}"
