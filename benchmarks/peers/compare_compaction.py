@@ -1,6 +1,8 @@
 """`dredge delta compact`, verification on, beside deltalake and warm Spark. Every side writes Snappy."""
 
 import contextlib
+import functools
+import itertools
 import os
 import resource
 import shutil
@@ -18,7 +20,7 @@ from compare_stores import MINIO, run_quietly
 from delta_engines import open_table
 from distant_store import at_a_distance
 from engines import dredge, duckdb_connection, peak_mib
-from harness import median_seconds, report
+from harness import median_seconds, medians_in_turns, report
 from small_files import SESSIONS, USERS, small_files
 from spark_session import start_spark
 from store_tables import upload
@@ -97,9 +99,8 @@ def checked_run(table: Path, compact: Callable[[Path], Run]) -> Run:
 
 
 def median_runs(table: Path, *sides: Callable[[Path], Run]) -> list[Run]:
-    """The sides take turns, so that a slow spell of the machine falls on all of them."""
-    turns = [[checked_run(table, compact) for compact in sides] for _ in range(TURNS)]
-    return [sorted(runs, key=lambda run: run.cpu)[TURNS // 2] for runs in zip(*turns, strict=True)]
+    checked = [functools.partial(checked_run, table, compact) for compact in sides]
+    return medians_in_turns(checked, TURNS, key=lambda run: run.cpu)
 
 
 def by_dredge(table: object, *flags: object) -> Run:
@@ -140,7 +141,7 @@ def compare_spark() -> None:
     table = small_files(400, 25_000)
     spark: Any = start_spark(table.parent, for_speed=True)
     spark.conf.set("spark.databricks.delta.optimize.maxFileSize", TARGET)
-    numbers = iter(range(100))
+    numbers = itertools.count()
 
     def by_spark(copy: Path) -> Run:
         # Spark remembers a table by its path.
@@ -193,18 +194,19 @@ def compare_zorder() -> None:
 
 
 def compare_store() -> None:
-    table, walls = small_files(400, 25_000), {}
-    for name, compact in {"ours": lambda url: by_dredge(url, "--no-writers"), "theirs": by_deltalake}.items():
-        runs = []
-        for number in range(3):
-            with copy_of(table, f"{name}{number}") as copy:
-                url = upload(copy)
-            os.sync()
-            with at_a_distance(MINIO):
-                runs.append(compact(url))
-            assert len(open_table(url).file_uris()) <= 3
-        walls[name] = sorted(runs, key=lambda run: run.wall)[1]
-    ours, theirs = walls["ours"], walls["theirs"]
+    table, numbers = small_files(400, 25_000), itertools.count()
+
+    def on_store(compact: Callable[[str], Run]) -> Run:
+        with copy_of(table, f"store{next(numbers)}") as copy:
+            url = upload(copy)
+        os.sync()
+        with at_a_distance(MINIO):
+            run = compact(url)
+        assert len(open_table(url).file_uris()) <= 3
+        return run
+
+    sides = [lambda: on_store(lambda url: by_dredge(url, "--no-writers")), lambda: on_store(by_deltalake)]
+    ours, theirs = medians_in_turns(sides, TURNS, key=lambda run: run.wall)
     report(
         "compacting 400 files on MinIO: deltalake / Dredge, wall",
         theirs.wall / ours.wall,

@@ -3,7 +3,6 @@
 import os
 import shutil
 import statistics
-import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ import pyarrow.parquet as pq
 
 from delta_engines import Kernel, age, open_table
 from delta_logs import OLD_MS, add, data_path, remove, write_commit
-from engines import BUILD, DREDGE
+from engines import BUILD, DREDGE, measured
 from harness import median_seconds, report, run_benchmarks
 
 FILES, COMMITS, PER_COMMIT = 1_000_000, 100, 1000
@@ -56,10 +55,8 @@ def ours(job: str, table: Path, repetitions: int = 7) -> tuple[float, int]:
     return run["seconds"], int(run["files"])
 
 
-def peak_bytes(*arguments: object) -> int:
-    """Through a shell, because a child's peak starts at its parent's size."""
-    script = '"$@" >/dev/null & wait; exec python3 -c "import resource; print(resource.getrusage(-1).ru_maxrss)"'
-    return int(subprocess.check_output(["sh", "-c", script, "sh", DREDGE, *map(str, arguments)])) * 1024
+def peak_bytes(*arguments: object) -> float:
+    return measured(DREDGE, *arguments)[1] * 2**20
 
 
 def snapshot(table: Path, kernel: Kernel) -> None:

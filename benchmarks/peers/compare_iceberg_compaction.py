@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from compare_compaction import MIB, TARGET, Run, jvm_clock, timed
+from compare_compaction import MIB, TARGET, TURNS, Run, jvm_clock, timed
 from compare_stores import run_quietly
 from engines import BUILD, dredge, peak_mib
-from harness import report
+from harness import medians_in_turns, report
 from iceberg_engines import IcebergJava
 from iceberg_spark import SparkIceberg
 from iceberg_tables import cached, written_by_java
@@ -73,45 +73,59 @@ def undone(table: Path) -> Iterator[None]:
             path.write_bytes(content)
 
 
-def median_run(table: SparkIceberg, rewrite: Callable[[], Run], question: str, warm_ups: int = 0) -> Run:
-    runs: list[Run] = []
-    for _ in range(warm_ups + 3):
+def checked_run(table: SparkIceberg, question: str, rewrite: Callable[[], Run]) -> Run:
+    with undone(table.path):
+        os.sync()
+        run = rewrite()
+        assert table.in_java().currentSnapshot().operation() == "replace"
+        run.answer = table.sql(question)
+        run.bytes = table.sql("select sum(file_size_in_bytes) from {}.data_files")[0][0]
+    return run
+
+
+def median_runs(table: SparkIceberg, question: str, *sides: Callable[[], Run]) -> list[Run]:
+    checked = [functools.partial(checked_run, table, question, rewrite) for rewrite in sides]
+    runs = medians_in_turns(checked, TURNS, key=lambda run: run.cpu)
+    answer = table.sql(question)
+    assert all(run.answer == answer for run in runs)
+    return runs
+
+
+def by_dredge(table: SparkIceberg, job: str) -> Callable[[], Run]:
+    return lambda: timed(lambda: run_quietly("iceberg", job, table.path, "--apply"))
+
+
+def by_spark(table: SparkIceberg, procedure: str, options: str = "", *, warm_ups: int) -> Callable[[], Run]:
+    for _ in range(warm_ups):
         with undone(table.path):
-            os.sync()
-            runs.append(rewrite())
-            assert table.in_java().currentSnapshot().operation() == "replace"
-            if len(runs) == 1:
-                answer, size = table.sql(question), table.sql("select sum(file_size_in_bytes) from {}.data_files")[0][0]
-    median = sorted(runs[warm_ups:], key=lambda run: run.cpu)[1]
-    median.answer, median.bytes = answer, size
-    return median
+            table.call(procedure, options)
+    return lambda: timed(lambda: table.call(procedure, options), jvm_clock(spark()))
 
 
-def race(what: str, table: SparkIceberg, job: str, call: tuple[str, str], question: str, target: float) -> Run:
-    warm_ups = 8 if job == "compact-manifests" else 2
-    theirs = median_run(table, lambda: timed(lambda: table.call(*call), jvm_clock(spark())), question, warm_ups)
-    ours = median_run(table, lambda: timed(lambda: run_quietly("iceberg", job, table.path, "--apply")), question)
-    assert ours.answer == theirs.answer == table.sql(question)
-    report(f"{what}: warm Spark / Dredge, CPU", theirs.cpu / ours.cpu, f"{ours}; {theirs}", at_least=target)
-    if job == "compact":
-        sizes = f"{ours.bytes / MIB:.0f} MiB; {theirs.bytes / MIB:.0f} MiB"
-        report("size of its output: Dredge / Spark", ours.bytes / theirs.bytes, sizes)
-    return ours
-
-
-def race_data(what: str, table: SparkIceberg, target: float) -> None:
-    question = "select count(*), sum(hash(*)) from {}"
-    call = ("rewrite_data_files", ", options => map('remove-dangling-deletes', 'true')")
-    ours = race(what, table, "compact", call, question, target)
-    if not shutil.which("go"):
-        print("iceberg-go is left out: there is no Go here")
-        return
+def by_iceberg_go(table: SparkIceberg) -> Callable[[], Run]:
     subprocess.run(["go", "install", GO_COMMAND], env=os.environ | {"GOBIN": str(BUILD / "go")}, check=True)
     command = [str(BUILD / "go" / "iceberg"), "--catalog", "hadoop", "--warehouse", str(table.path.parents[1])]
     command += ["compact", "run", "--target-file-size", str(TARGET), table.short_name]
-    theirs = median_run(table, lambda: timed(lambda: subprocess.check_output(command)), question)
-    assert theirs.answer == ours.answer
-    report(f"{what}: iceberg-go / Dredge, CPU", theirs.cpu / ours.cpu, str(theirs))
+    return lambda: timed(lambda: subprocess.check_output(command))
+
+
+def report_against_spark(what: str, ours: Run, theirs: Run, target: float) -> None:
+    report(f"{what}: warm Spark / Dredge, CPU", theirs.cpu / ours.cpu, f"{ours}; {theirs}", at_least=target)
+
+
+def race_data(what: str, table: SparkIceberg, target: float) -> None:
+    options = ", options => map('remove-dangling-deletes', 'true')"
+    sides = [by_dredge(table, "compact"), by_spark(table, "rewrite_data_files", options, warm_ups=2)]
+    if shutil.which("go"):
+        sides.append(by_iceberg_go(table))
+    else:
+        print("iceberg-go is left out: there is no Go here")
+    ours, theirs, *in_go = median_runs(table, "select count(*), sum(hash(*)) from {}", *sides)
+    report_against_spark(what, ours, theirs, target)
+    sizes = f"{ours.bytes / MIB:.0f} MiB; {theirs.bytes / MIB:.0f} MiB"
+    report("size of its output: Dredge / Spark", ours.bytes / theirs.bytes, sizes)
+    for run in in_go:
+        report(f"{what}: iceberg-go / Dredge, CPU", run.cpu / ours.cpu, str(run))
 
 
 def compare_plain() -> None:
@@ -130,9 +144,9 @@ def compare_manifests() -> None:
         table.path.parent.mkdir(parents=True, exist_ok=True)
         table.path.symlink_to(folder)
     question = "select count(*), sum(hash(file_path, record_count, to_json(upper_bounds))) from {}.data_files"
-    race(
-        "rewriting the manifests of 100,000 files", table, "compact-manifests", ("rewrite_manifests", ""), question, 10
-    )
+    sides = by_dredge(table, "compact-manifests"), by_spark(table, "rewrite_manifests", warm_ups=8)
+    ours, theirs = median_runs(table, question, *sides)
+    report_against_spark("rewriting the manifests of 100,000 files", ours, theirs, 10)
 
 
 def compare_memory() -> None:

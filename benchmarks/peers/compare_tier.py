@@ -4,18 +4,17 @@ Arguments choose among the parts: cold, warm, distant, prune, planning. The data
 DREDGE_BENCH_DATA names a folder in which the generated files are kept from one run to the next.
 """
 
+import functools
 import json
 import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from distant_store import at_a_distance
-from engines import DREDGE, dredge
+from engines import DREDGE, dredge, measured
 from harness import report, run_benchmarks
 
 FILES, TOTAL_BYTES, MIB = 50_000, 4 << 30, 1 << 20
@@ -42,13 +41,7 @@ def doomed(names: list[str]) -> list[str]:
 def timed(*command: object) -> tuple[float, float, str]:
     """Seconds, peak MiB and output of a program that starts with nothing left to write back."""
     os.sync()
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, output
-    return time.perf_counter() - started, usage.ru_maxrss / 1024, output
+    return measured(*command)
 
 
 def copy_seconds(sources: list[Path], target: Path, limit: int) -> tuple[float, float]:
@@ -80,11 +73,15 @@ class Comparison:
         self.runs: dict[str, list[tuple[float, ...]]] = {}
 
     def job(self, label: str, size: int, sources: list[Path], *arguments: object, old_bytes: int = 0) -> None:
-        copy, delete = copy_seconds(sources, self.work / "copy", size)
+        # Memory that was just freed is faster to fill in a virtual machine, so each side follows a deleted copy.
+        copy_and_delete = functools.partial(copy_seconds, sources, self.work / "copy", size)
+        copy_and_delete()
+        copy, delete = copy_and_delete()
         folder, segments = self.work / "run" / "floor", self.work / "run" / "vol" / "segments"
         floor = floor_seconds(label, kind=self.kind, folder=folder, segments=segments, bytes=size, old_bytes=old_bytes)
         for recalled in folder.glob("*/recalled*"):
             recalled.unlink()
+        copy_and_delete()
         seconds, peak, output = timed(DREDGE, "tier", *arguments, "--json")
         assert json.loads(output)["moved_bytes" if label == "compaction" else "bytes"] == size
         self.runs.setdefault(label, []).append((copy, delete, floor, seconds, peak))

@@ -6,13 +6,14 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from engines import BUILD
 
 SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+Result = TypeVar("Result")
 
 
 def benchmark_program(component: str, build: Path = BUILD) -> Path:
@@ -77,6 +78,12 @@ def median_seconds(action: Callable[[], object], repetitions: int = 5, setup: Ca
         action()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def medians_in_turns(sides: Sequence[Callable[[], Result]], turns: int, key: Callable[[Result], float]) -> list[Result]:
+    """Each side's median result. The sides take turns, so that a slow spell of the machine falls on all of them."""
+    rounds = [[side() for side in sides] for _ in range(turns)]
+    return [sorted(results, key=key)[turns // 2] for results in zip(*rounds, strict=True)]
 
 
 def report(

@@ -73,10 +73,13 @@ def duckdb_connection() -> Any:
     return duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
 
 
+def measured(*command: object) -> tuple[float, float, str]:
+    """A program's seconds, peak MiB and output. A small process starts it, since a child inherits its parent's peak."""
+    launcher = [sys.executable, str(Path(__file__).with_name("measure.py"))]
+    seconds, peak, output = json.loads(subprocess.check_output([*launcher, *map(str, command)]))
+    return seconds, peak, output
+
+
 def peak_mib(*arguments: object) -> float:
-    """From a small process, because a child starts with its parent's peak."""
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    return int(subprocess.check_output([sys.executable, "-c", measure, DREDGE, *map(str, arguments), "--json"])) / 1024
+    """Of the command, with --json."""
+    return measured(DREDGE, *arguments, "--json")[1]
