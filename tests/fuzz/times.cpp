@@ -1,6 +1,7 @@
 #include <dredge/core.hpp>
 #include <dredge/delta/detail/log/properties.hpp>
 #include <dredge/hudi/detail/instant_time.hpp>
+#include <dredge/hudi/timeline.hpp>
 #include <dredge/properties/dates.hpp>
 
 #include "target.hpp"
