@@ -2,6 +2,7 @@
 
 import os
 import sys
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,10 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from compare_compaction import MIB, Run, copy_of, jvm_clock, timed
+from compare_compaction import MIB, TURNS, Run, copy_of, jvm_clock, timed
 from compare_stores import run_quietly
 from engines import BUILD, dredge, peak_mib, run_dredge
-from harness import SECONDS_PER_UNIT, report, run_benchmarks
+from harness import SECONDS_PER_UNIT, medians_in_turns, report, run_benchmarks
 from hudi import HudiTable
 from hudi_tables import GROUPS, ROWS, UPSERTS, in_spark, spark, written_by_spark
 
@@ -30,20 +31,15 @@ def answer_of(table: Path, query_type: str) -> Any:
     return frame.selectExpr("count(*)", "sum(hash(*))").collect()
 
 
-def median_compaction(compact: Callable[[Path], Run], warm_ups: int = 0) -> Run:
-    runs = []
-    for number in range(warm_ups + 3):
-        # Spark remembers what it has listed, so each copy has a name of its own.
-        with copy_of(written_by_spark(), f"{compact.__name__}-{number}") as copy:
-            os.sync()
-            runs.append(compact(copy))
-            groups = dredge("hudi", "inspect", copy)["file_groups"]
-            assert [len(group["log_paths"]) for group in groups] == [0] * GROUPS
-            if number == 0:
-                answer, size = answer_of(copy, "read_optimized"), sum(group["base_bytes"] for group in groups)
-    median = sorted(runs[warm_ups:], key=lambda run: run.cpu)[1]
-    median.answer, median.bytes = answer, size
-    return median
+def checked_run(compact: Callable[[Path], Run]) -> Run:
+    # Spark remembers what it has listed, so each copy has a name of its own.
+    with copy_of(written_by_spark(), uuid.uuid4().hex) as copy:
+        os.sync()
+        run = compact(copy)
+        groups = dredge("hudi", "inspect", copy)["file_groups"]
+        assert [len(group["log_paths"]) for group in groups] == [0] * GROUPS
+        run.answer, run.bytes = answer_of(copy, "read_optimized"), sum(group["base_bytes"] for group in groups)
+    return run
 
 
 def by_spark(table: Path) -> Run:
@@ -55,7 +51,10 @@ def by_dredge(table: Path) -> Run:
 
 
 def compare_compaction() -> None:
-    theirs, ours = median_compaction(by_spark, warm_ups=2), median_compaction(by_dredge)
+    for _ in range(2):
+        checked_run(by_spark)
+    sides = [lambda: checked_run(by_dredge), lambda: checked_run(by_spark)]
+    ours, theirs = medians_in_turns(sides, TURNS, key=lambda run: run.cpu)
     assert ours.answer == theirs.answer == answer_of(written_by_spark(), "snapshot")
     spark().stop()
     report("compacting a Hudi table: warm Spark / Dredge, CPU", theirs.cpu / ours.cpu, f"{ours}; {theirs}", at_least=5)
